@@ -1,0 +1,1 @@
+"""Turn any PettingZoo or Gymnasium game into a self-play league."""

@@ -1,0 +1,1 @@
+"""Where games are played: the play loop, workers and tournaments."""

@@ -1,0 +1,55 @@
+"""Plays a fixed list of games to the end, as many at once as the batch holds."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from gymleague.arena.loop import PlayLoop
+from gymleague.games.contract import Games
+from gymleague.players.contract import Player
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """M games to play. Keep a pairing's games together, so that its batches are large."""
+
+    seating: np.ndarray  # [M, P] int64, player ids
+    seeds: np.ndarray  # [M] int64; games with one seed have the same deal and opening
+    opening: int = 0
+    """Steps played at random before the players take over."""
+
+
+@dataclass(frozen=True)
+class Finished:
+    """The N games of a schedule that ended on one step; often none."""
+
+    matches: np.ndarray  # [N] int64, rows of the schedule
+    returns: np.ndarray  # [N, P] float64
+    resigned: np.ndarray  # [N, P] bool
+    steps: np.ndarray  # [N] int64
+    history: np.ndarray  # [N, T, P] int32, actions; meaningful before each game's `steps`
+
+
+def play_schedule(
+    games: Games, players: Callable[[int], Player], schedule: Schedule, rng: np.random.Generator
+) -> Iterator[Finished]:
+    """Yield after every step. Run to its end, it finishes every game that it starts."""
+    loop = PlayLoop(games, players, rng)
+    match_in = np.zeros(games.size, np.int64)
+    started = 0
+    free = np.arange(games.size)
+    while started < len(schedule.seeds) or loop.live.any():
+        free = free[: len(schedule.seeds) - started]
+        match_in[free] = rows = started + np.arange(len(free))
+        started += len(free)
+        loop.start(free, schedule.seating[rows], schedule.seeds[rows], schedule.opening)
+        loop.decide()
+        free = loop.advance()
+        yield Finished(
+            match_in[free],
+            loop.returns[free],
+            loop.resigned[free],
+            loop.steps[free],
+            loop.history[free],
+        )

@@ -1,0 +1,1 @@
+"""Networks, targets and the Double DQN learner."""

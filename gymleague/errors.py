@@ -1,0 +1,35 @@
+"""The two kinds of failure that gymleague reports in one line, and help to word them."""
+
+import difflib
+import importlib
+from collections.abc import Iterable
+from types import ModuleType
+
+
+class InputError(ValueError):
+    """A wrong call or bad input. The message names the cause and the fix; commands exit 2."""
+
+
+class GameError(RuntimeError):
+    """A game or player broke its contract, or failed in a worker; commands exit 1."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
+    """The error for a failed lookup, naming the nearest valid name or else the first few."""
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    if nearest := difflib.get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.5):
+        return InputError(f"unknown {kind} {name!r}; did you mean {by_folded[nearest[0]]!r}?")
+    names = list(by_folded.values())
+    listed = ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")
+    return InputError(f"unknown {kind} {name!r}; choose from {listed}")
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say which extra brings it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f"{error.name} is not installed; install gymleague with its {extra!r} extra: "
+            f"pip install '.[{extra}]' in its checkout"
+        ) from error

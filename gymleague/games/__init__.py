@@ -1,0 +1,1 @@
+"""The batched game contract, its adapters, compiled games and lookup by name."""

@@ -1,0 +1,103 @@
+"""The batched game contract. Nothing downstream knows which adapter it has.
+
+Letters: B games, P seats, D values in one observation, A actions. D and A belong to a group of
+seats with equal spaces. A *slot* is one seat of one game, numbered `game * P + seat`.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from gymleague.games.kit import Rules
+    from gymleague.games.spec import GameSpec
+
+WAIT = -1
+"""In place of an action: this game does not move in this step."""
+
+Allocator = Callable[[tuple[int, ...], Any], np.ndarray]
+"""Gives a zeroed, C-ordered array of a shape and dtype, as `np.zeros` does."""
+
+
+class Games(ABC):
+    """B games with P seats, which fill preallocated arrays and never reset by themselves.
+
+    A seat's observation and mask are current while it is acting, and on the step that truncates
+    it. A game is over when no seat is acting. `reward`, `terminated` and `truncated` tell of the
+    latest step alone: each seat that took part gets exactly one of the two flags, once.
+    """
+
+    def __init__(self, spec: GameSpec, size: int, allocate: Allocator = np.zeros) -> None:
+        self.spec = spec
+        self.size = size
+        table = (size, len(spec.agents))
+        # One array per group, with a row for every seat so that slots index them all alike.
+        self.observations = [  # [B, P, D], the sensor's dtype
+            allocate((*table, group.width), group.sensor.dtype) for group in spec.groups
+        ]
+        self.masks = [  # [B, P, A] bool
+            allocate((*table, group.actions.count), np.bool_) for group in spec.groups
+        ]
+        self.acting = allocate(table, np.bool_)  # [B, P] bool
+        self.reward = allocate(table, np.float32)  # [B, P] float32
+        self.terminated = allocate(table, np.bool_)  # [B, P] bool
+        self.truncated = allocate(table, np.bool_)  # [B, P] bool
+
+    @abstractmethod
+    def reset(self, which: np.ndarray, seeds: np.ndarray) -> None:
+        """Start the games `which` ([N] int64) afresh; `seeds` ([N] int64) fix all their chance."""
+
+    @abstractmethod
+    def step(self, actions: np.ndarray) -> None:
+        """Play `actions` ([B, P] int32, legal indices into the mask) for the acting seats.
+
+        A game that is over, or in which an acting seat has `WAIT`, stays as it is, with no reward
+        and no flags.
+        """
+
+    def step_while(self, actions: np.ndarray, work: Callable[[], None]) -> None:
+        """Step, and do `work`, which must not touch these games. Workers overlap the two."""
+        work()
+        self.step(actions)
+
+    @abstractmethod
+    def view(self, game: int, seat: int) -> tuple[Any, dict[str, Any]]:
+        """A seat's observation and info in the environment's own form, for the caller to keep.
+
+        It serves an acting seat, and any seat whose episode has ended.
+        """
+
+    def positions(self, which: np.ndarray) -> Any:
+        """Copies of the full states of the games `which`, or None if they cannot be copied."""
+        return None
+
+    def render(self, game: int) -> np.ndarray | str | None:
+        """One game as a picture ([H, W, 3] uint8) or as text, if it can show itself."""
+        return None
+
+    def close(self) -> None:  # noqa: B027
+        """Release environments and processes."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class Game(ABC):
+    """A game that has been looked up. It can be sent to a worker, and opens batches of itself."""
+
+    spec: GameSpec
+    rules: Rules | None = None
+    """The compiled rules of this game or of its twin, for search players and boards."""
+    compiled: bool = False
+    """Whether the batches that `open` gives run compiled rules."""
+
+    @abstractmethod
+    def open(self, size: int, allocate: Allocator = np.zeros) -> Games:
+        """A batch of `size` games, all over until they are reset."""

@@ -1,0 +1,1 @@
+"""The Gymnasium plug-in."""

@@ -1,0 +1,1 @@
+"""Who plays whom: PFSP, roles and the league manager."""

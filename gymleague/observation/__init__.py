@@ -1,0 +1,1 @@
+"""Observations, written once: the writer, sensors and shared tensors."""

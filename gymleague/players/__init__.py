@@ -1,0 +1,1 @@
+"""Everything that picks actions, and how it is saved and loaded."""

@@ -1,0 +1,99 @@
+"""Files that are replaced whole or not at all, and that carry a format version."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from gymleague.errors import InputError
+
+FORMAT_VERSION = 1
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of `path` if the block succeeds."""
+    scratch = path.with_name(f".{path.name}.partial")
+    try:
+        yield scratch
+        with scratch.open("rb+") as written:
+            os.fsync(written.fileno())
+        scratch.replace(path)
+    except (OSError, safetensors.SafetensorError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"cannot write {path}: {cause}; free space or use another place") from None
+    finally:
+        if scratch.exists():
+            scratch.unlink()
+
+
+def write_json(path: Path, kind: str, content: Mapping[str, Any]) -> None:
+    """Write a JSON object, stamped with its kind and the format version."""
+    with replacing(path) as scratch:
+        scratch.write_text(_stamped(kind, content, indent=1) + "\n", encoding="utf-8")
+
+
+def read_json(path: Path, kind: str) -> dict[str, Any]:
+    """Read what `write_json` wrote."""
+    with _reading(path):
+        return _unstamped(path, kind, path.read_text(encoding="utf-8"))
+
+
+def write_tree(path: Path, kind: str, tree: Mapping[str, Any]) -> None:
+    """Write nested dicts and lists as safetensors: arrays as tensors, the rest as JSON."""
+    arrays: dict[str, np.ndarray] = {}
+
+    def set_aside(array: np.ndarray | np.generic) -> Any:
+        if isinstance(array, np.generic):
+            return array.item()
+        arrays[name := str(len(arrays))] = np.asarray(array, order="C")
+        return {"$tensor": name}
+
+    text = _stamped(kind, tree, default=set_aside)
+    with replacing(path) as scratch:
+        safetensors.numpy.save_file(arrays, scratch, {"gymleague": text})
+
+
+def read_tree(path: Path, kind: str) -> dict[str, Any]:
+    """Read what `write_tree` wrote. Nothing in the file is ever executed."""
+    with _reading(path), safetensors.safe_open(path, "numpy") as file:
+        return _unstamped(
+            path,
+            kind,
+            (file.metadata() or {}).get("gymleague", "{}"),
+            object_hook=lambda node: file.get_tensor(node["$tensor"]) if "$tensor" in node else node,
+        )
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except FileNotFoundError:
+        raise InputError(f"{path} is missing; check the path or restore the file") from None
+    except (OSError, ValueError, safetensors.SafetensorError) as error:
+        raise InputError(f"{path} is damaged ({error}); restore it from a copy") from None
+
+
+def _stamped(kind: str, content: Mapping[str, Any], **options: Any) -> str:
+    return json.dumps({"format": kind, "version": FORMAT_VERSION, **content}, **options)
+
+
+def _unstamped(path: Path, kind: str, text: str, **options: Any) -> dict[str, Any]:
+    content = json.loads(text, **options)
+    if not isinstance(content, dict) or content.pop("format", None) != kind:
+        raise InputError(f"{path} is not a gymleague {kind} file; check the path")
+    if (version := content.pop("version", None)) != FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format version {version}, and this gymleague reads version "
+            f"{FORMAT_VERSION}; upgrade gymleague"
+        )
+    return content

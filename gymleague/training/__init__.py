@@ -1,0 +1,1 @@
+"""A training run: its config, its epoch loop and its folder."""
