@@ -1,0 +1,103 @@
+"""How often the 95% intervals cover the truth, and how often SPRT errs, in simulation.
+
+python benchmarks/intervals.py [--trials 1000]
+"""
+
+import argparse
+from dataclasses import dataclass
+
+import numpy as np
+
+from gymleague.rating.elo import Evidence, expected_score, fit_elo
+from gymleague.rating.match import Sprt
+
+
+@dataclass(frozen=True)
+class Setting:
+    players: int
+    games: int
+    spread: float = 100
+    """The standard deviation of true ratings."""
+    draws: float = 0
+    """The share of draws between equal players."""
+    bias: float = 0
+    """How far an opening favours one seat, as a share of the most that it could."""
+
+
+def play_pairs(rng, score, setting):
+    """Points from two games on one opening, whose true mean is `score` a game."""
+    lean = setting.bias * np.minimum(score, 1 - score)
+    points = np.zeros(score.shape)
+    for mean in (score + lean, score - lean):
+        half_draws = setting.draws * np.minimum(mean, 1 - mean)
+        luck = rng.random(score.shape)
+        points += 0.5 * (luck < mean - half_draws) + 0.5 * (luck < mean + half_draws)
+    return points
+
+
+def coverage(rng, setting, trials):
+    """The share of intervals that hold the true rating."""
+    a, b = np.repeat(np.triu_indices(setting.players, 1), setting.games // 2, axis=1)
+    covered = []
+    for _ in range(trials):
+        truth = rng.normal(0, setting.spread, setting.players)
+        points = play_pairs(rng, expected_score(truth[a] - truth[b]), setting)
+        ratings = fit_elo(setting.players, Evidence.from_samples(a, b, 2, points))
+        covered.append(np.abs(ratings.elo - (truth - truth.mean())) <= ratings.margin)
+    return float(np.mean(covered))
+
+
+def sprt_errors(rng, sprt, setting, trials):
+    """The shares of wrong verdicts under H0 and under H1, and the mean number of games."""
+    errors, lengths = [], []
+    for lead, right in [(sprt.elo0, "H0"), (sprt.elo1, "H1")]:
+        wrong = 0
+        for _ in range(trials):
+            sums, verdict = np.zeros(5), None
+            while verdict is None:
+                points = play_pairs(rng, np.full(setting.games // 2, expected_score(lead)), setting)
+                count, total = len(points), points.sum()
+                sums += [2 * count, total, 4 * count, 2 * total, points @ points]
+                verdict = sprt.verdict(sums)
+            wrong += verdict != right
+            lengths.append(sums[0])
+        errors.append(wrong / trials)
+    return *errors, float(np.mean(lengths))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--trials", type=int, default=1000)
+    trials = parser.parse_args().trials
+    rng = np.random.default_rng(0)
+    print("| Players | Games a pair | Spread | Draws | Opening bias | Covered |")
+    print("|---|---|---|---|---|---|")
+    for setting in [
+        Setting(2, 20),
+        Setting(2, 200),
+        Setting(2, 200, draws=0.6),
+        Setting(2, 200, bias=0.9),
+        Setting(4, 10),
+        Setting(4, 100, spread=400),
+        Setting(8, 40, spread=200, draws=0.3, bias=0.5),
+        Setting(30, 2, spread=200),
+    ]:
+        cells = " | ".join(map(str, vars(setting).values()))
+        print(f"| {cells} | {coverage(rng, setting, trials):.1%} |")
+    print("\n| SPRT bounds | Draws | Opening bias | False H1 | False H0 | Mean games |")
+    print("|---|---|---|---|---|---|")
+    for sprt, setting in [
+        (Sprt(0, 50), Setting(2, 16)),
+        (Sprt(0, 30), Setting(2, 16, draws=0.6)),
+        (Sprt(0, 30), Setting(2, 16, bias=0.9)),
+        (Sprt(0, 100), Setting(2, 2)),
+    ]:
+        alpha, beta, games = sprt_errors(rng, sprt, setting, trials)
+        print(
+            f"| {sprt.elo0}, {sprt.elo1} | {setting.draws} | {setting.bias} "
+            f"| {alpha:.1%} | {beta:.1%} | {games:.0f} |"
+        )
+
+
+if __name__ == "__main__":
+    main()
