@@ -1,13 +1,12 @@
 """The one play loop, behind training, evaluation, tournaments and the Gymnasium view."""
 
 from collections.abc import Callable
-from itertools import pairwise
 
 import numpy as np
 
 from gymleague.games.contract import WAIT, Games
 from gymleague.games.sampling import pick_legal
-from gymleague.players.contract import RESIGN, Player, Turn
+from gymleague.players.contract import RESIGN, Player, Turn, by_value
 
 CALLER = -1
 """In place of a player's id: the loop's caller writes this seat's actions."""
@@ -60,7 +59,7 @@ class PlayLoop:
         self.steps[which] = self.returns[which] = self.resigned[which] = 0
         seats = self.seating.shape[1]
         slots = (which[:, None] * seats + np.arange(seats)).ravel()
-        for player_id, rows in _by_value(self.seating[which].ravel()):
+        for player_id, rows in by_value(self.seating[which].ravel()):
             if player_id != CALLER:
                 if player_id not in self._seated:
                     self._seated[player_id] = self._find_player(player_id)
@@ -83,7 +82,7 @@ class PlayLoop:
             self._play_openings(slots[opening])
             slots = slots[~opening]
         groups = len(self.games.masks)
-        for key, rows in _by_value(self.seating.ravel()[slots] * groups + self._groups[slots]):
+        for key, rows in by_value(self.seating.ravel()[slots] * groups + self._groups[slots]):
             player_id, group = divmod(key, groups)
             if player_id != CALLER:
                 turn = self._turn(group, slots[rows])
@@ -127,7 +126,7 @@ class PlayLoop:
     def _play_openings(self, slots: np.ndarray) -> None:
         which, seats = np.divmod(slots, self.seating.shape[1])
         draws = _uniform(self.seeds[which], self.steps[which] * self.seating.shape[1] + seats)
-        for group, rows in _by_value(self._groups[slots]):
+        for group, rows in by_value(self._groups[slots]):
             masks = _rows(self.games.masks[group], slots[rows])
             self.actions.ravel()[slots[rows]] = pick_legal(masks, draws[rows])
 
@@ -145,16 +144,6 @@ def _rows(table: np.ndarray, slots: np.ndarray) -> np.ndarray:
 def _any_seat(flags: np.ndarray) -> np.ndarray:
     # Several times faster than `any(axis=1)`, which is slow along a short axis.
     return np.logical_or.reduce(np.ascontiguousarray(flags.T))
-
-
-def _by_value(values: np.ndarray) -> list[tuple[int, np.ndarray]]:
-    """Each distinct value, with the rows that hold it."""
-    if not len(values):
-        return []
-    order = np.argsort(values, kind="stable")
-    ordered = values[order]
-    edges = [0, *(np.flatnonzero(ordered[1:] != ordered[:-1]) + 1).tolist(), len(values)]
-    return [(int(ordered[start]), order[start:stop]) for start, stop in pairwise(edges)]
 
 
 def _uniform(seeds: np.ndarray, counters: np.ndarray) -> np.ndarray:

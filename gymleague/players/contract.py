@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,19 @@ class Turn:
     """Row n's observation and info in the environment's own form."""
     positions: Callable[[], Any]
     """The N full game states as `Games.positions` gives them, or None."""
+
+    def part(self, rows: np.ndarray) -> Turn:
+        """Some of the decisions, for a player that looks at no positions."""
+        return Turn(
+            self.group,
+            self.slots[rows],
+            self.seats[rows],
+            self.observations[rows],
+            self.masks[rows],
+            self.rng,
+            view=lambda row: self.view(rows[row]),
+            positions=lambda: None,
+        )
 
 
 class Player(ABC):
@@ -83,3 +97,13 @@ class Player(ABC):
             view=lambda _: (observation, info),
             positions=lambda: None,
         )
+
+
+def by_value(values: np.ndarray) -> list[tuple[int, np.ndarray]]:
+    """Each distinct value, with the rows that hold it."""
+    if not len(values):
+        return []
+    order = np.argsort(values, kind="stable")
+    ordered = values[order]
+    edges = [0, *(np.flatnonzero(ordered[1:] != ordered[:-1]) + 1).tolist(), len(values)]
+    return [(int(ordered[start]), order[start:stop]) for start, stop in pairwise(edges)]

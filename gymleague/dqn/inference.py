@@ -1,0 +1,30 @@
+"""Running a network on NumPy arrays, wherever and in whichever precision it lives."""
+
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+
+def precision_for(device: torch.device, bf16: bool) -> AbstractContextManager[Any]:
+    """The context in which networks compute in bfloat16, if asked to."""
+    return torch.autocast(device.type, torch.bfloat16) if bf16 else nullcontext()
+
+
+def infer(network: nn.Module, *inputs: torch.Tensor, bf16: bool = False) -> torch.Tensor:
+    """A network's float32 outputs, without gradients."""
+    rows = len(inputs[0])
+    if bf16 and rows:
+        # A bfloat16 kernel is compiled for each batch size, so round sizes up to a few.
+        granule = max(16, 1 << max(rows.bit_length() - 4, 0))
+        if spare := -rows % granule:
+            inputs = tuple(torch.cat([x, x.new_zeros(spare, *x.shape[1:])]) for x in inputs)
+    with torch.no_grad(), precision_for(inputs[0].device, bf16):
+        return network(*inputs)[:rows].float()
+
+
+def to_device(array: np.ndarray, device: torch.device) -> torch.Tensor:
+    """An array as a tensor; on the CPU they share their memory."""
+    return torch.from_numpy(array).to(device, non_blocking=True)

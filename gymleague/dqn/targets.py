@@ -1,0 +1,17 @@
+"""What a Q-value is fitted to. Pure functions from arrays to arrays."""
+
+import torch
+
+
+def double_q_targets(
+    reward: torch.Tensor,  # [N] float32
+    discount: torch.Tensor,  # [N] float32, 0 at a terminal state
+    online_q: torch.Tensor,  # [N, A] float32, of the next state
+    target_q: torch.Tensor,  # [N, A] float32, of the next state
+    mask: torch.Tensor | None = None,  # [N, A] bool, legal in the next state
+) -> torch.Tensor:
+    """The reward, plus the target network's value of the online network's best legal action."""
+    if mask is not None:
+        online_q = online_q.masked_fill(~mask, -torch.inf)
+    value = target_q.gather(1, online_q.argmax(dim=1, keepdim=True)).squeeze(1)
+    return torch.where(discount > 0, reward + discount * value, reward)

@@ -1,0 +1,43 @@
+"""The player that is one of several, drawn anew for each game."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gymleague.games.spec import GameSpec
+from gymleague.players.contract import Player, Turn, by_value
+from gymleague.players.slots import with_room
+
+
+class Mixture(Player):
+    """Draws a member by weight at the start of a game; all its seats in that game follow it."""
+
+    def __init__(
+        self, spec: GameSpec, members: Sequence[tuple[float, Player]], seed: int | None = None
+    ) -> None:
+        super().__init__(spec, seed)
+        self._members = list(members)
+        self._weights = np.array([weight for weight, _ in members])  # [K] float64
+        self._drawn = np.zeros(0, np.int64)  # [slots] int64
+
+    @property
+    def members(self) -> list[tuple[float, Player]]:
+        return list(self._members)
+
+    def begin(self, slots: np.ndarray, rng: np.random.Generator) -> None:
+        games, game_of = np.unique(slots // len(self.spec.agents), return_inverse=True)
+        drawn = rng.choice(len(self._members), len(games), p=self._weights)[game_of]
+        self._drawn = with_room(self._drawn, slots)
+        self._drawn[slots] = drawn
+        for member, rows in by_value(drawn):
+            self._members[member][1].begin(slots[rows], rng)
+
+    def choose(self, turn: Turn) -> np.ndarray:
+        actions = np.zeros(len(turn.slots), np.int64)
+        for member, rows in by_value(self._drawn[turn.slots]):
+            actions[rows] = self._members[member][1].choose(turn.part(rows))
+        return actions
+
+    def member_in(self, slot: int) -> Player:
+        """The member that plays a slot's current game."""
+        return self._members[self._drawn[slot]][1]

@@ -1,0 +1,32 @@
+"""What a player remembers for each slot, in arrays that grow as it is seated in more."""
+
+import numpy as np
+
+
+def with_room(table: np.ndarray, slots: np.ndarray) -> np.ndarray:
+    """The table, or a longer copy of it, with a row for each of the slots."""
+    missing = int(slots.max(initial=-1)) + 1 - len(table)
+    if missing <= 0:
+        return table
+    return np.concatenate([table, np.zeros((missing, *table.shape[1:]), table.dtype)])
+
+
+class FrameHistory:
+    """The last few observations of each slot, oldest first. A game's first one fills them all."""
+
+    def __init__(self, frames: int, width: int, dtype: np.dtype) -> None:
+        self._frames = np.zeros((0, frames, width), dtype)  # [slots, frames, D]
+        self._seen = np.zeros(0, np.bool_)  # [slots] bool
+
+    def clear(self, slots: np.ndarray) -> None:
+        self._frames, self._seen = with_room(self._frames, slots), with_room(self._seen, slots)
+        self._seen[slots] = False
+
+    def stacked(self, slots: np.ndarray, observations: np.ndarray, keep: bool) -> np.ndarray:
+        """The history with `observations` ([N, D]) added, for good if `keep`: [N, frames * D]."""
+        stack = np.concatenate([self._frames[slots, 1:], observations[:, None]], axis=1)
+        first = ~self._seen[slots]
+        stack[first] = observations[first, None]
+        if keep:
+            self._frames[slots], self._seen[slots] = stack, True
+        return stack.reshape(len(slots), -1)
