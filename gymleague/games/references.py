@@ -1,0 +1,88 @@
+"""Imports the object that `package.module:name` or `path/to/file.py:name` refers to."""
+
+import hashlib
+import importlib
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import cloudpickle
+
+from gymleague.errors import InputError, unknown
+
+
+def import_object(reference: str) -> Any:
+    """The object named. One from the user's own files reaches other processes by value."""
+    place, _, name = reference.rpartition(":")
+    if not place or not name:
+        example = reference.rstrip(":") if ".py" in reference else "file.py"
+        raise InputError(f"{reference!r} names no object; write it as {example}:NAME")
+    found: Any = import_place(place)
+    for part in name.split("."):
+        if not hasattr(found, part):
+            names = [key for key in dir(found) if callable(getattr(found, key)) and key[0] != "_"]
+            raise InputError(f"{place}: {unknown('name', part, names)}")
+        found = getattr(found, part)
+    return found
+
+
+def import_place(place: str) -> ModuleType:
+    """A file, which may import its siblings, or a module, which may be in the working folder."""
+    if place.endswith(".py"):
+        return _import_file(Path(place).expanduser())
+    if not all(part.isidentifier() for part in place.split(".")):
+        raise InputError(f"{place!r} is neither a module nor a .py file; check the spelling")
+    try:
+        with _importing_from(Path.cwd()):
+            return importlib.import_module(place)
+    except ModuleNotFoundError as error:
+        if not f"{place}.".startswith(f"{error.name}."):
+            raise
+        raise InputError(f"there is no module {place!r}; check the name or install it") from None
+
+
+def _import_file(given: Path) -> ModuleType:
+    path = given.resolve()
+    try:
+        source = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {given}: {error.strerror}; check the path") from None
+    # The name keeps apart files of one name, and a file that has been edited from its old self.
+    digest = hashlib.sha256(bytes(path) + source).hexdigest()[:12]
+    name = f"{path.stem.replace('.', '_')}_{digest}"
+    if name not in sys.modules:
+        spec = spec_from_file_location(name, path)
+        assert spec is not None
+        module = sys.modules[name] = module_from_spec(spec)
+        try:
+            with _importing_from(path.parent):
+                exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+        except BaseException:
+            del sys.modules[name]
+            raise
+        cloudpickle.register_pickle_by_value(module)
+    return sys.modules[name]
+
+
+@contextmanager
+def _importing_from(folder: Path) -> Iterator[None]:
+    """Search `folder` first for now, as a script would, and last from then on."""
+    before = set(sys.modules)
+    importlib.invalidate_caches()
+    sys.path.insert(0, str(folder))
+    try:
+        yield
+    finally:
+        sys.path.remove(str(folder))
+        if str(folder) not in sys.path:
+            sys.path.append(str(folder))
+    for name in set(sys.modules) - before:
+        top = name.partition(".")[0]
+        file = Path(getattr(sys.modules[name], "__file__", None) or "")
+        local = file == folder / f"{top}.py" or file.is_relative_to(folder / top)
+        if local and file.suffix == ".py" and top != "gymleague":
+            cloudpickle.register_pickle_by_value(sys.modules[name])

@@ -1,0 +1,249 @@
+"""What a game looks like from outside: its seats, their spaces, and the rows they become."""
+
+from __future__ import annotations
+
+import math
+import textwrap
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from gymleague.errors import InputError, unknown
+from gymleague.games.actions import Actions, actions_for
+from gymleague.games.space_json import space_from_json, space_to_json
+from gymleague.observation.sensors import MIN_IMAGE_SIDE, Misfit, Sensor, sensor_for
+from gymleague.observation.writer import ObservationWriter
+
+SensorFactory = Callable[[Any], Sensor]
+"""Makes the sensor for an observation space."""
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """Seats with equal spaces, which share a network."""
+
+    seats: tuple[int, ...]
+    observation_space: spaces.Space
+    """Without the action mask."""
+    action_space: spaces.Space
+    sensor: Sensor
+    actions: Actions
+
+    @cached_property
+    def width(self) -> int:
+        """D, the number of values in one observation."""
+        return int(math.prod(self.sensor.shape))
+
+    @property
+    def image(self) -> tuple[int, int, int] | None:
+        """(H, W, C) if the flat row is an image for a convolutional network."""
+        match tuple(self.sensor.shape):
+            case height, width, channels if min(height, width) >= MIN_IMAGE_SIDE:
+                return int(height), int(width), int(channels)
+        return None
+
+    @property
+    def custom_sensor(self) -> bool:
+        """Whether the sensor is the user's own."""
+        return type(self.sensor).__module__ != Sensor.__module__
+
+    def __str__(self) -> str:
+        observes, acts = _one_line(self.observation_space), _one_line(self.action_space)
+        return f"observes {observes} as {self.width} values, has {self.actions.count} of {acts}"
+
+
+class Encoder:
+    """Writes one group's observations and masks into `rows` ([N, D]) and `masks` ([N, A] bool)."""
+
+    def __init__(self, group: Group, rows: np.ndarray, masks: np.ndarray) -> None:
+        self.rows, self.masks = rows, masks
+        self.masked = False
+        """Whether any mask has been given yet. Until then the masks stay all true."""
+        masks.fill(True)
+        self._sensor, self._actions, self._width = group.sensor, group.actions, group.width
+        self._clear_first = group.custom_sensor
+        self._writer = ObservationWriter()
+        self._writer.set_target(rows, group.sensor.shape, row=0)
+
+    def write(self, row: int, observation: Any, info: Mapping[str, Any] | None) -> None:
+        """Write one observation as the environment gave it, or raise `Misfit`."""
+        mask = None
+        if isinstance(observation, dict) and "action_mask" in observation:
+            mask = observation["action_mask"]
+            if len(observation) == 2 and "observation" in observation:
+                observation = observation["observation"]
+        elif info:
+            mask = info.get("action_mask")
+        sensor, writer = self._sensor, self._writer
+        if self._clear_first:
+            self.rows[row] = writer.offset = 0
+        writer.set_row(row)
+        sensor.observe(observation)
+        if (written := sensor.write(writer)) != self._width:
+            raise Misfit(f"the sensor's write returned {written}, not its size, {self._width}")
+        if mask is not None:
+            self.masks[row] = self._actions.mask(mask)
+            self.masked = True
+        elif self.masked:
+            self.masks[row] = True
+
+
+@dataclass(frozen=True, eq=False)
+class GameSpec:
+    """A game's P seats and their groups."""
+
+    name: str
+    agents: tuple[str, ...]
+    groups: tuple[Group, ...]
+    symmetric: bool = False
+    """Whether an observation says all, so that a network need not be told the seat."""
+    action_bins: int | None = None
+
+    @classmethod
+    def build(
+        cls,
+        name: str,
+        agents: Sequence[Any],
+        observation_spaces: Sequence[spaces.Space],
+        action_spaces: Sequence[spaces.Space],
+        *,
+        symmetric: bool = False,
+        action_bins: int | None = None,
+        sensor: SensorFactory | None = None,
+    ) -> GameSpec:
+        """The spec for an environment's own spaces, given in the order of `agents`."""
+        pairs = list(zip(map(_without_mask, observation_spaces), action_spaces, strict=True))
+        seats_by_spaces: dict[str, list[int]] = {}
+        for seat, pair in enumerate(pairs):
+            seats_by_spaces.setdefault(str(list(map(space_to_json, pair))), []).append(seat)
+        groups = tuple(
+            _group(seats, *pairs[seats[0]], action_bins, sensor)
+            for seats in seats_by_spaces.values()
+        )
+        return cls(name, tuple(map(str, agents)), groups, symmetric, action_bins)
+
+    @cached_property
+    def group_of(self) -> tuple[int, ...]:
+        """The group of each seat."""
+        found = {seat: index for index, group in enumerate(self.groups) for seat in group.seats}
+        return tuple(found[seat] for seat in range(len(self.agents)))
+
+    def seat_of(self, agent: Any) -> int:
+        """The seat of a named agent. The name may be None where seats do not differ."""
+        if agent is None:
+            if len(self.agents) > 1 and not self.symmetric:
+                raise InputError(
+                    f"the seats of {self.name} differ; say whose turn it is, "
+                    f"as in act(observation, info, agent={self.agents[0]!r})"
+                )
+            return 0
+        if str(agent) not in self.agents:
+            raise unknown("agent", str(agent), self.agents)
+        return self.agents.index(str(agent))
+
+    def encode(
+        self, seat: int, observation: Any, info: Mapping[str, Any] | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """An acting seat's observation as a new row ([D]) and mask ([A] bool)."""
+        group = self.groups[self.group_of[seat]]
+        row, mask = np.zeros(group.width, group.sensor.dtype), np.zeros(group.actions.count, bool)
+        try:
+            Encoder(group, row[None], mask[None]).write(0, observation, info)
+            if not np.isfinite(row).all():
+                raise Misfit("the observation holds NaN or infinity")
+            if not mask.any():
+                raise Misfit("the action mask allows no action")
+        except Misfit as misfit:
+            raise InputError(
+                f"{self.name}, seat {self.agents[seat]}: {misfit}; "
+                "pass the acting seat's observation and info as the environment gave them"
+            ) from None
+        return row, mask
+
+    def require_same_spaces(self, other: GameSpec) -> None:
+        """Refuse, showing both, unless a player made for this game can sit in `other`."""
+        if self is not other and self._layout() != other._layout():
+            raise InputError(
+                f"the player was made for {self}, but the game is {other}; "
+                "use the game, arguments and sensor that it was trained with"
+            )
+
+    def to_json(self) -> dict[str, Any]:
+        """All that `from_json` needs, as plain data."""
+        groups = [
+            {
+                "seats": list(group.seats),
+                "observation_space": space_to_json(group.observation_space),
+                "action_space": space_to_json(group.action_space),
+                "sensor": type(group.sensor).__name__ if group.custom_sensor else None,
+                "width": group.width,
+                "actions": group.actions.count,
+            }
+            for group in self.groups
+        ]
+        return {
+            "name": self.name,
+            "agents": list(self.agents),
+            "symmetric": self.symmetric,
+            "action_bins": self.action_bins,
+            "groups": groups,
+        }
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any], sensor: SensorFactory | None = None) -> GameSpec:
+        """Rebuild a spec. One made with a user's sensor needs that sensor again."""
+        groups = []
+        for saved in data["groups"]:
+            if saved["sensor"] and sensor is None:
+                raise InputError(
+                    f"this player of {data['name']} was trained with the sensor "
+                    f"{saved['sensor']}; give it again with --sensor FILE.py:CLASS or sensor="
+                )
+            pair = (space_from_json(saved[key]) for key in ("observation_space", "action_space"))
+            own = sensor if saved["sensor"] else None
+            groups.append(_group(saved["seats"], next(pair), next(pair), data["action_bins"], own))
+            if groups[-1].width != saved["width"]:
+                raise InputError(
+                    f"the sensor writes {groups[-1].width} values, and the player was trained on "
+                    f"{saved['width']}; give the sensor that it was trained with"
+                )
+        agents = tuple(data["agents"])
+        return cls(data["name"], agents, tuple(groups), data["symmetric"], data["action_bins"])
+
+    def _layout(self) -> list[dict[str, Any]]:
+        return self.to_json()["groups"]
+
+    def __str__(self) -> str:
+        groups = ("seat " + "/".join(map(str, g.seats)) + f" {g}" for g in self.groups)
+        return f"{self.name} ({', and '.join(groups)})"
+
+
+def _group(
+    seats: Sequence[int],
+    observation_space: spaces.Space,
+    action_space: spaces.Space,
+    bins: int | None,
+    make_sensor: SensorFactory | None,
+) -> Group:
+    sensor = (make_sensor or sensor_for)(observation_space)
+    if not isinstance(sensor, Sensor) or not hasattr(sensor, "shape"):
+        raise InputError(
+            f"{type(sensor).__name__} is not a sensor; subclass gymleague.Sensor and set its shape"
+        )
+    actions = actions_for(action_space, bins)
+    return Group(tuple(seats), observation_space, action_space, sensor, actions)
+
+
+def _without_mask(space: spaces.Space) -> spaces.Space:
+    if not isinstance(space, spaces.Dict) or "action_mask" not in space.spaces:
+        return space
+    parts = [(key, part) for key, part in space.items() if key != "action_mask"]
+    return space["observation"] if list(dict(parts)) == ["observation"] else spaces.Dict(parts)
+
+
+def _one_line(space: spaces.Space) -> str:
+    return textwrap.shorten(str(space), 160)

@@ -1,0 +1,197 @@
+"""Sensors turn an environment's observation into a row of numbers.
+
+The built-in ones keep raw values in the layout of `gymnasium.spaces.flatten`, except that an image
+always has its channels last.
+"""
+
+import math
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from gymleague.errors import InputError
+from gymleague.observation.writer import ObservationWriter
+
+MIN_IMAGE_SIDE = 16
+"""Smaller grids are boards, which a dense network learns faster."""
+
+
+class Misfit(ValueError):
+    """An observation or a mask does not fit its space."""
+
+
+class Sensor:
+    """Is shown an observation with `observe`, and then writes it with `write`.
+
+    A subclass sets `shape`, and defines `write_observation` or `write`. One sensor serves many
+    games in turn, so it must not remember earlier observations.
+    """
+
+    shape: tuple[int, ...]
+    dtype: Any = np.dtype(np.float32)
+    observation: Any = None
+
+    def observe(self, observation: Any) -> None:
+        """Hold the observation for the next `write`."""
+        self.observation = observation
+
+    def write(self, writer: ObservationWriter) -> int:
+        """Write the observation at the writer's offset, and return the number of elements."""
+        buffer = self._buffer
+        buffer.fill(0)
+        self.write_observation(buffer)
+        writer.add_range(buffer)
+        return buffer.size
+
+    def write_observation(self, buffer: np.ndarray) -> None:
+        """Fill `buffer`, which is zeroed and has this sensor's shape and dtype."""
+        raise NotImplementedError(f"{type(self).__name__} must define write_observation or write")
+
+    @cached_property
+    def _buffer(self) -> np.ndarray:
+        return np.zeros(self.shape, self.dtype)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {k: v for k, v in vars(self).items() if k not in ("observation", "_buffer")}
+
+
+class ArraySensor(Sensor):
+    """The values of a `Box` or a `MultiBinary`."""
+
+    def __init__(self, space: spaces.Box | spaces.MultiBinary) -> None:
+        self.shape = self._given = shape = tuple(space.shape)
+        self._size = math.prod(shape)
+        self._bytes = space.dtype in (np.int8, np.uint8, np.bool_)
+        if self._bytes:
+            signed = space.dtype == np.int8 and isinstance(space, spaces.Box)
+            self.dtype = np.dtype(np.int8 if signed else np.uint8)
+        self._channels_first = len(shape) == 3 and shape[0] < min(shape[1:]) >= MIN_IMAGE_SIDE
+        if self._channels_first:
+            self.shape = (*shape[1:], shape[0])
+        elif len(shape) == 2 and space.dtype == np.uint8 and min(shape) >= MIN_IMAGE_SIDE:
+            self.shape = (*shape, 1)
+
+    def write(self, writer: ObservationWriter) -> int:
+        values = self.observation
+        if type(values) is not np.ndarray:
+            values = _numbers(values)
+        if values.shape != self._given and not values.size == self._size == 1:
+            raise Misfit(f"the observation has shape {values.shape}, not {self._given}")
+        if values.dtype != self.dtype:
+            values = self._converted(values)
+        writer.add_range(values.transpose(1, 2, 0) if self._channels_first else values)
+        return self._size
+
+    def _converted(self, values: np.ndarray) -> np.ndarray:
+        kind = values.dtype.kind
+        if kind not in "biuf":
+            return self._converted(_numbers(values))
+        if not self._bytes or kind == "b":
+            return values
+        if kind == "f" and not np.isfinite(values).all():
+            raise Misfit("the observation holds NaN or infinity")
+        narrow = values.astype(self.dtype)
+        if (narrow != values).any():
+            raise Misfit(f"the observation holds values that are not {self.dtype}")
+        return narrow
+
+
+class OneHotSensor(Sensor):
+    """A `Discrete` value as a one-hot."""
+
+    dtype = np.dtype(np.uint8)
+
+    def __init__(self, space: spaces.Discrete) -> None:
+        self._count, self._first = int(space.n), int(space.start)
+        self.shape = (self._count,)
+        # Every one-hot is a window on this line.
+        self._line = np.zeros(2 * self._count, np.uint8)
+        self._line[self._count] = 1
+
+    def write(self, writer: ObservationWriter) -> int:
+        value, count = self.observation, self._count
+        if type(value) is not int:
+            number = _numbers(value)
+            if number.size != 1 or not number.item().is_integer():
+                raise Misfit(f"the observation is {number.tolist()!s:.40}, not one whole number")
+            value = int(number.item())
+        index = value - self._first
+        if not 0 <= index < count:
+            raise Misfit(
+                f"the observation {value} is outside {self._first} to {self._first + count - 1}"
+            )
+        writer.add_range(self._line[count - index : 2 * count - index])
+        return count
+
+
+class MultiHotSensor(Sensor):
+    """A `MultiDiscrete` value as one-hots in a row."""
+
+    dtype = np.dtype(np.uint8)
+
+    def __init__(self, space: spaces.MultiDiscrete) -> None:
+        self._space = space
+        counts = space.nvec.ravel().astype(np.int64)
+        self._places = counts.cumsum() - counts
+        self.shape = (int(counts.sum()),)
+
+    def write_observation(self, buffer: np.ndarray) -> None:
+        values, space = _numbers(self.observation), self._space
+        if values.shape != space.shape:
+            raise Misfit(f"the observation has shape {values.shape}, not {space.shape}")
+        indices = values - space.start
+        if not ((indices >= 0) & (indices < space.nvec) & (indices == indices.round())).all():
+            raise Misfit(f"the observation {values.tolist()!s:.60} is outside {space}")
+        buffer[self._places + indices.ravel().astype(np.int64)] = 1
+
+
+class PartsSensor(Sensor):
+    """The parts of a `Dict` or a `Tuple`, one after another in the space's order."""
+
+    def __init__(self, parts: Mapping[Any, spaces.Space]) -> None:
+        self._parts = [(key, sensor_for(space)) for key, space in parts.items()]
+        self.shape = (sum(math.prod(sensor.shape) for _, sensor in self._parts),)
+        if len(dtypes := {sensor.dtype for _, sensor in self._parts}) == 1:
+            self.dtype = dtypes.pop()
+
+    def write(self, writer: ObservationWriter) -> int:
+        start = writer.offset
+        try:
+            for key, sensor in self._parts:
+                try:
+                    sensor.observe(self.observation[key])
+                except (LookupError, TypeError):
+                    raise Misfit(f"the observation has no part {key!r}") from None
+                writer.offset += sensor.write(writer)
+        finally:
+            writer.offset = start
+        return self.shape[0]
+
+
+def sensor_for(space: spaces.Space) -> Sensor:
+    """The built-in sensor for a Gymnasium space."""
+    match space:
+        case spaces.Box() | spaces.MultiBinary():
+            return ArraySensor(space)
+        case spaces.Discrete():
+            return OneHotSensor(space)
+        case spaces.MultiDiscrete():
+            return MultiHotSensor(space)
+        case spaces.Dict():
+            return PartsSensor(space.spaces)
+        case spaces.Tuple():
+            return PartsSensor(dict(enumerate(space.spaces)))
+    raise InputError(
+        f"{type(space).__name__} observations have no built-in sensor; "
+        "give your own with --sensor FILE.py:CLASS"
+    )
+
+
+def _numbers(value: Any) -> np.ndarray:
+    try:
+        return np.asarray(value, np.float64)
+    except (TypeError, ValueError):
+        raise Misfit(f"the observation, a {type(value).__name__}, is not numbers") from None
