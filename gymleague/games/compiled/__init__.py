@@ -1,0 +1,1 @@
+"""The games that come compiled, each file the rules of one."""

@@ -1,0 +1,89 @@
+"""Connect Four. An action is a column, and row 0 is the top.
+
+The state holds each seat's discs as bits, then the seat to move. Cell (row, column) is bit
+`8 * row + column`; the eighth column stays empty, so that no line wraps around the edge.
+"""
+
+import numpy as np
+from gymnasium.spaces import Box
+
+from gymleague.games.kit import EMPTY, OVER, Board, Rules
+
+ROWS, COLUMNS = 6, 7
+MOVER = 2
+TOP_ROW = 0x7F
+
+
+def start(state: np.ndarray) -> None:
+    state[MOVER] = 0
+
+
+def turn(state: np.ndarray) -> int:
+    return state[MOVER]
+
+
+def legal(state: np.ndarray, mask: np.ndarray) -> None:
+    taken = state[0] | state[1]
+    for column in range(COLUMNS):
+        mask[column] = not taken >> column & 1
+
+
+def play(state: np.ndarray, column: int, rewards: np.ndarray) -> None:
+    seat = state[MOVER]
+    taken = state[0] | state[1]
+    free = ~taken & 0x010101010101 << column
+    state[seat] |= free & ~(free >> 8)
+    state[MOVER] = 1 - seat
+    if has_four(state[seat]):
+        rewards[seat], rewards[1 - seat] = 1, -1
+        state[MOVER] = OVER
+    elif (state[0] | state[1]) & TOP_ROW == TOP_ROW:
+        state[MOVER] = OVER
+
+
+def has_four(discs: int) -> bool:
+    fours = 0
+    for step in (1, 7, 8, 9):
+        pairs = discs & discs >> step
+        fours |= pairs & pairs >> 2 * step
+    return fours != 0
+
+
+def observe(state: np.ndarray, seat: int, planes: np.ndarray) -> None:
+    own, other = state[seat], state[1 - seat]
+    for row in range(ROWS):
+        for column in range(COLUMNS):
+            planes[row, column, 0] = own >> 8 * row + column & 1
+            planes[row, column, 1] = other >> 8 * row + column & 1
+
+
+def restore(state: np.ndarray, seat: int, planes: np.ndarray) -> None:
+    for row in range(ROWS):
+        for column in range(COLUMNS):
+            state[seat] |= (planes[row, column, 0] != 0) << 8 * row + column
+            state[1 - seat] |= (planes[row, column, 1] != 0) << 8 * row + column
+    state[MOVER] = seat
+
+
+def owners(state: np.ndarray) -> np.ndarray:
+    bits = 8 * np.arange(ROWS)[:, None] + np.arange(COLUMNS)
+    return EMPTY + (state[0] >> bits & 1) + 2 * (state[1] >> bits & 1)
+
+
+def rules() -> Rules:
+    """Connect Four as PettingZoo's `classic/connect_four-v3` has it."""
+    return Rules(
+        name="connect_four",
+        state_size=3,
+        actions=COLUMNS,
+        observation_space=Box(0, 1, (ROWS, COLUMNS, 2), np.int8),
+        start=start,
+        turn=turn,
+        legal=legal,
+        play=play,
+        observe=observe,
+        restore=restore,
+        symmetric=True,
+        perfect_information=True,
+        board=Board(rows=ROWS, columns=COLUMNS, owners=owners, action=lambda _, row, col: col),
+    )

@@ -1,0 +1,111 @@
+"""Othello. An action is the cell `8 * row + column`, and seat 0 is Black.
+
+A seat with no move is skipped, so there is no pass action. The state holds each seat's discs as
+bits, then the seat to move.
+"""
+
+import numpy as np
+from gymnasium.spaces import Box
+
+from gymleague.games.kit import EMPTY, OVER, Board, Rules
+
+MOVER = 2
+INNER_COLUMNS = 0x7E7E7E7E7E7E7E7E
+# Each line's step, and the cells that a run along it can cross without leaving the board.
+LINES = ((1, INNER_COLUMNS), (7, INNER_COLUMNS), (8, -1), (9, INNER_COLUMNS))
+
+
+def start(state: np.ndarray) -> None:
+    state[0] = 1 << 28 | 1 << 35
+    state[1] = 1 << 27 | 1 << 36
+
+
+def turn(state: np.ndarray) -> int:
+    return state[MOVER]
+
+
+def legal(state: np.ndarray, mask: np.ndarray) -> None:
+    cells = openings(state[state[MOVER]], state[1 - state[MOVER]])
+    for cell in range(64):
+        mask[cell] = cells >> cell & 1
+
+
+def play(state: np.ndarray, cell: int, rewards: np.ndarray) -> None:
+    seat = state[MOVER]
+    own, other, flipped = state[seat], state[1 - seat], 0
+    for step, crossable in LINES:
+        for way in (step, -step):
+            crossed = run_from(1 << cell, way, other & crossable)
+            if shifted(crossed, way) & own:
+                flipped |= crossed
+    own, other = own | flipped | 1 << cell, other & ~flipped
+    state[seat], state[1 - seat] = own, other
+    if openings(other, own):
+        state[MOVER] = 1 - seat
+    elif not openings(own, other):
+        state[MOVER] = OVER
+        lead = 0
+        for bit in range(64):
+            lead += (own >> bit & 1) - (other >> bit & 1)
+        rewards[seat], rewards[1 - seat] = np.sign(lead), np.sign(-lead)
+
+
+def openings(own: int, other: int) -> int:
+    """The empty cells from which `own` would flip a run of `other`."""
+    cells = 0
+    for step, crossable in LINES:
+        cells |= shifted(run_from(own, step, other & crossable), step)
+        cells |= shifted(run_from(own, -step, other & crossable), -step)
+    return cells & ~(own | other)
+
+
+def run_from(origins: int, step: int, through: int) -> int:
+    """The unbroken runs within `through` that begin one step from `origins`."""
+    run = shifted(origins, step) & through
+    for _ in range(5):
+        run |= shifted(run, step) & through
+    return run
+
+
+def shifted(cells: int, step: int) -> int:
+    # Shifting a signed number right would copy its top bit, which the mask removes.
+    return cells << step if step > 0 else cells >> -step & ~(-1 << 64 + step)
+
+
+def observe(state: np.ndarray, seat: int, planes: np.ndarray) -> None:
+    own, other = state[seat], state[1 - seat]
+    for row in range(8):
+        for column in range(8):
+            planes[row, column, 0] = own >> 8 * row + column & 1
+            planes[row, column, 1] = other >> 8 * row + column & 1
+
+
+def restore(state: np.ndarray, seat: int, planes: np.ndarray) -> None:
+    for cell in range(64):
+        state[seat] |= (planes[cell // 8, cell % 8, 0] != 0) << cell
+        state[1 - seat] |= (planes[cell // 8, cell % 8, 1] != 0) << cell
+    state[MOVER] = seat
+
+
+def owners(state: np.ndarray) -> np.ndarray:
+    bits = np.arange(64).reshape(8, 8)
+    return EMPTY + (state[0] >> bits & 1) + 2 * (state[1] >> bits & 1)
+
+
+def rules() -> Rules:
+    """Othello on 8 by 8 cells. A seat sees its own discs in plane 0, the other's in plane 1."""
+    return Rules(
+        name="othello",
+        state_size=3,
+        actions=64,
+        observation_space=Box(0, 1, (8, 8, 2), np.int8),
+        start=start,
+        turn=turn,
+        legal=legal,
+        play=play,
+        observe=observe,
+        restore=restore,
+        symmetric=True,
+        perfect_information=True,
+        board=Board(rows=8, columns=8, owners=owners, action=lambda _, row, col: 8 * row + col),
+    )
