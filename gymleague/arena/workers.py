@@ -25,6 +25,7 @@ START_SECONDS = 60.0
 """Added to the timeout of a worker's first answer, for imports and compiling."""
 
 _BEAT_SECONDS = 0.1
+_CLOSE_SECONDS = 10.0
 _MAIN = (
     "import json, sys; sys.path[:], arguments = json.loads(sys.argv.pop()); "
     "from gymleague.arena.worker_process import serve; serve(*arguments)"
@@ -84,14 +85,14 @@ class Worker:
         self.settle()
         self._write(method, arguments)
 
-    def receive(self) -> Any:
-        """Wait for the result of the call that was sent.
+    def receive(self, timeout: float | None = None) -> Any:
+        """Wait for the result of the call that was sent, under `timeout` if one is given.
 
         Raises:
             GameError: The call raised (the message holds the traceback, and `__cause__` the
                 exception), took too long, or the process died.
         """
-        reply = self._read()
+        reply = self._read(timeout)
         if not reply:
             return None
         result, told = pickle.loads(reply)
@@ -137,9 +138,9 @@ class Worker:
         except BrokenPipeError:
             raise self._death() from None
 
-    def _read(self) -> bytes:
+    def _read(self, timeout: float | None = None) -> bytes:
         self._require_open()
-        limit = self._timeout + (0 if self._built else START_SECONDS)
+        limit = (timeout or self._timeout) + (0 if self._built else START_SECONDS)
         # Counting beats, not reading the clock, leaves out time spent suspended.
         waited = 0.0
         while not self._channel.ready(_BEAT_SECONDS):
@@ -183,7 +184,6 @@ class Worker:
                 self._read()
             if self._owed:
                 return False
-            self._timeout = min(self._timeout, 10.0)
             self._write("close", ())
         except GameError:  # It is gone already, which is all that closing wants.
             return False
@@ -196,7 +196,7 @@ def close_all(workers: Iterable[Worker]) -> None:
     try:
         for worker in [worker for worker in workers if worker._ask_to_close()]:
             try:
-                worker.receive()
+                worker.receive(_CLOSE_SECONDS)
                 with suppress(subprocess.TimeoutExpired):
                     worker._process.wait(2)
             except GameError as error:

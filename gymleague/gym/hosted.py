@@ -1,0 +1,194 @@
+"""Games in which the caller has one seat and a league has the rest, on the one play loop."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from gymleague.arena.loop import CALLER, PlayLoop
+from gymleague.errors import GameError, InputError, unknown
+from gymleague.games.lookup import find_game
+from gymleague.games.sampling import pick_legal
+from gymleague.gym.observations import numbered_actions
+from gymleague.gym.opponents import Opponents
+from gymleague.players.contract import RESIGN
+
+IllegalRule = Literal["lose", "random", "raise"]
+
+MOST_DEALS = 1000
+"""How many games in a row may end before the caller's first move."""
+
+
+class HostedGames:
+    """B games that always rest at a decision of the caller's, or at the end of its episode.
+
+    `SelfPlayEnv` describes the arguments.
+    """
+
+    def __init__(
+        self,
+        size: int,
+        game: Any = None,
+        opponent: Any = "random",
+        *,
+        seat: int | str | None = None,
+        illegal: IllegalRule = "lose",
+        illegal_reward: float = -1.0,
+        game_args: Mapping[str, Any] | None = None,
+        render_mode: str | None = None,
+        compiled: bool = True,
+        max_steps: int = 10_000,
+        action_bins: int | None = None,
+    ) -> None:
+        if game is None:
+            raise InputError("say which game to play, as in game='tictactoe_v3'")
+        if illegal not in get_args(IllegalRule):
+            raise unknown("rule for illegal actions", illegal, get_args(IllegalRule))
+        if render_mode not in (None, "rgb_array", "ansi"):
+            raise unknown("render mode", str(render_mode), ["rgb_array", "ansi"])
+        if size < 1:
+            raise InputError(f"num_envs is {size}; give 1 or more")
+        self.game = find_game(
+            game,
+            game_args,
+            compiled=compiled,
+            max_steps=max_steps,
+            action_bins=action_bins,
+            render=render_mode is not None,
+        )
+        spec = self.game.spec
+        if isinstance(seat, int | np.integer) and not 0 <= seat < len(spec.agents):
+            raise InputError(f"{spec.name} has no seat {seat}; give 0 to {len(spec.agents) - 1}")
+        first = spec.seat_of(seat) if isinstance(seat, str) else seat or 0
+        self._group = spec.group_of[first]
+        self.group = spec.groups[self._group]
+        self.action_space = numbered_actions(self.group)
+        self._rota = np.array(self.group.seats if seat is None else [first])  # [K] int64
+        self._illegal_rule, self._illegal_reward = illegal, illegal_reward
+        self.opponents = Opponents(self.game, opponent)
+        self.games = self.game.open(size)
+        self.loop = PlayLoop(self.games, self.opponents.player, np.random.default_rng())
+        self.met = np.zeros(size, np.int64)  # [B] int64, the opponent's id in the league
+        self.seats = np.full(size, first, np.int64)  # [B] int64
+        self.reward = np.zeros(size, np.float64)  # [B] float64
+        self.terminated = np.zeros(size, np.bool_)  # [B] bool
+        self.truncated = np.zeros(size, np.bool_)  # [B] bool
+        self.illegal = np.zeros(size, np.bool_)  # [B] bool
+        self._first_slots = np.arange(size) * len(spec.agents)  # [B] int64
+        self._episodes = np.arange(size)  # [B] int64, which turns the rota of seats
+        self._paid = np.zeros(size, np.float64)  # [B] float64, the return handed over so far
+
+    @property
+    def slots(self) -> np.ndarray:
+        """The caller's slot in each game: [B] int64."""
+        return self._first_slots + self.seats
+
+    def rows(self) -> np.ndarray:
+        """The sensor's row for each of the caller's seats: [B, D]."""
+        return (
+            self.games.observations[self._group].reshape(-1, self.group.width).take(self.slots, 0)
+        )
+
+    def masks(self) -> np.ndarray:
+        """The legal actions ([B, A] bool). Where an episode has terminated, all of them."""
+        masks = self.games.masks[self._group].reshape(-1, self.group.actions.count)
+        masks = masks.take(self.slots, axis=0)
+        masks[self.terminated] = True
+        if self.truncated.any():
+            masks[~masks.any(axis=1)] = True
+        return masks
+
+    def reset(self, chosen: np.ndarray, rng: np.random.Generator, seed: int | None = None) -> None:
+        """Start the games `chosen` ([B] bool), and play on to the caller's first move."""
+        self.loop.rng = rng
+        if seed is not None:
+            self._episodes[chosen] = (seed % len(self._rota) + np.arange(len(chosen)))[chosen]
+        self._begin(chosen, seed)
+        self._play_on(chosen, np.zeros_like(chosen))
+
+    def step(self, actions: Any, restart: np.ndarray) -> None:
+        """Play the caller's `actions` ([B]), except in the games to `restart` ([B] bool)."""
+        loop, moving = self.loop, ~restart
+        indices = self._indices(actions, moving)
+        if restart.any():
+            self._begin(restart)
+        loop.decide(moving | ~self.games.acting.take(self.slots))
+        loop.actions.ravel()[self.slots[moving]] = indices[moving]
+        self._advance()
+        self._play_on(restart, moving)
+        returns = loop.returns.take(self.slots)
+        self.reward = np.where(moving, returns - self._paid, 0)
+        self._paid += self.reward
+        if self._illegal_rule == "lose":
+            self.reward[self.illegal] += self._illegal_reward
+            self.terminated |= self.illegal
+
+    def close(self) -> None:
+        self.opponents.release()
+        self.games.close()
+
+    def _indices(self, actions: Any, moving: np.ndarray) -> np.ndarray:
+        given = np.asarray(actions.cpu() if hasattr(actions, "cpu") else actions)
+        if given.size != len(moving) or given.dtype.kind not in "iu":
+            raise InputError(
+                f"got {given.dtype} actions of shape {given.shape}; "
+                f"give {len(moving)} from {self.action_space}"
+            )
+        indices = np.where(moving, given.ravel().astype(np.int64) - int(self.action_space.start), 0)
+        count = self.group.actions.count
+        if (outside := (indices < 0) | (indices >= count)).any():
+            raise InputError(
+                f"the action {given.ravel()[outside][0]} is not in {self.action_space}"
+            )
+        illegal = moving & ~self.games.masks[self._group].take(self.slots * count + indices)
+        if illegal.any():
+            if self._illegal_rule == "raise":
+                action = given.ravel()[illegal][0]
+                raise InputError(f"the action {action} is illegal; follow info['action_mask']")
+            if self._illegal_rule == "lose":
+                indices[illegal] = RESIGN
+            else:
+                draws = self.loop.rng.random(np.count_nonzero(illegal))
+                indices[illegal] = pick_legal(self.masks()[illegal], draws)
+        self.illegal = illegal
+        return indices
+
+    def _begin(self, chosen: np.ndarray, seed: int | None = None) -> None:
+        which = np.flatnonzero(chosen)
+        self.seats[which] = self._rota[self._episodes[which] % len(self._rota)]
+        self._episodes[which] += 1
+        self.opponents.refresh(seed)
+        self._deal(which)
+
+    def _deal(self, which: np.ndarray) -> None:
+        rng = self.loop.rng
+        self.met[which] = self.opponents.draw(len(which), rng)
+        seating = self.met[which, None].repeat(self.games.acting.shape[1], axis=1)
+        seating[np.arange(len(which)), self.seats[which]] = CALLER
+        self.loop.start(which, seating, rng.integers(2**63, size=len(which)))
+        self._paid[which] = self.terminated[which] = self.truncated[which] = 0
+
+    def _play_on(self, fresh: np.ndarray, moved: np.ndarray) -> None:
+        """Let the opponents move until the caller must, or until the game is over."""
+        loop, chosen = self.loop, fresh | moved
+        for _ in range(MOST_DEALS):
+            while (pending := chosen & loop.live & ~self.games.acting.take(self.slots)).any():
+                loop.decide(pending)
+                self._advance()
+            if not (missed := fresh & ~loop.live).any():
+                return
+            self._deal(np.flatnonzero(missed))
+        raise GameError(
+            f"{MOST_DEALS} games of {self.game.spec.name} in a row ended before "
+            f"{self.game.spec.agents[self.seats[missed][0]]} could move; pass another seat="
+        )
+
+    def _advance(self) -> None:
+        loop, slots = self.loop, self.slots
+        ended = loop.advance()
+        self.terminated |= self.games.terminated.take(slots)
+        self.truncated |= self.games.truncated.take(slots)
+        if len(ended):
+            forfeits = loop.resigned.take(slots[ended])
+            returns = loop.returns[ended]
+            self.opponents.record(self.met[ended], self.seats[ended], returns, forfeits)

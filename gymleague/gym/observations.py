@@ -1,0 +1,58 @@
+"""Observations as the caller's learner sees them: the game's own, without the mask."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.vector.utils import concatenate, create_empty_array
+
+from gymleague.games.spec import Group, _without_mask
+
+space_without_mask = _without_mask
+
+
+def without_mask(space: spaces.Space, observation: Any) -> Any:
+    """The game's observation as a value of `space`, in that space's dtypes."""
+    if isinstance(observation, dict) and "action_mask" in observation:
+        parts = {key: part for key, part in observation.items() if key != "action_mask"}
+        observation = parts["observation"] if list(parts) == ["observation"] else parts
+    match space:
+        case spaces.Dict():
+            return {key: without_mask(part, observation[key]) for key, part in space.items()}
+        case spaces.Tuple():
+            return tuple(map(without_mask, space.spaces, observation))
+        case spaces.Discrete():
+            return int(np.asarray(observation).item())
+        case spaces.Box() | spaces.MultiDiscrete() | spaces.MultiBinary():
+            return np.asarray(observation, space.dtype).reshape(space.shape)
+    return observation
+
+
+def stacked(space: spaces.Space, observations: Iterable[Any]) -> Any:
+    """The game's observations as one batch, in the form that a vector environment gives."""
+    values = [without_mask(space, observation) for observation in observations]
+    return concatenate(space, values, create_empty_array(space, len(values)))
+
+
+def rows_are_observations(group: Group) -> bool:
+    """Whether the sensor's rows hold the observations unchanged, so that `from_rows` can serve."""
+    space, sensor = group.observation_space, group.sensor
+    return (
+        isinstance(space, spaces.Box)
+        and not group.custom_sensor
+        and sensor.shape == space.shape
+        and space.dtype in (sensor.dtype, np.bool_)
+    )
+
+
+def from_rows(group: Group, rows: np.ndarray) -> np.ndarray:
+    """A batch of observations from the sensor's `rows` ([N, D])."""
+    shaped = rows.reshape(len(rows), *group.sensor.shape)
+    return shaped.astype(group.observation_space.dtype, copy=False)
+
+
+def numbered_actions(group: Group) -> spaces.Discrete:
+    """The caller's action space, with an entry of the mask for each action."""
+    own = group.action_space
+    return own if isinstance(own, spaces.Discrete) else spaces.Discrete(group.actions.count)

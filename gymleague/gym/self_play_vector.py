@@ -1,0 +1,124 @@
+"""The self-play environment for `gym.make_vec`: all games and opponents move in batches."""
+
+import copy
+from typing import Any
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space, iterate
+
+from gymleague.gym.frames import frame_of
+from gymleague.gym.hosted import HostedGames
+from gymleague.gym.observations import from_rows, rows_are_observations, stacked
+from gymleague.gym.self_play import LeagueHost, SelfPlayEnv
+from gymleague.gym.vector_calls import autoreset_mode_of, reset_request
+
+
+class SelfPlayVectorEnv(LeagueHost, VectorEnv):
+    """`num_envs` games with one league. It takes `SelfPlayEnv`'s arguments and `autoreset_mode`."""
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        game: Any = None,
+        opponent: Any = "random",
+        *,
+        autoreset_mode: str | AutoresetMode = AutoresetMode.NEXT_STEP,
+        render_mode: str | None = None,
+        max_episode_steps: int | None = None,
+        **options: Any,
+    ) -> None:
+        self.autoreset_mode = autoreset_mode_of(autoreset_mode)
+        self._hosted = HostedGames(num_envs, game, opponent, render_mode=render_mode, **options)
+        self.num_envs, self.render_mode = num_envs, render_mode
+        self.metadata = {**SelfPlayEnv.metadata, "autoreset_mode": self.autoreset_mode}
+        self.single_observation_space = copy.deepcopy(self._hosted.group.observation_space)
+        self.single_action_space = copy.deepcopy(self._hosted.action_space)
+        self.observation_space = batch_space(self.single_observation_space, num_envs)
+        self.action_space = batch_space(self.single_action_space, num_envs)
+        # A compiled game has no infos of its own, and writes its final observations too.
+        self._by_rows = self.game.compiled and rows_are_observations(self._hosted.group)
+        self._limit = max_episode_steps or np.inf
+        self._steps = np.zeros(num_envs, np.int64)  # [B] int64, the caller's in this episode
+        self._ended = np.ones(num_envs, np.bool_)  # [B] bool
+        self._begun = False
+
+    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
+        """Start every game, or those in `options["reset_mask"]`. One generator serves them all."""
+        seeds, chosen, _ = reset_request(self.num_envs, seed, options)
+        if not self._begun and not chosen.all():
+            raise ResetNeeded("the first reset must be of all games; leave out reset_mask")
+        if given := [int(one) for one in seeds if one is not None]:
+            super().reset(seed=given[0])
+            if given != list(range(given[0], given[0] + len(given))):
+                self.np_random = np.random.default_rng(given)
+        self._restart(chosen, given[0] if given else None)
+        self._begun = True
+        return self._seen(chosen, np.zeros_like(chosen))
+
+    def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        """Play the caller's move in every game, and the opponents' moves up to its next."""
+        if not self._begun or (self.autoreset_mode is AutoresetMode.DISABLED and self._ended.any()):
+            raise ResetNeeded("some games are over; call reset(), with a reset_mask for a few")
+        hosted, everyone = self._hosted, np.ones(self.num_envs, np.bool_)
+        hosted.step(actions, self._ended)
+        self._steps = np.where(self._ended, 0, self._steps + 1)
+        terminated, truncated = hosted.terminated.copy(), hosted.truncated.copy()
+        truncated |= self._steps >= self._limit
+        self._ended = terminated | truncated
+        if self.autoreset_mode is AutoresetMode.SAME_STEP and self._ended.any():
+            ended = self._ended.copy()
+            last, last_infos = self._seen(ended, hosted.illegal & ended)
+            finals = np.full(self.num_envs, None, object)
+            every = list(iterate(self.observation_space, last))
+            for game in np.flatnonzero(ended).tolist():
+                finals[game] = every[game]
+            self._restart(ended)
+            observations, infos = self._seen(everyone, hosted.illegal & ~ended)
+            infos.update(_masked(ended, final_obs=finals, final_info=last_infos))
+        else:
+            observations, infos = self._seen(everyone, hosted.illegal.copy())
+        return observations, hosted.reward, terminated, truncated, infos
+
+    def action_masks(self) -> np.ndarray:
+        """The legal actions: [num_envs, A] bool."""
+        return self._hosted.masks()
+
+    def render(self) -> tuple[Any, ...]:
+        """Each game as a picture or as text, by `render_mode`."""
+        return tuple(
+            frame_of(self._hosted, game, self.render_mode) for game in range(self.num_envs)
+        )
+
+    def close_extras(self, **_: Any) -> None:
+        self._hosted.close()
+
+    def _restart(self, chosen: np.ndarray, seed: int | None = None) -> None:
+        self._hosted.reset(chosen, self.np_random, seed)
+        self._ended[chosen] = self._steps[chosen] = 0
+
+    def _seen(self, told: np.ndarray, illegal: np.ndarray) -> tuple[Any, dict[str, Any]]:
+        """Every game's observation, and infos that hold for the games `told` ([B] bool)."""
+        hosted = self._hosted
+        infos: dict[str, Any] = {}
+        if self._by_rows:
+            observations = from_rows(hosted.group, hosted.rows())
+        else:
+            views = list(map(hosted.games.view, range(self.num_envs), hosted.seats.tolist()))
+            observations = stacked(self.single_observation_space, (view[0] for view in views))
+            for game in np.flatnonzero(told).tolist():
+                own = {key: value for key, value in views[game][1].items() if key != "action_mask"}
+                infos = self._add_info(infos, own, game)
+        return observations, infos | _masked(
+            told,
+            action_mask=hosted.masks().view(np.int8),
+            opponent=hosted.opponents.names(hosted.met),
+            seat=hosted.seats.copy(),
+            illegal_action=illegal,
+        )
+
+
+def _masked(told: np.ndarray, **values: Any) -> dict[str, Any]:
+    """Infos in Gymnasium's vector form, where `_key` says which games have `key`."""
+    return values | {f"_{key}": told.copy() for key in values}
