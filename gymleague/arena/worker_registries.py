@@ -1,10 +1,10 @@
 """Carries the Gymnasium and PettingZoo ids that the parent has registered into a worker."""
 
-import copy
 import importlib
 import pickle
 import sys
 import warnings
+from dataclasses import replace
 from functools import partial
 from typing import Any, NoReturn
 
@@ -44,19 +44,18 @@ def restore_ids(registered: Registered) -> None:
 
 def _pickled(spec: Any) -> bytes:
     """A spec whose code is unpickled only on use, so that unused ids import nothing."""
-    spec = copy.copy(spec)
     creator = spec.entry_point
     if isinstance(creator, str) and creator.startswith("__main__:"):
         creator = getattr(sys.modules["__main__"], creator.partition(":")[2], creator)
-    changes: dict[str, Any] = {"vector_entry_point": None}
+    if getattr(spec, "vector_entry_point", None):
+        spec = replace(spec, vector_entry_point=None)
     try:
         if callable(creator):
-            changes["entry_point"] = partial(_create, cloudpickle.dumps(creator))
-        vars(spec).update(changes)
+            spec = replace(spec, entry_point=partial(_create, cloudpickle.dumps(creator)))
         return cloudpickle.dumps(spec)
     except Exception as error:  # Only a worker that makes this id needs to hear of it.
-        vars(spec).update(changes, entry_point=partial(_refuse, spec.id, str(error)), kwargs={})
-        return cloudpickle.dumps(spec)
+        refusal = partial(_refuse, spec.id, str(error))
+        return cloudpickle.dumps(replace(spec, entry_point=refusal, kwargs={}))
 
 
 def _create(creator: bytes, /, **arguments: Any) -> Any:
