@@ -52,7 +52,7 @@ class CompiledGame(Game):
 
 
 class CompiledGames(Games):
-    """The batch that `CompiledGame` opens."""
+    """The batch that `CompiledGame` opens. Every seat's final observation is written too."""
 
     def __init__(self, game: CompiledGame, size: int, allocate: Allocator) -> None:
         super().__init__(game.spec, size, allocate)
@@ -171,21 +171,19 @@ def _step(
         acting[game, mover] = False
         mover = movers[game] = call(entry, PLAY, position, action, address(reward, game))
         steps[game] += 1
-        if mover == OVER:
-            for seat in range(seats):
-                terminated[game, seat] = True
-            continue
-        call(entry, LEGAL, position, 0, address(masks, slots + mover))
-        if steps[game] < max_steps:
-            acting[game, mover] = True
-            call(entry, OBSERVE, position, mover, address(observations, slots + mover))
-            continue
-        cut_short = True
-        movers[game] = OVER
+        if mover != OVER:
+            call(entry, LEGAL, position, 0, address(masks, slots + mover))
+            if steps[game] < max_steps:
+                acting[game, mover] = True
+                call(entry, OBSERVE, position, mover, address(observations, slots + mover))
+                continue
+            cut_short = True
+            movers[game] = OVER
         for seat in range(seats):
-            truncated[game, seat] = True
+            terminated[game, seat], truncated[game, seat] = mover == OVER, mover != OVER
             call(entry, OBSERVE, position, seat, address(observations, slots + seat))
-            if seat != mover:  # The rules cannot say what it might do when its turn came.
+            # The rules cannot say what a waiting seat might do once its turn came.
+            if mover != OVER and seat != mover:
                 for action in range(masks.shape[1]):
                     masks[slots + seat, action] = True
     return cut_short

@@ -22,22 +22,19 @@ from gymleague.games.kit_source import fingerprint, jitted
 
 START, TURN, LEGAL, PLAY, OBSERVE, RESTORE, RESEED, OUTCOME = range(8)
 _SIGNATURE = types.int64(types.int64, types.int64, types.int64, types.int64)
-_FAULTS = (
-    "turn gave a seat that does not exist; return OVER or an index into agents",
-    "legal marked no action for the seat to move; add a pass action, or end the game in turn",
-    "play gave a reward that is NaN or infinite; give finite rewards",
-    "observe wrote a value that is NaN or infinite; write finite values",
-    "the game is over at its start; make turn give a seat after start",
-)
-_BAD_SEAT, _NO_MOVE, _BAD_REWARD, _BAD_OBSERVATION, _STILLBORN = _FAULTS
+_BAD_SEAT = "turn gave a seat that does not exist; return OVER or an index into agents"
+_NO_MOVE = "legal marked no action for the seat to move; add a pass action, or end the game"
+_BAD_REWARD = "play gave a reward that is NaN or infinite; give finite rewards"
+_BAD_OBSERVATION = "observe wrote a value that is NaN or infinite; write finite values"
+_NO_FIRST_MOVE = "the game is over at its start; make turn give a seat after start"
 
 # `_entry` is a template: each game gets a copy in which these globals have its own values.
-_start: Any
-_turn: Any
-_legal: Any
-_play: Any
-_observe: Any
-_restore: Any
+_start: Any = None
+_turn: Any = None
+_legal: Any = None
+_play: Any = None
+_observe: Any = None
+_restore: Any = None
 _SIZE = _SEATS = _ACTIONS = _WIDTH = 0
 _SHAPE: tuple[int, ...] = ()
 _DTYPE: Any = None
@@ -89,7 +86,8 @@ def _entry(rule: int, position: int, number: int, out: int) -> int:
     returns = carray(_pointer(position + 8 * _SIZE + 8), _SEATS, np.float64)
     if rule == LEGAL:
         mask = carray(_pointer(out), _ACTIONS, np.bool_)
-        mask[:] = False
+        for action in range(_ACTIONS):
+            mask[action] = False
         _legal(state, mask)
         count = 0
         for action in range(_ACTIONS):
@@ -99,11 +97,14 @@ def _entry(rule: int, position: int, number: int, out: int) -> int:
         return count
     if rule == OBSERVE:
         flat = carray(_pointer(out), _WIDTH, _DTYPE)
-        flat[:] = 0
-        _observe(state, number, carray(_pointer(out), _SHAPE, _DTYPE))
         for index in range(_WIDTH):
-            if not np.isfinite(flat[index]):
-                raise BrokenRule(_BAD_OBSERVATION)
+            flat[index] = 0
+        _observe(state, number, carray(_pointer(out), _SHAPE, _DTYPE))
+        finite = True
+        for index in range(_WIDTH):
+            finite &= np.isfinite(flat[index])
+        if not finite:
+            raise BrokenRule(_BAD_OBSERVATION)
         return 0
     if rule == RESEED:
         dice[0] = number
@@ -115,7 +116,8 @@ def _entry(rule: int, position: int, number: int, out: int) -> int:
         return (lead > 0) - (lead < 0)
     if rule == PLAY:
         rewards = carray(_pointer(out), _SEATS, np.float32)
-        rewards[:] = 0
+        for other in range(_SEATS):
+            rewards[other] = 0
         if _PLAY_ROLLS:
             _play(state, number, rewards, dice)
         else:
@@ -137,7 +139,7 @@ def _entry(rule: int, position: int, number: int, out: int) -> int:
             _start(state)
     seat = _turn(state)
     if seat == OVER and rule == START:
-        raise BrokenRule(_STILLBORN)
+        raise BrokenRule(_NO_FIRST_MOVE)
     if not OVER <= seat < _SEATS:
         raise BrokenRule(_BAD_SEAT)
     return seat
@@ -203,7 +205,7 @@ def reporting(rules: Rules) -> Iterator[None]:
 
 def _compile(rules: Rules, bindings: dict[str, Any], digest: str) -> Any:
     bound = dict(zip(bindings, jitted(tuple(bindings.values()), digest), strict=True))
-    entry = FunctionType(_entry.__code__, {**globals(), "_restore": None, **bound})
+    entry = FunctionType(_entry.__code__, {**globals(), **bound})
     entry.__qualname__ = f"rules_{digest}"  # numba names its cache file after this.
     try:
         return njit(_SIGNATURE, cache=True)(entry)

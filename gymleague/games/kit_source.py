@@ -19,13 +19,15 @@ from numba.extending import is_jitted
 
 from gymleague.errors import InputError
 
+# Inlining lets the compiler see the arrays' shapes, and so drop most of the bounds checks.
+_OPTIONS = {"boundscheck": True, "forceinline": True, "no_cpython_wrapper": True}
 _LIBRARIES = {"numpy", "numba", *sys.stdlib_module_names} - {"__main__", "builtins"}
 _PLAIN = (int, float, complex, str, bytes, np.generic, np.dtype, Enum, slice, type(None), type(...))
 
 
 def fingerprint(value: Any) -> str:
     """A digest that changes with anything that would change the compiled code."""
-    return hashlib.sha256(repr(list(_facts(value, (), []))).encode()).hexdigest()[:24]
+    return hashlib.sha256(repr([_OPTIONS, *_facts(value, (), [])]).encode()).hexdigest()[:24]
 
 
 def jitted(value: Any, digest: str, names: tuple[str, ...] = (), done: Any = None) -> Any:
@@ -50,7 +52,7 @@ def jitted(value: Any, digest: str, names: tuple[str, ...] = (), done: Any = Non
         copy = FunctionType(function.__code__, scope, None, function.__defaults__, cells)
         # Two cached libraries in one process would otherwise share symbols of the same name.
         copy.__qualname__ = f"{function.__name__}_{digest}"
-        done[function] = njit(boundscheck=True, no_cpython_wrapper=True)(copy)
+        done[function] = njit(**_OPTIONS)(copy)
         names = _names(function.__code__)
         for name, member in _members(function.__globals__, names).items():
             scope[name] = jitted(member, digest, names, done)

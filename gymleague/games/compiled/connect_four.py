@@ -12,6 +12,8 @@ from gymleague.games.kit import EMPTY, OVER, Board, Rules
 ROWS, COLUMNS = 6, 7
 MOVER = 2
 TOP_ROW = 0x7F
+LEFT_COLUMN = 0x010101010101
+BITS = 1 << (8 * np.arange(ROWS)[:, None] + np.arange(COLUMNS)).ravel()
 
 
 def start(state: np.ndarray) -> None:
@@ -31,7 +33,7 @@ def legal(state: np.ndarray, mask: np.ndarray) -> None:
 def play(state: np.ndarray, column: int, rewards: np.ndarray) -> None:
     seat = state[MOVER]
     taken = state[0] | state[1]
-    free = ~taken & 0x010101010101 << column
+    free = ~taken & LEFT_COLUMN << column
     state[seat] |= free & ~(free >> 8)
     state[MOVER] = 1 - seat
     if has_four(state[seat]):
@@ -51,23 +53,20 @@ def has_four(discs: int) -> bool:
 
 def observe(state: np.ndarray, seat: int, planes: np.ndarray) -> None:
     own, other = state[seat], state[1 - seat]
-    for row in range(ROWS):
-        for column in range(COLUMNS):
-            planes[row, column, 0] = own >> 8 * row + column & 1
-            planes[row, column, 1] = other >> 8 * row + column & 1
+    for cell in range(len(BITS)):  # One flat loop over a table becomes vector instructions.
+        planes.flat[2 * cell] = own & BITS[cell] != 0
+        planes.flat[2 * cell + 1] = other & BITS[cell] != 0
 
 
 def restore(state: np.ndarray, seat: int, planes: np.ndarray) -> None:
-    for row in range(ROWS):
-        for column in range(COLUMNS):
-            state[seat] |= (planes[row, column, 0] != 0) << 8 * row + column
-            state[1 - seat] |= (planes[row, column, 1] != 0) << 8 * row + column
+    for cell in range(len(BITS)):
+        state[seat] |= BITS[cell] * planes.flat[2 * cell]
+        state[1 - seat] |= BITS[cell] * planes.flat[2 * cell + 1]
     state[MOVER] = seat
 
 
 def owners(state: np.ndarray) -> np.ndarray:
-    bits = 8 * np.arange(ROWS)[:, None] + np.arange(COLUMNS)
-    return EMPTY + (state[0] >> bits & 1) + 2 * (state[1] >> bits & 1)
+    return np.select([state[0] & BITS != 0, state[1] & BITS != 0], [0, 1], EMPTY).reshape(ROWS, -1)
 
 
 def rules() -> Rules:

@@ -10,6 +10,7 @@ from gymnasium.spaces import Box
 from gymleague.games.kit import EMPTY, OVER, Board, Rules
 
 MOVER = 2
+BITS = 1 << np.arange(64)
 INNER_COLUMNS = 0x7E7E7E7E7E7E7E7E
 # Each line's step, and the cells that a run along it can cross without leaving the board.
 LINES = ((1, INNER_COLUMNS), (7, INNER_COLUMNS), (8, -1), (9, INNER_COLUMNS))
@@ -27,7 +28,7 @@ def turn(state: np.ndarray) -> int:
 def legal(state: np.ndarray, mask: np.ndarray) -> None:
     cells = openings(state[state[MOVER]], state[1 - state[MOVER]])
     for cell in range(64):
-        mask[cell] = cells >> cell & 1
+        mask[cell] = cells & BITS[cell] != 0
 
 
 def play(state: np.ndarray, cell: int, rewards: np.ndarray) -> None:
@@ -74,22 +75,20 @@ def shifted(cells: int, step: int) -> int:
 
 def observe(state: np.ndarray, seat: int, planes: np.ndarray) -> None:
     own, other = state[seat], state[1 - seat]
-    for row in range(8):
-        for column in range(8):
-            planes[row, column, 0] = own >> 8 * row + column & 1
-            planes[row, column, 1] = other >> 8 * row + column & 1
+    for cell in range(len(BITS)):  # One flat loop over a table becomes vector instructions.
+        planes.flat[2 * cell] = own & BITS[cell] != 0
+        planes.flat[2 * cell + 1] = other & BITS[cell] != 0
 
 
 def restore(state: np.ndarray, seat: int, planes: np.ndarray) -> None:
-    for cell in range(64):
-        state[seat] |= (planes[cell // 8, cell % 8, 0] != 0) << cell
-        state[1 - seat] |= (planes[cell // 8, cell % 8, 1] != 0) << cell
+    for cell in range(len(BITS)):
+        state[seat] |= BITS[cell] * planes.flat[2 * cell]
+        state[1 - seat] |= BITS[cell] * planes.flat[2 * cell + 1]
     state[MOVER] = seat
 
 
 def owners(state: np.ndarray) -> np.ndarray:
-    bits = np.arange(64).reshape(8, 8)
-    return EMPTY + (state[0] >> bits & 1) + 2 * (state[1] >> bits & 1)
+    return np.select([state[0] & BITS != 0, state[1] & BITS != 0], [0, 1], EMPTY).reshape(8, 8)
 
 
 def rules() -> Rules:
