@@ -78,6 +78,15 @@ class Encoder:
                 observation = observation["observation"]
         elif info:
             mask = info.get("action_mask")
+        self.write_observation(row, observation)
+        if mask is not None:
+            self.masks[row] = self._actions.mask(mask)
+            self.masked = True
+        elif self.masked:
+            self.masks[row] = True
+
+    def write_observation(self, row: int, observation: Any) -> None:
+        """Write an observation that has no mask in it, and leave the row's mask alone."""
         sensor, writer = self._sensor, self._writer
         if self._clear_first:
             self.rows[row] = writer.offset = 0
@@ -85,11 +94,6 @@ class Encoder:
         sensor.observe(observation)
         if (written := sensor.write(writer)) != self._width:
             raise Misfit(f"the sensor's write returned {written}, not its size, {self._width}")
-        if mask is not None:
-            self.masks[row] = self._actions.mask(mask)
-            self.masked = True
-        elif self.masked:
-            self.masks[row] = True
 
 
 @dataclass(frozen=True, eq=False)
