@@ -20,6 +20,17 @@ _CHANCE, _SIMULTANEOUS, _TERMINAL = -1, -2, -4  # OpenSpiel's ids in place of a 
 _BITS = 2**64 - 1
 
 
+def openspiel_ids() -> list[str]:
+    """The games that have seats and a tensor, and that load without arguments."""
+    return sorted(
+        PREFIX + kind.short_name
+        for kind in import_extra("pyspiel", "openspiel").registered_games()
+        if kind.default_loadable
+        and kind.dynamics != kind.Dynamics.MEAN_FIELD
+        and (kind.provides_information_state_tensor or kind.provides_observation_tensor)
+    )
+
+
 @dataclass(frozen=True)
 class OpenSpielSource:
     """One OpenSpiel game by name and parameters, which is all that a worker needs to load it."""

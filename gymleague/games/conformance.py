@@ -1,0 +1,230 @@
+"""The conformance suite: every adapter passes it, and `gymleague check` runs it on a game."""
+
+import traceback
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import cloudpickle
+import numpy as np
+from gymnasium import spaces
+
+from gymleague.errors import GameError, InputError
+from gymleague.games.adapter import AdaptedGame
+from gymleague.games.adapter_pettingzoo import AECGames
+from gymleague.games.contract import WAIT, Game, Games
+from gymleague.games.profile import random_actions
+
+BATCH = 4
+MAX_ROUNDS = 25
+MAX_MOVES = 1_000
+"""No further round of games starts after this many moves."""
+REPLAYED_STEPS = 200
+
+_OUR_FAULT = "this is a fault of gymleague's adapter, so please report it"
+
+
+@dataclass
+class Verdict:
+    """What the suite found. Each fault is one line: what is wrong, then the fix."""
+
+    faults: list[str] = field(default_factory=list)
+    mask: str | None = None
+    """Where the action mask was: "observation", "info" or nowhere."""
+    playable: bool = True
+    """False if a fault stopped play."""
+
+
+def check_game(game: Game) -> Verdict:
+    """Play seeded random games, and hold every step to the `Games` contract and to the spaces."""
+    verdict = Verdict()
+    try:
+        cloudpickle.dumps(game)
+    except Exception as error:
+        verdict.faults.append(
+            f"it cannot be sent to a worker ({error}); open files and connections inside the "
+            "factory, not outside it"
+        )
+    try:
+        with warnings.catch_warnings(), game.open(BATCH) as games:
+            warnings.filterwarnings("ignore", ".* was truncated after")
+            _Referee(games, verdict).watch(getattr(game, "max_steps", None))
+            verdict.faults += _seed_faults(games)
+        if isinstance(game, AdaptedGame) and game.adapter is AECGames and not verdict.faults:
+            verdict.faults += _reward_faults(game)
+    except Exception as error:
+        verdict.faults.append(describe_failure(error, "a reset or a legal action"))
+        verdict.playable = False
+    return verdict
+
+
+def describe_failure(error: Exception, doing: str) -> str:
+    """An exception as a fault, with the line that raised it."""
+    if isinstance(error, GameError | InputError):
+        return str(error)
+    frames = traceback.extract_tb(error.__traceback__)
+    frame = next((f for f in frames[::-1] if "site-packages" not in f.filename), frames[-1])
+    cause = " ".join(f"{type(error).__name__}: {error}".split())
+    return (
+        f"{doing} raised {cause} ({frame.filename}, line {frame.lineno}); "
+        "fix that line, or mask the actions that may not be played"
+    )
+
+
+class _Referee:
+    """Watches whole rounds of games. A broken contract stops play; other faults are noted once."""
+
+    def __init__(self, games: Games, verdict: Verdict) -> None:
+        self.games, self.verdict = games, verdict
+        self.rng = np.random.default_rng(0)
+        self.moves = 0
+        self._outside: set[int] = set()
+
+    def watch(self, max_steps: int | None) -> None:
+        _require(not self.games.acting.any(), "a game acts before its reset")
+        lengths: list[int] = []
+        while len(lengths) < MAX_ROUNDS * BATCH and self.moves < MAX_MOVES:
+            lengths += self._round()
+        if min(lengths) == max_steps:
+            self.verdict.faults.append(
+                f"no game ended within {max_steps:,} steps of random play; terminate or truncate "
+                "it, or raise the limit with --set game.max_steps=N"
+            )
+
+    def _round(self) -> list[int]:
+        games = self.games
+        games.reset(np.arange(BATCH), self.rng.integers(2**63, size=BATCH))
+        _require(games.acting.any(axis=1).all(), "no seat acts after a reset")
+        _require(not self._news().any(), "a reset leaves a reward or a flag")
+        acted, ended = np.zeros_like(games.acting), np.zeros_like(games.acting)
+        steps = np.zeros(BATCH, np.int64)
+        while games.acting.any():
+            acting = games.acting.copy()
+            self._look(acting)
+            actions = random_actions(games, self.rng.random(acting.shape))
+            waits = self.rng.random(BATCH) < 0.1
+            actions[waits] = WAIT
+            games.step(actions)
+            still = waits | ~acting.any(axis=1)
+            _require(not self._news()[still].any(), "a game that did not move has news")
+            _require((games.acting == acting)[still].all(), "a game moved that should not")
+            _require(not (games.terminated & games.truncated).any(), "a seat has both flags")
+            _require(not (self._news() & ended).any(), "a seat has news after its end")
+            ended |= games.terminated | games.truncated
+            _require(not (games.acting & ended).any(), "a seat acts after its end")
+            self._look(games.truncated)
+            for game, seat in np.argwhere(games.terminated).tolist():
+                games.view(game, seat)
+            acted |= acting
+            steps += ~still
+            self.moves += int(acting.sum())
+        _require(ended[acted].all(), "a seat that took part got no flag")
+        return steps.tolist()
+
+    def _news(self) -> np.ndarray:
+        return (self.games.reward != 0) | self.games.terminated | self.games.truncated
+
+    def _look(self, seats: np.ndarray) -> None:
+        """Compare each row with the observation that it was made from, and that with its space."""
+        games, spec = self.games, self.games.spec
+        for game, seat in np.argwhere(seats).tolist():
+            group = spec.group_of[seat]
+            observation, info = games.view(game, seat)
+            if games.acting[game, seat]:
+                row, mask = spec.encode(seat, observation, info)
+                if (row != games.observations[group][game, seat]).any() or (
+                    mask != games.masks[group][game, seat]
+                ).any():
+                    raise GameError(
+                        f"the observation of {spec.agents[seat]} changed before it moved; return "
+                        "a new array each time, and keep no state in a class, a module or a sensor"
+                    )
+            if isinstance(observation, dict) and "action_mask" in observation:
+                self.verdict.mask = "observation"
+                if observation.keys() == {"observation", "action_mask"}:
+                    observation = observation["observation"]
+            elif "action_mask" in info:
+                self.verdict.mask = "info"
+            space = spec.groups[group].observation_space
+            if group not in self._outside and (where := next(_strays(space, observation), None)):
+                self._outside.add(group)
+                self.verdict.faults.append(
+                    f"an observation of {spec.agents[seat]} is outside its space: {where}; "
+                    "widen the space or clip the values"
+                )
+
+
+def _require(holds: Any, fault: str) -> None:
+    if not holds:
+        raise GameError(f"{fault}; {_OUR_FAULT}")
+
+
+def _strays(space: spaces.Space, value: Any) -> Iterator[str]:
+    """The parts of a value that are outside a space. Another dtype does no harm."""
+    match space:
+        case spaces.Dict() | spaces.Tuple():
+            for key in space.keys() if isinstance(space, spaces.Dict) else range(len(space)):
+                yield from _strays(space[key], value[key])
+        case spaces.Box() | spaces.MultiBinary():
+            values = np.asarray(value, np.float32).ravel()
+            low, high = (
+                np.broadcast_to(getattr(space, end, bit), space.shape).astype(np.float32).ravel()
+                for end, bit in (("low", 0), ("high", 1))
+            )
+            for at in np.flatnonzero((values < low) | (values > high)):
+                yield f"element {at} is {values[at]:g}, not from {low[at]:g} to {high[at]:g}"
+
+
+def _seed_faults(games: Games) -> Iterator[str]:
+    """With one seed and the same moves, all games must stay alike, whatever they played before."""
+    rng = np.random.default_rng(1)
+    group_of = np.array(games.spec.group_of)
+    steps = 0
+    while steps < REPLAYED_STEPS:
+        games.reset(np.arange(BATCH), np.full(BATCH, rng.integers(2**31)))
+        for step in range(REPLAYED_STEPS):
+            tables = [games.acting, games.reward, games.terminated, games.truncated]
+            for group, pair in enumerate(zip(games.observations, games.masks, strict=True)):
+                tables += [table[:, games.acting[0] & (group_of == group)] for table in pair]
+            if any((table != table[0]).any() for table in tables):
+                yield (
+                    f"the seed is ignored: games with one seed and the same moves differ at step "
+                    f"{step}; draw all chance from a generator of the environment's own, seeded "
+                    "in reset, and let reset restore all state"
+                )
+                return
+            if not games.acting.any():
+                break
+            games.step(random_actions(games, np.tile(rng.random(len(group_of)), (BATCH, 1))))
+            steps += 1
+
+
+def _reward_faults(game: AdaptedGame) -> Iterator[str]:
+    """Training reads an AEC game's `rewards`, so they must add up to what `last` gives players."""
+    env, rng = game.make(), np.random.default_rng(2)
+    moves = 0
+    try:
+        while moves < MAX_MOVES:
+            env.reset(seed=moves)
+            owed: dict[Any, float] = {}
+            for agent in env.agent_iter(MAX_MOVES):
+                observation, told, terminated, truncated, info = env.last()
+                if not np.allclose(told, due := owed.pop(agent, 0.0), 1e-4, 1e-6):
+                    yield (
+                        f"last() gives {agent} a reward of {told}, but its entries in `rewards` "
+                        f"add up to {due}; in each step, set `rewards` to that move's alone, zero "
+                        "the mover's _cumulative_rewards and call _accumulate_rewards()"
+                    )
+                    return
+                moves += 1
+                if terminated or truncated:
+                    env.step(None)
+                    continue
+                seat = game.spec.seat_of(agent)
+                index = rng.choice(np.flatnonzero(game.spec.encode(seat, observation, info)[1]))
+                env.step(game.spec.groups[game.spec.group_of[seat]].actions.decode(index))
+                for paid, reward in env.rewards.items():
+                    owed[paid] = owed.get(paid, 0.0) + reward
+    finally:
+        env.close()
