@@ -15,8 +15,7 @@ import warnings
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-import cloudpickle
-
+from gymleague.arena.worker_pickling import dumps
 from gymleague.arena.worker_registries import Registered, restore_ids
 
 SPIN_SECONDS = 0.0005
@@ -124,13 +123,13 @@ def _reply(result: Any, caught: list[warnings.WarningMessage]) -> bytes:
         return b""
     told = [(str(one.message), one.category, one.filename, one.lineno) for one in caught]
     caught.clear()
-    return cloudpickle.dumps((result, told))
+    return dumps((result, told))
 
 
 def _failure(error: BaseException) -> Failure:
     text = "".join(traceback.format_exception(error)).rstrip()
     try:
-        pickle.loads(pickled := cloudpickle.dumps(error))
+        pickle.loads(pickled := dumps(error))
     except Exception:
         return Failure(text, b"")
     return Failure(text, pickled)

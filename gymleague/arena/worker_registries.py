@@ -8,8 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NoReturn
 
-import cloudpickle
-
+from gymleague.arena.worker_pickling import dumps
 from gymleague.errors import InputError
 
 Registered = dict[tuple[str, str], dict[str, bytes]]
@@ -51,11 +50,11 @@ def _pickled(spec: Any) -> bytes:
         spec = replace(spec, vector_entry_point=None)
     try:
         if callable(creator):
-            spec = replace(spec, entry_point=partial(_create, cloudpickle.dumps(creator)))
-        return cloudpickle.dumps(spec)
+            spec = replace(spec, entry_point=partial(_create, dumps(creator)))
+        return dumps(spec)
     except Exception as error:  # Only a worker that makes this id needs to hear of it.
         refusal = partial(_refuse, spec.id, str(error))
-        return cloudpickle.dumps(replace(spec, entry_point=refusal, kwargs={}))
+        return dumps(replace(spec, entry_point=refusal, kwargs={}))
 
 
 def _create(creator: bytes, /, **arguments: Any) -> Any:

@@ -14,8 +14,7 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import Any, Self
 
-import cloudpickle
-
+from gymleague.arena.worker_pickling import dumps
 from gymleague.arena.worker_process import Channel, Failure
 from gymleague.arena.worker_registries import registered_ids
 from gymleague.errors import GameError, InputError
@@ -59,7 +58,7 @@ class Worker:
         if timeout is not None and not timeout > 0:
             raise InputError(f"the timeout is {timeout}; give a number of seconds above 0")
         try:
-            pickled = cloudpickle.dumps(factory)
+            pickled = dumps(factory)
         except (pickle.PicklingError, TypeError) as error:
             raise InputError(
                 f"the game cannot be sent to a worker ({error}); create that object inside the "
@@ -130,7 +129,7 @@ class Worker:
         self.close()
 
     def _write(self, method: str, arguments: tuple[Any, ...]) -> None:
-        request = method.encode() + (b"\n" + cloudpickle.dumps(arguments) if arguments else b"")
+        request = method.encode() + (b"\n" + dumps(arguments) if arguments else b"")
         self._require_open()
         self._owed += 1
         try:
