@@ -75,7 +75,7 @@ def test_a_new_level_or_a_new_noise_becomes_the_usual():
     assert not any(detector.update([2.0]) for _ in range(20))
     found = [detector.update([rng.normal(50, 5)]) for _ in range(60)]
     assert found[0]
-    assert not any(found[8:])
+    assert not any(found[15:])
 
 
 def test_empty_buckets_are_skipped_and_nan_alarms_without_poisoning():

@@ -1,0 +1,42 @@
+"""gymleague play: a local page where a person plays an agent."""
+
+from typing import Annotated
+
+import typer
+
+from gymleague.cli.options import GameArgs, GameArgument, Network, Seed, SensorOption, parse_pairs
+from gymleague.errors import import_extra
+
+
+def play(
+    game: GameArgument,
+    players: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="PLAYER...",
+            help="A run folder, a saved player, alphabeta:4, file.py:factory, ... "
+            "Name two to watch them play each other.",
+        ),
+    ],
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8765,
+    game_arg: GameArgs = None,
+    network: Network = None,
+    sensor: SensorOption = None,
+    seed: Seed = None,
+) -> None:
+    """Play an agent in your browser, see its value for each move, or watch two players.
+
+    Example: gymleague play connect_four_v3 runs/c4
+    """
+    for module in ("fastapi", "uvicorn", "PIL"):
+        import_extra(module, "web")
+    from gymleague.games.lookup import find_game
+    from gymleague.players.lookup import resolve
+    from gymleague.web.roster import Roster
+    from gymleague.web.server import listen, make_app, make_server
+
+    with listen(port) as socket:
+        found = find_game(game, parse_pairs(game_arg), sensor=resolve(sensor), render=True)
+        app = make_app(Roster(found, players, network, sensor), seed)
+        print(f"Play at http://127.0.0.1:{socket.getsockname()[1]}/ (Ctrl-C stops)", flush=True)
+        make_server(app).run([socket])
