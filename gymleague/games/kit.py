@@ -88,6 +88,8 @@ class Rules:
     """Whether an observation calls for the same move in every seat."""
     perfect_information: bool = False
     """Whether every seat may know the whole state. Search players refuse other games."""
+    action_names: Sequence[str] | None = None
+    """A label for each action, for people."""
     board: Board | None = None
     text: Callable[[np.ndarray], str] | None = None
     """`text(state)`, in ordinary Python: the game in words, for rendering."""
@@ -100,6 +102,8 @@ class Rules:
         agents = self.agents
         if not isinstance(agents, list | tuple) or not 0 < len(set(agents)) == len(agents):
             self._refuse(f"agents must be a list of different names, not {agents!r}")
+        if self.action_names is not None and len(self.action_names) != self.actions:
+            self._refuse(f"action_names must hold one name for each of {self.actions} actions")
         space = self.observation_space
         if not (
             isinstance(space, spaces.Box)
@@ -140,4 +144,4 @@ def _arity(function: Any) -> int | None:
     function = getattr(function, "py_func", function)
     if not inspect.isfunction(function):
         return None
-    return function.__code__.co_argcount
+    return function.__code__.co_argcount - len(function.__defaults__ or ())

@@ -40,7 +40,7 @@ class RulesEnv(AECEnv):
 
     def __init__(self, rules: Rules, render_mode: str | None = None) -> None:
         super().__init__()
-        modes = ["ansi", "rgb_array"] if rules.board else ["ansi"]
+        modes = ["human", "ansi", "rgb_array"] if rules.board else ["human", "ansi"]
         if render_mode is not None and render_mode not in modes:
             raise unknown("render mode", render_mode, modes)
         self.rules = rules
@@ -102,6 +102,8 @@ class RulesEnv(AECEnv):
         over = self._seat == OVER
         self.terminations = dict.fromkeys(self.agents, over)
         self.agent_selection = self.agents[(mover + 1) % len(self.agents) if over else self._seat]
+        if self.render_mode == "human":
+            self.render()
 
     def render(self) -> np.ndarray | str | None:
         state = self._position[: self.rules.state_size].copy()
@@ -109,9 +111,12 @@ class RulesEnv(AECEnv):
             return as_picture(self.rules.board, state)
         if self.render_mode is None:
             return None
-        if (text := as_text(self.rules, state)) is not None:
+        agent = self.agent_selection
+        text = as_text(self.rules, state) or f"{agent} sees\n{self.observe(agent)['observation']}"
+        if self.render_mode == "ansi":
             return text
-        return f"{self.agent_selection} sees\n{self.observe(self.agent_selection)['observation']}"
+        print(text, end="\n\n")
+        return None
 
     def close(self) -> None:
         """There is nothing to release."""

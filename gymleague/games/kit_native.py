@@ -137,7 +137,7 @@ def _entry(rule: int, position: int, number: int, out: int) -> int:
             _start(state, dice)
         else:
             _start(state)
-    seat = _turn(state)
+    seat = _turn(state) | 0  # Compiles for whole numbers alone.
     if seat == OVER and rule == START:
         raise BrokenRule(_NO_FIRST_MOVE)
     if not OVER <= seat < _SEATS:

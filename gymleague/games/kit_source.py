@@ -6,7 +6,6 @@ helper or constant, and it cannot hold closures or functions that have no file.
 
 import hashlib
 import random
-import sys
 import uuid
 from collections.abc import Iterator
 from enum import Enum, EnumType
@@ -21,7 +20,7 @@ from gymleague.errors import InputError
 
 # Inlining lets the compiler see the arrays' shapes, and so drop most of the bounds checks.
 _OPTIONS = {"boundscheck": True, "forceinline": True, "no_cpython_wrapper": True}
-_LIBRARIES = {"numpy", "numba", *sys.stdlib_module_names} - {"__main__", "builtins"}
+_LIBRARIES = {"numpy", "numba", "math", "cmath", "operator", "_operator", "heapq", "_heapq"}
 _PLAIN = (int, float, complex, str, bytes, np.generic, np.dtype, Enum, slice, type(None), type(...))
 
 
@@ -65,7 +64,12 @@ def _facts(value: Any, names: tuple[str, ...], seen: list[Any]) -> Iterator[Any]
     if _has_declared_types(value):
         yield str(value.nopython_signatures)
     value = value.py_func if is_jitted(value) else value
-    if value is random or value is np.random or (value is np and "random" in names):
+    if (
+        value is random
+        or value is np.random
+        or (value is np and "random" in names)
+        or isinstance(getattr(value, "__self__", None), random.Random | np.random.RandomState)
+    ):
         raise InputError(
             "compiled rules cannot use a global random generator; give start or play a last "
             "parameter `dice` and call gymleague.games.kit.roll(dice, sides)"

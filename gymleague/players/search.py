@@ -75,7 +75,7 @@ class _SearchPlayer(Player):
             observation = np.array(seen, space.dtype, order="C").reshape(space.shape)
             if to_move := run(rules, RESTORE, positions[row], seat, observation) == seat:
                 run(rules, LEGAL, positions[row], out=mask)
-            if not (to_move and np.array_equal(mask, turn.masks[row])):
+            if not (to_move and turn.masks[row][mask].all()):
                 raise GameError(
                     f"rules of {rules.name}: the restored state has another seat to move or other "
                     "legal actions than the observation; check restore and the action mask"

@@ -49,7 +49,7 @@ def text(state: np.ndarray) -> str:
     """The game as the seat to move knows it, and both cards at its end."""
     cards = ["JQK"[state[seat]] if state[MOVER] in (seat, OVER) else "?" for seat in (0, 1)]
     moves = " ".join(("pass", "bet")[move] for move in state[MOVES : MOVES + state[COUNT]])
-    return f"player_0 holds {cards[0]}, player_1 holds {cards[1]}\nmoves (0 pass, 1 bet): {moves}"
+    return f"player_0 holds {cards[0]}, player_1 holds {cards[1]}\nmoves: {moves}"
 
 
 def rules() -> Rules:
@@ -64,5 +64,6 @@ def rules() -> Rules:
         legal=legal,
         play=play,
         observe=observe,
+        action_names=("pass", "bet"),
         text=text,
     )

@@ -76,7 +76,7 @@ def text(state: np.ndarray) -> str:
     return (
         f"player_0 holds {cards[0]} and stakes {state[STAKES]}\n"
         f"player_1 holds {cards[1]} and stakes {state[STAKES + 1]}\n"
-        f"public card: {cards[PUBLIC]}\nmoves (0 fold, 1 call, 2 raise): {moves}"
+        f"public card: {cards[PUBLIC]}\nmoves: {moves}"
     )
 
 
@@ -92,5 +92,6 @@ def rules() -> Rules:
         legal=legal,
         play=play,
         observe=observe,
+        action_names=("fold", "call", "raise"),
         text=text,
     )
