@@ -7,9 +7,7 @@ import numpy as np
 from gymnasium import spaces
 from gymnasium.vector.utils import concatenate, create_empty_array
 
-from gymleague.games.spec import Group, _without_mask
-
-space_without_mask = _without_mask
+from gymleague.games.spec import Group
 
 
 def without_mask(space: spaces.Space, observation: Any) -> Any:
@@ -17,11 +15,15 @@ def without_mask(space: spaces.Space, observation: Any) -> Any:
     if isinstance(observation, dict) and "action_mask" in observation:
         parts = {key: part for key, part in observation.items() if key != "action_mask"}
         observation = parts["observation"] if list(parts) == ["observation"] else parts
+    return _as_value(space, observation)
+
+
+def _as_value(space: spaces.Space, observation: Any) -> Any:
     match space:
         case spaces.Dict():
-            return {key: without_mask(part, observation[key]) for key, part in space.items()}
+            return {key: _as_value(part, observation[key]) for key, part in space.items()}
         case spaces.Tuple():
-            return tuple(map(without_mask, space.spaces, observation))
+            return tuple(map(_as_value, space.spaces, observation))
         case spaces.Discrete():
             return int(np.asarray(observation).item())
         case spaces.Box() | spaces.MultiDiscrete() | spaces.MultiBinary():

@@ -6,8 +6,7 @@ from typing import Any, SupportsFloat
 import gymnasium as gym
 import numpy as np
 
-from gymleague.games.spec import SensorFactory
-from gymleague.gym.observations import space_without_mask
+from gymleague.games.spec import SensorFactory, space_without_mask
 from gymleague.gym.tensor_wrappers import RowWriter
 from gymleague.observation.sensors import sensor_for
 from gymleague.replay.batches import DEFAULT_POLICY_ID, MultiAgentBatch, SampleBatch

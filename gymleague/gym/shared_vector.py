@@ -105,13 +105,10 @@ class SharedVectorEnv(VectorEnv):
         if self.autoreset_mode is AutoresetMode.DISABLED and self._ended.any():
             raise InputError("an episode has ended; reset it with options={'reset_mask': ...}")
         if self._torch:
-            from gymnasium.wrappers.numpy_to_torch import torch_to_numpy
-
-            actions = torch_to_numpy(actions)
-        shared = self._actions
+            actions = _as_numpy(actions)
         # Any other form is passed on as it is: a cast could change what the environment does.
         if type(actions) is np.ndarray and (actions.shape, actions.dtype) == self._action_form:
-            shared[:] = actions
+            self._actions[:] = actions
             self._send("step", lambda _: ())
             return
         listed = list(iterate(self.action_space, actions))
@@ -264,6 +261,14 @@ def _as_raised() -> Iterator[None]:
             raise
         original.add_note(str(error))
         raise original from None
+
+
+def _as_numpy(actions: Any) -> Any:
+    if isinstance(actions, dict):
+        return {key: _as_numpy(part) for key, part in actions.items()}
+    if isinstance(actions, tuple):
+        return tuple(map(_as_numpy, actions))
+    return actions.numpy(force=True) if hasattr(actions, "numpy") else actions
 
 
 def _usable_cores() -> int:

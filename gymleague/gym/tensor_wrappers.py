@@ -9,8 +9,8 @@ import numpy as np
 from pettingzoo.utils.wrappers import BaseParallelWrapper, BaseWrapper
 
 from gymleague.errors import InputError
-from gymleague.games.spec import SensorFactory
-from gymleague.gym.observations import space_without_mask, without_mask
+from gymleague.games.spec import SensorFactory, space_without_mask
+from gymleague.gym.observations import without_mask
 from gymleague.observation.sensors import sensor_for
 from gymleague.observation.writer import ObservationWriter
 

@@ -1,0 +1,147 @@
+import time
+from functools import partial
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium import spaces
+from gymnasium.utils.env_checker import data_equivalence
+from gymnasium.vector import AutoresetMode, SyncVectorEnv
+from gymnasium.wrappers import vector
+
+from gymleague.errors import GameError, InputError
+from gymleague.gym.shared_vector import SharedVectorEnv
+
+
+def awkward():
+    class Awkward(gym.Env):
+        """Nested spaces, text, a picture, uneven infos, and an info dict that is reused."""
+
+        observation_space = spaces.Dict(
+            picture=spaces.Box(0, 255, (48, 48, 3), np.uint8),
+            word=spaces.Text(5),
+            pair=spaces.Tuple((spaces.Discrete(3, start=-1), spaces.MultiBinary((2, 2)))),
+            scalar=spaces.Box(0, 1, (), np.float64),
+            large=spaces.Box(2**60, 2**61, (2,), np.int64),
+        )
+        action_space = spaces.Dict(a=spaces.MultiDiscrete([2, 3]), b=spaces.Box(0, 1, (2,)))
+
+        def __init__(self):
+            self.source, self.info = gym.vector.utils.batch_space(self.observation_space, 1), {}
+
+        def observe(self):
+            self.source.seed(int(self.np_random.integers(1000)))
+            return next(iter(gym.vector.utils.iterate(self.source, self.source.sample())))
+
+        def reset(self, seed=None, options=None):
+            super().reset(seed=seed)
+            self.info.clear()
+            self.info["options"] = str(options)
+            return self.observe(), self.info
+
+        def step(self, action):
+            self.info.clear()
+            if action["a"][0]:
+                self.info.update(deep={"b": action["b"]}, count=int(action["a"][1]), text="x")
+            return self.observe(), action["b"][0], self.np_random.random() < 0.2, False, self.info
+
+    return Awkward()
+
+
+def short(name):
+    return partial(gym.make, name, max_episode_steps=7)
+
+
+def assert_same(ours, theirs):
+    assert data_equivalence(ours, theirs, exact=True), (ours, theirs)
+
+
+def assert_steps_alike(ours, theirs, convert=lambda actions: actions):
+    assert_same(ours.reset(seed=3, options={"x": 1}), theirs.reset(seed=3, options={"x": 1}))
+    theirs.action_space.seed(0)
+    kept = []
+    for step in range(25):
+        actions = convert(theirs.action_space.sample())
+        kept.append((ours.step(actions), theirs.step(actions)))
+        ended = kept[-1][0][2] | kept[-1][0][3]
+        if step == 11 or (ended.any() and ours.metadata["autoreset_mode"].value == "Disabled"):
+            ended[-1] = ended[-1] or step == 11
+            request = {"seed": step, "options": {"reset_mask": ended}}
+            kept.append((ours.reset(**request), theirs.reset(**request)))
+    for pair in kept:
+        assert_same(*pair)
+
+
+TASKS = ["CartPole-v1", "Pendulum-v1", "FrozenLake-v1", "Taxi-v4", "Blackjack-v1"]
+
+
+@pytest.mark.parametrize("mode", AutoresetMode)
+@pytest.mark.parametrize("make", [*map(short, TASKS), awkward], ids=[*TASKS, "awkward"])
+def test_it_returns_exactly_what_sync_returns(make, mode):
+    workers = 2 if make is awkward or mode is AutoresetMode.NEXT_STEP else 1
+    ours = SharedVectorEnv([make] * 3, autoreset_mode=mode, workers=workers)
+    theirs = SyncVectorEnv([make] * 3, autoreset_mode=mode)
+    for name in ("observation_space", "action_space", "single_action_space", "metadata"):
+        assert getattr(ours, name) == getattr(theirs, name)
+    assert_steps_alike(ours, theirs)
+    ours.close()
+
+
+def test_actions_in_other_forms_reach_the_environments_uncast():
+    ours = SharedVectorEnv([short("Pendulum-v1")] * 3, workers=2)
+    theirs = SyncVectorEnv([short("Pendulum-v1")] * 3)
+    assert_steps_alike(ours, theirs, lambda actions: actions.astype(np.float64) / 3)
+    assert_steps_alike(ours, theirs, lambda actions: actions.tolist())
+    with pytest.raises(InputError, match="got 2 actions"):
+        ours.step(np.zeros((2, 1)))
+    ours.close()
+
+
+def test_attributes_calls_frames_and_wrappers():
+    makers = [partial(gym.make, "FrozenLake-v1", render_mode="ansi")] * 3
+    ours, theirs = SharedVectorEnv(makers, workers=2), SyncVectorEnv(makers)
+    wrapped = [vector.FlattenObservation(envs) for envs in (ours, theirs)]
+    assert_steps_alike(*wrapped)
+    assert (ours.render(), ours.np_random_seed) == (theirs.render(), theirs.np_random_seed)
+    ours.set_attr("s", [1, 2, 3])
+    assert ours.get_attr("s") == (1, 2, 3)
+    assert ours.call("has_wrapper_attr", name="s") == (True,) * 3
+    with pytest.raises(AttributeError, match="absent"):
+        ours.get_attr("absent")
+    counted = vector.RecordEpisodeStatistics(ours)
+    counted.reset(seed=0)
+    assert any("episode" in counted.step(np.ones(3, int))[4] for _ in range(101))
+    ours.step_async(np.ones(3, int))
+    with pytest.raises(gym.error.AlreadyPendingCallError):
+        ours.reset()
+    ours.close()
+    with pytest.raises(gym.error.ClosedEnvironmentError):
+        ours.reset()
+
+
+@pytest.mark.parametrize("torch", [False, True])
+def test_zero_copy_views_follow_the_steps(torch):
+    envs = SharedVectorEnv([short("CartPole-v1")] * 2, copy=False, workers=1, torch=torch)
+    first, _ = envs.reset(seed=0)
+    before = first.tolist()
+    second, rewards, *_ = envs.step((first[:, 0] > 9) * 1)
+    envs.close()
+    assert before != first.tolist() == second.tolist()
+    assert {type(one).__name__ for one in (first, rewards)} == {"Tensor" if torch else "ndarray"}
+
+
+def test_failures_are_told():
+    def sleepy():
+        return gym.wrappers.TransformReward(gym.make("CartPole-v1"), lambda _: time.sleep(600))
+
+    envs = SharedVectorEnv([sleepy], timeout=2)
+    envs.reset()
+    with pytest.raises(AssertionError, match="invalid"):
+        envs.step(np.array([5]))
+    with pytest.raises(GameError, match="hangs"):
+        envs.step(np.array([0]))
+    envs.close()
+    with pytest.raises(InputError, match="observation spaces differ"):
+        SharedVectorEnv([short("FrozenLake-v1"), short("FrozenLake8x8-v1")], workers=1)
+    with pytest.raises(InputError, match="must list functions"):
+        SharedVectorEnv([])

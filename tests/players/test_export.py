@@ -1,0 +1,103 @@
+import json
+
+import numpy as np
+import onnxruntime
+import pytest
+import typer
+from gymnasium import spaces
+from typer.testing import CliRunner
+
+from gymleague.cli.export import export
+from gymleague.dqn.networks import QNetwork
+from gymleague.errors import InputError
+from gymleague.games.spec import GameSpec
+from gymleague.players.export import export_onnx
+from gymleague.players.lookup import load
+from gymleague.players.random import RandomPlayer
+from gymleague.players.saved import save_player
+
+BOARD = spaces.Box(0, 1, (6, 7, 2), np.int8)
+NESTED = spaces.Dict(a=spaces.Discrete(3), b=spaces.Box(2000, 3000, (2,)))
+
+
+def saved(path, observed, actions, recipe=(), frames=1, symmetric=False):
+    """A player with untrained networks, whose inputs and values are scaled."""
+    spec = GameSpec.build("game", "ab", observed, actions, symmetric=symmetric)
+    snapshots = {}
+    for seed, name in enumerate("xy" if recipe else "x"):
+        snapshots[name] = []
+        for index, group in enumerate(spec.groups):
+            group.observation_space.seed(seed)
+            samples = [group.observation_space.sample() for _ in range(20)]
+            network = QNetwork(spec, index, [16], frames, seed=seed)
+            network.fit_inputs(np.array([spec.encode(group.seats[0], s, {})[0] for s in samples]))
+            network.value_unit.fill_(100 + seed)
+            snapshots[name].append(network)
+    save_player(path, spec, snapshots, recipe)
+    return load(path)
+
+
+def assert_plays_alike(player, file, seats, convert=lambda observation: observation):
+    session, rng = onnxruntime.InferenceSession(file), np.random.default_rng(0)
+    group = player.spec.groups[player.spec.group_of[seats[0]]]
+    rows, actions, values = [], [], []
+    for _ in range(33):
+        seat, member = rng.choice(seats), rng.integers(len(player.members))
+        greedy, frames = player.members[member][1], []
+        greedy.reset()
+        for _ in range(greedy.frames):
+            frames.append(convert(observation := group.observation_space.sample()))
+            mask = rng.permutation(np.arange(group.actions.count) < 3).astype(np.int8)
+            seen = (observation, {"action_mask": mask}, "ab"[seat])
+            value, action = greedy.q_values(greedy.turn_for(*seen))[0], greedy.act(*seen)
+        stack = np.array(frames if greedy.frames > 1 else frames[0])
+        rows.append({"observation": stack, "action_mask": mask, "seat": seat, "member": member})
+        actions.append(action)
+        values.append(value)
+    names = [one.name for one in session.get_inputs()]
+    feed = {name: np.array([row[name] for row in rows]) for name in names}
+    found = session.run(["action", "q_values"], feed)
+    np.testing.assert_array_equal(found[0], actions)
+    np.testing.assert_allclose(found[1], values, atol=1e-3)
+    assert len(session.run(None, {name: feed[name][:1] for name in names})[0]) == 1
+    return names, json.loads(session.get_modelmeta().custom_metadata_map["gymleague"])
+
+
+def test_the_command_writes_a_file_that_plays_as_the_player_does(tmp_path):
+    player = saved(tmp_path / "p", [BOARD] * 2, [spaces.Discrete(7)] * 2, symmetric=True)
+    (app := typer.Typer()).command()(export)
+    arguments = [str(tmp_path / "p"), "--out", str(file := tmp_path / "p.onnx"), "--json"]
+    result = CliRunner().invoke(app, arguments, catch_exceptions=False)
+    assert json.loads(result.stdout)["inputs"]["observation"] == "int8 [batch, 6, 7, 2]"
+    assert assert_plays_alike(player, file, [0, 1])[0] == ["observation", "action_mask"]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["p", "p.onnx"]
+
+
+def test_a_mixture_that_differs_by_seat(tmp_path):
+    both = [spaces.Discrete(5, start=2)] * 2, [spaces.Discrete(4, start=-1)] * 2
+    player = saved(tmp_path / "p", *both, recipe=[(0.25, "xy"), (0.75, "yy")])
+    export_onnx(player, file := tmp_path / "p.onnx")
+    names, description = assert_plays_alike(player, file, [0, 1])
+    assert (names[2:], description["member_weights"]) == (["seat", "member"], [0.25, 0.75])
+
+
+def test_each_group_of_seats_with_stacked_frames(tmp_path):
+    observed = [spaces.Box(0, 255, (3, 16, 20), np.uint8), NESTED]
+    actions = [spaces.Discrete(5), spaces.MultiDiscrete([2, 3])]
+    player, file = saved(tmp_path / "p", observed, actions, frames=2), tmp_path / "p.onnx"
+    with pytest.raises(InputError, match="--agent: a, b"):
+        export_onnx(player, file)
+    export_onnx(player, file, "a")
+    assert_plays_alike(player, file, [0])
+    export_onnx(player, file, "b")
+    assert_plays_alike(player, file, [1], lambda o: np.float32(spaces.flatten(NESTED, o)))
+
+
+def test_what_cannot_be_exported_is_refused(tmp_path):
+    player = saved(tmp_path / "p", [BOARD] * 2, [spaces.Discrete(7)] * 2)
+    with pytest.raises(InputError, match="only trained players"):
+        export_onnx(RandomPlayer(player.spec), tmp_path / "p.onnx")
+    with pytest.raises(InputError, match="folder that exists"):
+        export_onnx(player, tmp_path / "absent" / "p.onnx")
+    with pytest.raises(InputError, match="no network to export"):
+        export("alphabeta:4", tmp_path / "p.onnx")
