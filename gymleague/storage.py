@@ -17,20 +17,27 @@ FORMAT_VERSION = 1
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that takes the place of `path` if the block succeeds."""
-    scratch = path.with_name(f".{path.name}.partial")
+def writing(path: Path) -> Iterator[None]:
+    """Turn a failure to write, such as a full disk, into one line that names the path."""
     try:
-        yield scratch
-        with scratch.open("rb+") as written:
-            os.fsync(written.fileno())
-        scratch.replace(path)
+        yield
     except (OSError, safetensors.SafetensorError) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"cannot write {path}: {cause}; free space or use another place") from None
-    finally:
-        if scratch.exists():
-            scratch.unlink()
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of `path` if the block succeeds."""
+    scratch = path.with_name(f".{path.name}.partial")
+    with writing(path):
+        try:
+            yield scratch
+            with scratch.open("rb+") as written:
+                os.fsync(written.fileno())
+            scratch.replace(path)
+        finally:
+            scratch.unlink(missing_ok=True)
 
 
 def write_json(path: Path, kind: str, content: Mapping[str, Any]) -> None:
@@ -67,7 +74,9 @@ def read_tree(path: Path, kind: str) -> dict[str, Any]:
             path,
             kind,
             (file.metadata() or {}).get("gymleague", "{}"),
-            object_hook=lambda node: file.get_tensor(node["$tensor"]) if "$tensor" in node else node,
+            object_hook=lambda node: (
+                file.get_tensor(node["$tensor"]) if "$tensor" in node else node
+            ),
         )
 
 

@@ -1,6 +1,7 @@
 """The one play loop, behind training, evaluation, tournaments and the Gymnasium view."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -99,7 +100,7 @@ class PlayLoop:
             self.actions[_any_seat(self.resigned)] = WAIT
         moving = self.live & ~_any_seat(games.acting & (self.actions == WAIT))
         self._log(np.flatnonzero(moving))
-        self.moves += np.count_nonzero(games.acting & moving[:, None])
+        self.moves += int(np.count_nonzero(games.acting & moving[:, None]))
         if meanwhile is None:
             games.step(self.actions)
         else:
@@ -108,6 +109,47 @@ class PlayLoop:
         ended = np.flatnonzero(self.live & (~_any_seat(games.acting) | _any_seat(self.resigned)))
         self.live[ended] = False
         return ended
+
+    def state(self) -> dict[str, Any]:
+        """The games under way, as their seeds and moves, which is all that `restore` needs."""
+        which = np.flatnonzero(self.live)
+        return {
+            "which": which,
+            "seating": self.seating[which],
+            "seeds": self.seeds[which],
+            "openings": self.openings[which],
+            "steps": self.steps[which],
+            "history": self.history[which, : self.steps[which].max(initial=0)],
+            "moves": self.moves,
+            "rng": self.rng.bit_generator.state,
+        }
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        """Play the games of a `state` again up to where they were.
+
+        A game that goes another way this time, because it ignores its seed, is dropped.
+        """
+        which = state["which"]
+        self.start(which, state["seating"], state["seeds"], state["openings"])
+        for step in range(state["history"].shape[1]):
+            due = step < state["steps"]
+            among = np.isin(np.arange(self.games.size), which[due])
+            self.decide(
+                among
+            )  # The answers are not needed, but players may remember what they see.
+            self.actions[which[due]] = state["history"][due, step]
+            self.live &= ~among | self._all_legal()
+            self.actions[~self.live] = WAIT
+            self.advance()
+        self.moves = state["moves"]
+        self.rng.bit_generator.state = state["rng"]
+
+    def _all_legal(self) -> np.ndarray:
+        """Whether `actions` has a legal action for exactly the acting seats: [B] bool."""
+        games, legal = self.games, self.actions != WAIT
+        for seat, group in enumerate(games.spec.group_of):
+            legal[:, seat] &= games.masks[group][np.arange(games.size), seat, self.actions[:, seat]]
+        return (legal == games.acting).all(axis=1)
 
     def _turn(self, group: int, slots: np.ndarray) -> Turn:
         games = self.games

@@ -29,6 +29,8 @@ class Finished:
     resigned: np.ndarray  # [N, P] bool
     steps: np.ndarray  # [N] int64
     history: np.ndarray  # [N, T, P] int32, actions; meaningful before each game's `steps`
+    moves: int = 0
+    """Decisions made so far in all games of the schedule."""
 
 
 def play_schedule(
@@ -52,4 +54,5 @@ def play_schedule(
             loop.resigned[free],
             loop.steps[free],
             loop.history[free],
+            loop.moves,
         )

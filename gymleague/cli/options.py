@@ -1,8 +1,13 @@
 """Arguments that several commands share, and the JSON that they print."""
 
 import json
+import os
+import sys
 import tomllib
-from typing import Annotated, Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Annotated, Any, TextIO
 
 import typer
 
@@ -39,6 +44,8 @@ SensorOption = Annotated[
     typer.Option("--sensor", metavar="FILE.py:CLASS", help="Your own sensor for observations."),
 ]
 
+_json_output: ContextVar[TextIO] = ContextVar("json_output")
+
 
 def parse_pairs(pairs: list[str] | None) -> dict[str, Any]:
     """Read `key=value` texts. A value is TOML (3, 0.5, true, [1,2]), None, or else plain text."""
@@ -53,7 +60,23 @@ def parse_pairs(pairs: list[str] | None) -> dict[str, Any]:
 
 def print_json(content: Any) -> None:
     """Print strict JSON: NaN and infinities become null."""
-    print(json.dumps(json.loads(json.dumps(content), parse_constant=lambda _: None)))
+    strict = json.loads(json.dumps(content), parse_constant=lambda _: None)
+    print(json.dumps(strict), file=_json_output.get(sys.stdout))
+
+
+@contextmanager
+def only_json_on_stdout() -> Iterator[None]:
+    """Send all that is printed to standard error, a game's or a worker's too, but `print_json`."""
+    sys.stdout.flush()
+    with os.fdopen(os.dup(1), "w") as stdout:
+        os.dup2(2, 1)
+        token = _json_output.set(stdout)
+        try:
+            yield
+        finally:
+            _json_output.reset(token)
+            sys.stdout.flush()
+            os.dup2(stdout.fileno(), 1)
 
 
 def _parse_value(text: str) -> Any:

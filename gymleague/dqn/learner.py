@@ -35,9 +35,10 @@ LOSSES: dict[str, Loss] = {
 class DoubleDQN:
     """Fits a network's Q-value of the action taken, with a target network that lags behind.
 
-    A batch has the columns `state`, `action`, `reward` and `next_state`. It may have `done` or
-    `discount` (in place of `gamma`), `next_mask` (legal actions) and `weight` (0 for padding). With
-    a `seat` column the network is called as `network(state, seat)`, on states as they are stored.
+    A batch has the columns `state`, `action`, `reward` and `next_state`. It may have `terminated`
+    (else `done`) or `discount` (in place of `gamma`), `next_mask` (legal actions) and `weight` (0
+    for padding). With a `seat` column the network is called as `network(state, seat)`, on states
+    as they are stored.
 
     `optimizer` is a name, or makes one from the parameters. `loss` is a name, or gives the loss of
     each value and target. The target network is renewed every `target_period` updates.
@@ -74,7 +75,8 @@ class DoubleDQN:
         if "discount" in columns:
             discount = self._floats(columns["discount"])
         else:
-            discount = self.gamma * (1 - self._floats(columns.get("done", np.zeros(len(reward)))))
+            terminal = columns.get("terminated", columns.get("done", np.zeros(len(reward))))
+            discount = self.gamma * (1 - self._floats(terminal))
         inputs = self._inputs(columns, "next_state")
         mask = columns.get("next_mask")
         return double_q_targets(

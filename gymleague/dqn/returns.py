@@ -13,22 +13,27 @@ from numba import njit
 def lambda_returns(
     reward: np.ndarray,  # [N] float32
     value: np.ndarray,  # [N] float32, of the best legal action, as computed while acting
+    chosen: np.ndarray,  # [N] float32, of the action taken, likewise
     greedy: np.ndarray,  # [N] bool
     done: np.ndarray,  # [N] bool
     open_end: np.ndarray,  # [N] bool
     gamma: float,
     trace: float,
 ) -> np.ndarray:
-    """Watkins's λ-returns, with `trace` as λ: [N] float32."""
+    """λ-returns, with `trace` as λ: [N] float32.
+
+    Each is the next best value plus a share of the surprise that followed, so that a nearly greedy
+    action does not count against the moves before it.
+    """
     returns = np.empty_like(reward)
     for row in range(len(reward) - 1, -1, -1):
         if open_end[row]:
-            returns[row] = value[row]
+            returns[row] = chosen[row]
         elif done[row]:
             returns[row] = reward[row]
         else:
             follow = trace if greedy[row + 1] else 0.0
-            later = (1 - follow) * value[row + 1] + follow * returns[row + 1]
+            later = value[row + 1] + follow * (returns[row + 1] - chosen[row + 1])
             returns[row] = reward[row] + gamma * later
     return returns
 

@@ -63,7 +63,7 @@ class PayoffTable:
         Each game multiplies the pair's earlier results by `fade`.
         """
         self._add(player, opponent, side, returns, fade)
-        if self.sides == 2 and player != opponent:
+        if self.sides == 2:
             self._add(opponent, player, 1 - side, returns, fade)
 
     def between(self, players: Sequence[int], opponents: Sequence[int]) -> Payoffs:

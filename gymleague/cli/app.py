@@ -1,0 +1,78 @@
+"""The `gymleague` program: its commands, and how their failures reach the user."""
+
+import sys
+import traceback
+import warnings
+from contextlib import nullcontext
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gymleague.cli.check import check
+from gymleague.cli.export import export
+from gymleague.cli.games import games
+from gymleague.cli.options import only_json_on_stdout
+from gymleague.cli.play import play
+from gymleague.cli.rate import rate
+from gymleague.cli.report import report
+from gymleague.cli.tournament import tournament
+from gymleague.cli.train import resume, train
+from gymleague.errors import GameError, InputError
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (train, resume, tournament, rate, report, play, export, check, games):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def _program(
+    context: typer.Context,
+    show_version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
+    """Turn any PettingZoo or Gymnasium game into a self-play league.
+
+    Example: gymleague train connect_four_v3 --time 2m --out runs/c4
+    """
+    if context.invoked_subcommand is None:
+        print(f"gymleague {version('gymleague')}" if show_version else context.get_help())
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command and exit: 0 done, 1 the user's code failed, 2 bad input, 130 Ctrl-C."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        with (
+            warnings.catch_warnings(),
+            only_json_on_stdout() if "--json" in arguments else nullcontext(),
+        ):
+            warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
+            status = app(arguments, prog_name="gymleague", standalone_mode=False)
+    except typer.TyperException as error:
+        _say(f"error: {error.format_message()} See --help.")
+        status = 2
+    except (InputError, GameError) as error:
+        _say(f"error: {error}")
+        status = 2 if isinstance(error, InputError) else 1
+    except (KeyboardInterrupt, typer.Abort):
+        status = 130
+    except Exception as error:
+        _say(_their_traceback(error))
+        status = 1
+    sys.exit(status or 0)
+
+
+def _say(text: str) -> None:
+    print(text, file=sys.stderr)
+
+
+def _their_traceback(error: Exception) -> str:
+    """The traceback from where our code called theirs; all of it if the fault is our own."""
+    report = traceback.TracebackException.from_exception(error)
+    package = Path(__file__).parents[1]
+    ours = [
+        i for i, frame in enumerate(report.stack) if Path(frame.filename).is_relative_to(package)
+    ]
+    report.stack[:] = report.stack[ours[-1] + 1 :] or report.stack
+    return "".join(report.format()).rstrip()

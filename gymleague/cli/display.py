@@ -1,0 +1,106 @@
+"""Shows a training run: live on a terminal, and as plain lines anywhere else."""
+
+from __future__ import annotations
+
+import math
+import shlex
+import time
+from dataclasses import asdict
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+import typer
+from rich.console import Console, Group
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+
+from gymleague.cli.options import print_json
+
+if TYPE_CHECKING:
+    from gymleague.training.api import Training
+    from gymleague.training.status import TrainingResult, TrainingStatus
+
+SECONDS_BETWEEN_LINES = 5
+
+
+def follow(training: Training, as_json: bool, game_flags: str = "") -> None:
+    """Run a training to its end, and say where the run is and what to try next."""
+    console = Console(stderr=as_json, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    league = f"{training.config.league.preset} league, " if training.sides > 1 else ""
+    console.print(
+        f"Training {training.result.game} in {training.run}: "
+        f"{'' if training.config.league.roles else league}"
+        f"{training.config.training.games_at_once:,} games at once, {training.workers} workers"
+    )
+    try:
+        _watch(training, console)
+    except (KeyboardInterrupt, SystemExit):
+        console.print(f"Stopped. Go on with: gymleague resume {shlex.quote(str(training.run))}")
+        raise
+    result = training.result
+    _conclude(result, training, console, game_flags)
+    if as_json:
+        print_json({**asdict(result), "run": str(result.run)})
+    if result.stopped:
+        raise typer.Exit(1)
+
+
+def _watch(training: Training, console: Console) -> None:
+    began, printed = time.monotonic(), -math.inf
+    with Live(console=console, auto_refresh=False, redirect_stdout=False) as live:
+        for status in training:
+            for alarm in status.alarms:
+                console.print(f"Alarm in epoch {alarm.epoch}: {alarm.message}", style="yellow")
+            now = time.monotonic()
+            left = (now - began) * (1 - status.progress) / max(status.progress, 1e-6)
+            head = f"{status.progress:4.0%}  {timedelta(seconds=round(left))} left"
+            facts = _facts(status, training.sides)
+            if console.is_terminal:
+                live.update(_panel(status, head, facts), refresh=True)
+            elif now - printed >= SECONDS_BETWEEN_LINES or status.progress == 1:
+                console.print(head, *(f"{name} {value}" for name, value in facts.items()), sep="  ")
+                printed = now
+
+
+def _facts(status: TrainingStatus, sides: int) -> dict[str, str]:
+    def number(value: float, form: str) -> str:
+        return "-" if math.isnan(value) else format(value, form)
+
+    facts = {
+        "moves": f"{status.moves:,}",
+        "moves/s": f"{status.moves_per_second:,.0f}",
+        "loss": number(status.loss, ".4f"),
+    }
+    if sides > 1:
+        facts["league"] = str(status.snapshots)
+    if status.metric_name:
+        facts[status.metric_name] = number(status.metric, ",.2f")
+    return facts
+
+
+def _panel(status: TrainingStatus, head: str, facts: dict[str, str]) -> Group:
+    bar = Table.grid(padding=(0, 2))
+    bar.add_row(ProgressBar(1, status.progress, width=44), head)
+    table = Table(*facts, box=None, header_style="dim", padding=(0, 3, 0, 0))
+    table.add_row(*facts.values(), style="bold")
+    return Group(bar, table)
+
+
+def _conclude(result: TrainingResult, training: Training, console: Console, flags: str) -> None:
+    run, game = shlex.quote(str(result.run)), shlex.quote(result.game) + flags
+    names = list(result.delivered)
+    player = f"a mixture of {len(names)} snapshots" if len(names) > 1 else "".join(names)
+    baseline = training.config.league.baseline
+    rivals = " ".join(dict.fromkeys(map(shlex.quote, [baseline or "random", "random"])))
+    if result.stopped:
+        console.print("An alarm stopped the run; its last good weights are kept.", style="red")
+    console.print(
+        f"{result.moves:,} moves in {result.games:,} games. "
+        f"The run is in {result.run}, and its player is {player or 'the learner as it stands'}.\n"
+        "Try next:\n"
+        f"  gymleague tournament {game} {run} {rivals}\n"
+        f"  gymleague play {game} {run}\n"
+        f"  gymleague report {run}\n"
+        f"  gymleague resume {run} --time 5m"
+    )

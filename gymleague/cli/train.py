@@ -1,0 +1,87 @@
+"""`gymleague train` and `gymleague resume`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gymleague.cli import options
+from gymleague.cli.display import follow
+
+Time = Annotated[
+    str | None, typer.Option(metavar="90s|10m|2h", help="This call's time, evaluation included.")
+]
+Moves = Annotated[int | None, typer.Option(help="This call's moves, by all seats.")]
+Device = Annotated[str, typer.Option(metavar="auto|cpu|cuda", help="Where the networks run.")]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="SECTION.KEY=VALUE", help="One setting; repeatable."),
+]
+
+
+def train(
+    game: options.GameArgument,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The run's folder; by default under runs/.")
+    ] = None,
+    time: Time = None,
+    moves: Moves = None,
+    seed: options.Seed = None,
+    league: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="pfsp (default), self-play, uniform, alphastar or psro."),
+    ] = None,
+    config: Annotated[Path | None, typer.Option(metavar="FILE.toml", help="Settings.")] = None,
+    settings: Settings = None,
+    game_args: options.GameArgs = None,
+    workers: options.Workers = None,
+    device: Device = "auto",
+    no_compiled: options.NoCompiled = False,
+    network: options.Network = None,
+    sensor: options.SensorOption = None,
+    as_json: options.Json = False,
+) -> None:
+    """Train a self-play league on a game; for two minutes, unless you give a budget.
+
+    Example: gymleague train connect_four_v3 --time 2m --out runs/c4
+    """
+    from gymleague.training.api import Training
+
+    training = Training(
+        game,
+        out,
+        time=time,
+        moves=moves,
+        seed=seed,
+        league=league,
+        config=config,
+        settings=options.parse_pairs(settings),
+        game_args=options.parse_pairs(game_args),
+        compiled=not no_compiled,
+        workers=workers,
+        device=device,
+        network=network,
+        sensor=sensor,
+    )
+    flags = [("--game-arg", pair) for pair in game_args or []]
+    flags += [("--set", pair) for pair in settings or [] if pair.startswith("game.")]
+    flags += [(flag, code) for flag, code in [("--network", network), ("--sensor", sensor)] if code]
+    follow(training, as_json, "".join(f" {shlex.join(flag)}" for flag in flags))
+
+
+def resume(
+    run: Annotated[Path, typer.Argument(metavar="DIR", help="A folder made by train.")],
+    time: Time = None,
+    moves: Moves = None,
+    workers: options.Workers = None,
+    device: Device = "auto",
+    as_json: options.Json = False,
+) -> None:
+    """Go on with a run: for what is left of its budget, or for a new one.
+
+    Example: gymleague resume runs/c4 --time 10m
+    """
+    from gymleague.training.api import Training
+
+    follow(Training.resume(run, time=time, moves=moves, workers=workers, device=device), as_json)

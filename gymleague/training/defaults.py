@@ -1,0 +1,189 @@
+"""Settings from the game: its spaces, its length and its speed, and from the budget.
+
+Speeds here are rough; they only size things. Without a time budget the measured speed is not used,
+so that the same seed and moves give the same run.
+"""
+
+import math
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import torch
+
+from gymleague.games.contract import Game
+from gymleague.games.profile import Profile
+from gymleague.games.spec import Group
+from gymleague.league.roles import Role, preset_roles
+from gymleague.players.search import can_search
+from gymleague.training.budget import Budget
+from gymleague.training.config import Config
+from gymleague.training.machine import bf16_helps, require_memory
+
+FLOPS = 8e10
+CONVOLUTION_FLOPS = 4e6
+SECONDS_PER_UPDATE = 7e-4
+SECONDS_PER_PYTHON_MOVE = 4e-5
+REPLAY_BYTES = 2**29
+ROW_OVERHEAD_BYTES = 52
+
+
+def complete(
+    given: Config, game: Game, profile: Profile, budget: Budget, device: torch.device
+) -> Config:
+    """The config with every setting that the user left out filled in."""
+    draft = _Draft(given)
+    _shape_network(draft, game, profile, budget, device)
+    moves = _pace_learning(draft, game, profile, budget)
+    _tune_learner(draft, game, profile)
+    _plan_league(draft, game, profile, moves)
+    config = Config.model_validate(draft.sections)
+    _require_room(config, game)
+    return config
+
+
+def roles_of(config: Config, sides: int) -> list[Role]:
+    """The league's roles. A game with one side has only a learner."""
+    if sides == 1:
+        return preset_roles("self-play")
+    return config.league.roles or preset_roles(config.league.preset, config.league.weighting)
+
+
+class _Draft:
+    """Settings by dotted name, of which those that the user gave cannot be changed."""
+
+    def __init__(self, given: Config) -> None:
+        self.given = given
+        self.sections = given.model_dump(exclude_unset=True)
+
+    def default(self, key: str, value: Any) -> Any:
+        section, name = key.split(".")
+        return self.sections.setdefault(section, {}).setdefault(name, value)
+
+    def __getitem__(self, key: str) -> Any:
+        section, name = key.split(".")
+        return self.sections[section][name]
+
+
+def _shape_network(
+    draft: _Draft, game: Game, profile: Profile, budget: Budget, device: torch.device
+) -> None:
+    groups = game.spec.groups
+    images = any(group.image for group in groups)
+    small = max(group.width + group.actions.count for group in groups) <= 48
+    deep = game.compiled and not small
+    draft.default("learner.hidden", [128] if images else [128 if small else 256] * (2 + deep))
+    # One picture does not show which way things move.
+    draft.default("learner.frames", 2 if images and not profile.turn_based else 1)
+    if draft.given.learner.precision == "auto":
+        large = max(_flops(group, draft) for group in groups) > 1e5
+        faster = large and bf16_helps(device, may_measure=budget.seconds is not None)
+        draft.sections["learner"]["precision"] = "bf16" if faster else "fp32"
+
+
+def _pace_learning(draft: _Draft, game: Game, profile: Profile, budget: Budget) -> float:
+    """Balance playing against learning, and return the moves that the run is expected to last."""
+    groups, learner = game.spec.groups, draft.given.learner
+    speed = FLOPS * (2 if draft["learner.precision"] == "bf16" else 1)
+    forward = max(_flops(group, draft) for group in groups) / speed
+    playing = profile.seconds_per_move if budget.seconds else SECONDS_PER_PYTHON_MOVE
+    playing = 3e-7 if game.compiled else playing + 1e-5
+    row = 5 * forward + SECONDS_PER_UPDATE / (1024 if game.compiled else 256)
+    # Spend as long on learning as on playing, and more where moves are few anyway.
+    scarcity = (
+        0 if budget.moves is None else min(4.0 if forward < 1e-5 else 1.0, 1e6 / budget.moves)
+    )
+    reuse = learner.samples_per_move or _clip(max(playing / row, scarcity), 8 / 7, 8)
+    ratio = draft.default("replay.replay_ratio", math.floor(max(1 - 1 / reuse, 0) * 16) / 16)
+    if ratio == 1:
+        draft.sections["learner"]["samples_per_move"] = reuse = learner.samples_per_move or 4.0
+    elif learner.samples_per_move is None:
+        reuse = 1 / (1 - ratio)
+    by_time = (budget.seconds or math.inf) / (playing + forward + reuse * row)
+    moves = min(by_time, budget.moves or math.inf)
+
+    batch = draft.default("learner.batch_size", _power_of_two(moves * reuse / 4000, 32, 1024))
+    seats = profile.mean_moves / profile.mean_steps
+    most = 4 * batch / seats if game.compiled else min(128, 2e-2 / playing / seats)
+    games = _power_of_two(min(most, moves / profile.mean_moves / 32, moves / seats / 256), 4, 4096)
+    games = draft.default("training.games_at_once", games)
+    fits = REPLAY_BYTES // sum(map(_row_bytes, groups))
+    wanted = max(min(moves / 4, 256 * batch), 64 * games * seats, 4 * batch)
+    draft.default("replay.capacity", int(max(min(wanted, fits), 2 * batch)))
+    draft.default("training.epoch_moves", math.ceil(moves / max(100, (budget.seconds or 0) / 5)))
+    return moves
+
+
+def _tune_learner(draft: _Draft, game: Game, profile: Profile) -> None:
+    decisions = profile.mean_moves / len(game.spec.agents)
+    contest = len(profile.sides) > 1 and not profile.dense_rewards
+    if contest:
+        # On a board, a quick win is easier to learn; with chance, a discount would bend the odds.
+        gamma = max(1 - 0.4 / decisions, 0.9) if profile.opening else 0.998
+    else:
+        gamma = 0.99 if profile.mean_steps > 4 else 0.95
+    draft.default("learner.gamma", round(gamma, 4))
+    draft.default(
+        "learner.learning_rate", round(2e-3 * (draft["learner.batch_size"] / 1024) ** 0.25, 5)
+    )
+    draft.default("learner.epsilon", 0.02 if profile.opening else 0.05)
+    draft.default("learner.temperature", 0.05 if contest else 0.01)
+    steering = not (profile.turn_based or profile.masked) and profile.mean_steps > 40
+    draft.default("learner.persistence", 64 if steering else 1)
+    draft.default("training.opening", min(int(profile.mean_steps / 3), 8) if profile.opening else 0)
+
+
+def _plan_league(draft: _Draft, game: Game, profile: Profile, moves: float) -> None:
+    sides = len(profile.sides)
+    solver = draft.default("league.solver", "nash" if profile.zero_sum else "returns")
+    # Chance or simultaneous moves can hide information, and then a strong player is a mixture.
+    mixing = sides > 1 and solver != "returns" and not profile.opening
+    updates = moves / max(1 - draft["replay.replay_ratio"], 1 / 8) / draft["learner.batch_size"]
+    phases = _clip(updates / 200, 10, 300) if mixing else _clip(updates / 2000, 30, 300)
+    phases = _clip(moves / profile.mean_moves / 8, 2, phases)
+    phase_moves = draft.default("league.phase_moves", math.ceil(moves / phases))
+    share = draft.default("league.evaluation", (1.0 if game.compiled else 0.3) if mixing else 0.06)
+    games = share * phase_moves / profile.mean_moves
+    draft.default("league.contenders", int(_clip(games / 64 / sides, 4, 160 if mixing else 8)))
+    baseline = None
+    if sides > 1:
+        depth = 4 if game.spec.groups[0].actions.count < 10 else 2
+        baseline = f"alphabeta:{depth}" if game.rules and can_search(game) else "random"
+    draft.default("league.baseline", baseline)
+
+
+def _require_room(config: Config, game: Game) -> None:
+    groups, learner = game.spec.groups, config.learner
+    learners = sum(role.learners for role in roles_of(config, len(game.spec.agents)))
+    row, capacity = sum(map(_row_bytes, groups)), config.replay.capacity
+    require_memory(learners * capacity * row, f"replay.capacity={capacity}", "replay.capacity")
+    games = config.training.games_at_once
+    held = games * len(game.spec.agents) * row * (learner.frames + 10)
+    require_memory(held, f"training.games_at_once={games}", "training.games_at_once")
+    weights = sum(_weights(group, learner.hidden, learner.frames) for group in groups)
+    require_memory(24 * learners * weights, f"learner.hidden={learner.hidden}", "learner.hidden")
+    batch = learner.batch_size * 8 * (learner.frames * row + sum(learner.hidden))
+    require_memory(batch, f"learner.batch_size={learner.batch_size}", "learner.batch_size")
+
+
+def _weights(group: Group, hidden: list[int], frames: int) -> int:
+    sizes = [1024 if group.image else frames * group.width, *hidden, group.actions.count]
+    return sum(inputs * outputs for inputs, outputs in pairwise(sizes))
+
+
+def _flops(group: Group, draft: _Draft) -> float:
+    dense = 2 * _weights(group, draft["learner.hidden"], draft["learner.frames"])
+    return dense + (CONVOLUTION_FLOPS * min(group.width / 4096, 4) if group.image else 0)
+
+
+def _row_bytes(group: Group) -> int:
+    observation = group.width * np.dtype(group.sensor.dtype).itemsize
+    return observation + group.actions.count + ROW_OVERHEAD_BYTES
+
+
+def _clip(value: float, low: float, high: float) -> float:
+    return min(max(value, low), high)
+
+
+def _power_of_two(value: float, low: int, high: int) -> int:
+    return 2 ** round(math.log2(_clip(value, low, high)))

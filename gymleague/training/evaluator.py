@@ -1,0 +1,143 @@
+"""Plays snapshots against each other and a baseline, to gather the evidence for a verdict."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from gymleague.arena.matches import Schedule, play_schedule
+from gymleague.games.contract import Games
+from gymleague.games.profile import side_returns
+from gymleague.league.contest import Contest, Fixtures, Verdict
+from gymleague.league.manager import LeagueManager
+from gymleague.players.contract import Player
+from gymleague.replay.batches import spans
+from gymleague.training.matchmaker import side_of_seats
+from gymleague.training.run_folder import RunRecord
+
+MOST_GAMES_IN_A_ROUND = 2**20
+MOST_BASELINE_GAMES = 200
+
+
+class Evaluator:
+    """Works through a queue of rounds. A round counts whole or not at all, so stopping early
+    neither favours short games nor changes what a resumed run does."""
+
+    def __init__(
+        self,
+        league: LeagueManager,
+        record: RunRecord,
+        games: Callable[[], Games],
+        players: Callable[[int], Player],
+    ) -> None:
+        self._league, self._record, self._games, self._players = league, record, games, players
+        self._settings = record.config.league
+        self._sides = tuple(map(tuple, record.sides))
+        rules = [rule for role in league.roles.values() for rule in role.opponents]
+        self.steers = any(rule.pool == "equilibrium" for rule in rules)
+        """Whether learners train against the solution."""
+        self.contenders: list[int] = []
+        self._newcomers = league.ids("guest") if self.steers else []
+        self._rounds: list[int] = []
+        self._credit = 0.0  # in moves
+        self._played = 0
+
+    def enter(self, snapshots: list[int], moves: float, game_moves: float, rounds: int) -> None:
+        """Grant so many moves, and queue rounds for the snapshots if the moves saved up will do."""
+        self._credit += moves
+        guests = [id for id in self._newcomers if self._league.members[id].kind == "guest"]
+        self._newcomers = guests + snapshots if snapshots else self._newcomers
+        field = self.contenders + self._newcomers
+        games = int(self._credit / game_moves)
+        if len(field) > len(guests) and games >= max(2 * self._contest(field).least_games(), 1):
+            rounds = min(rounds, 1 + games // 64)
+            self._rounds += [min(games // rounds, MOST_GAMES_IN_A_ROUND)] * rounds
+
+    def work(self, stop: Callable[[], bool]) -> bool:
+        """Play the queued rounds until `stop` says so. True if that emptied the queue."""
+        queued = bool(self._rounds)
+        while self._rounds and not stop():
+            field = sorted(self.contenders + self._newcomers)
+            fixtures = self._contest(field).fixtures(
+                self._rounds[0], self._record.variety or np.inf
+            )
+            if not self._play(self._with_baseline(fixtures), stop):
+                break
+            self._rounds.pop(0)
+            self._newcomers = []
+            self.contenders = self._contest(field).strongest(self._settings.contenders)
+            if not self._rounds:
+                self._credit = min(self._credit, 0)
+            if self.steers:
+                self._steer()
+        return queued and not self._rounds
+
+    def verdict(self) -> Verdict:
+        """What the evidence supports; nothing until there is some."""
+        if not self.contenders:
+            return []
+        # Where information may be hidden, a lone champion needs a cleaner record.
+        return self._contest(self.contenders).verdict(3.0 if self._record.opening else 1.5)
+
+    def state(self) -> dict[str, Any]:
+        """All that `restore` needs."""
+        return {
+            "contenders": self.contenders,
+            "newcomers": self._newcomers,
+            "rounds": self._rounds,
+            "credit": self._credit,
+            "played": self._played,
+        }
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        """Go on from a `state`."""
+        self.contenders, self._newcomers = state["contenders"], state["newcomers"]
+        self._rounds, self._credit, self._played = state["rounds"], state["credit"], state["played"]
+
+    def _contest(self, field: list[int]) -> Contest:
+        return Contest(self._league, sorted(field), self._settings.solver)
+
+    def _steer(self) -> None:
+        """Give each side's learner the other side's solved mixture to train against."""
+        mixtures = self._contest(self.contenders).mixtures()
+        self._league.equilibrium = [
+            {id: weight for id, weight in zip(self.contenders, mixture, strict=True) if weight}
+            for mixture in mixtures[::-1].tolist()
+        ]
+
+    def _with_baseline(self, fixtures: Fixtures) -> Fixtures:
+        league, sides = self._league, len(self._sides)
+        mains = [
+            id
+            for id in self._newcomers
+            if league.members[id].kind == "snapshot" and league.role_of(id).main
+        ]
+        if not mains or not (baselines := league.ids("baseline")):
+            return fixtures
+        games = max(min(self._rounds[0] // 4, MOST_BASELINE_GAMES) // sides, 1)
+        extra = np.array([(mains[-1], baselines[0], side, 0, games) for side in range(sides)])
+        return Fixtures(*np.concatenate([list(vars(fixtures).values()), extra.T], axis=1))
+
+    def _play(self, fixtures: Fixtures, stop: Callable[[], bool]) -> bool:
+        player, opponent, side = (
+            np.repeat(column, fixtures.games)
+            for column in (fixtures.player, fixtures.opponent, fixtures.side)
+        )
+        own = side_of_seats(self._sides) == side[:, None]
+        seating = np.where(own, player[:, None], opponent[:, None])
+        seeds = (self._record.seed * 1_000_003 + spans(fixtures.played, fixtures.games)) % 2**31
+        schedule = Schedule(seating, seeds[: len(side)], self._record.opening)
+        rng = np.random.default_rng([self._record.seed, self._played])
+        returns, moves = np.zeros(seating.shape), 0
+        for finished in play_schedule(self._games(), self._players, schedule, rng):
+            if stop():
+                return False
+            returns[finished.matches] = finished.returns
+            moves = finished.moves
+        returns, ends = side_returns(returns, self._sides), np.cumsum(fixtures.games)
+        for first, end in zip(ends - fixtures.games, ends, strict=True):
+            pair = int(player[first]), int(opponent[first])
+            self._league.record(*pair, side[first:end], returns[first:end])
+        self._credit -= moves
+        self._played += 1
+        return True

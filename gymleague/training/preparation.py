@@ -1,0 +1,198 @@
+"""Checks everything that a run is given, and builds its parts, before anything is written."""
+
+import json
+import secrets
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from gymleague.dqn.networks import QNetwork
+from gymleague.errors import InputError, import_extra
+from gymleague.games.contract import Game
+from gymleague.games.lookup import find_game
+from gymleague.games.profile import Profile, profile_game
+from gymleague.games.spec import GameSpec
+from gymleague.league.manager import LeagueManager
+from gymleague.players.contract import Player
+from gymleague.players.lookup import load, resolve, snapshot_names, split_name
+from gymleague.training.budget import Budget
+from gymleague.training.config import Config
+from gymleague.training.defaults import complete, roles_of
+from gymleague.training.machine import Machine, find_device, thread_count, worker_count
+from gymleague.training.run_folder import RunFolder, RunRecord
+from gymleague.training.trainer import Setup
+
+Code = str | Callable[..., Any] | None
+"""A user's class or function, as itself or as "file.py:name"."""
+
+BASELINE_PREFIX = "baseline "
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a call names beside its config."""
+
+    game: Any
+    game_args: Mapping[str, Any]
+    compiled: bool
+    network: Code
+    sensor: Code
+    workers: int | None
+    device: str
+
+
+def prepare_new(
+    folder: RunFolder, request: Request, given: Config, budget: Budget, seed: int | None
+) -> Setup:
+    """A run that has not begun."""
+    if seed is not None and not 0 <= seed < 2**32:
+        raise InputError(f"the seed is {seed}; give a whole number from 0 to {2**32 - 1}")
+    folder.require_vacant()
+    device = find_device(request.device)
+    game = _find(request, given)
+    profile = profile_game(game)
+    config = complete(given, game, profile, budget, device)
+    if len(profile.sides) == 1 and config.league.solver != "returns":
+        raise InputError(f"{game.spec.name} has one side, so league.solver can only be 'returns'")
+    guests = [_anchored(text) for text in config.league.players]
+    config = config.model_copy(
+        update={"league": config.league.model_copy(update={"players": guests})}
+    )
+    # Deeper openings than a tournament needs, so that repeats do not pass for evidence.
+    opening = min(max(profile.min_steps - 3, 2), 4) if profile.opening else 0
+    branching = max(group.actions.count for group in game.spec.groups)
+    storable = _is_json(request.game_args)
+    record = RunRecord(
+        game=request.game if isinstance(request.game, str) else game.spec.name,
+        source=_reference(request.game) if storable else None,
+        game_args=dict(request.game_args) if storable else {},
+        compiled=request.compiled,
+        network=_reference(request.network),
+        sensor=_reference(request.sensor),
+        custom_network=request.network is not None,
+        seed=secrets.randbelow(2**31) if seed is None else seed,
+        budget=budget,
+        spec=game.spec.to_json(),
+        sides=list(map(list, profile.sides)),
+        mean_steps=profile.mean_steps,
+        mean_moves=profile.mean_moves,
+        value_scale=profile.return_scale(config.learner.gamma),
+        opening=opening,
+        variety=None if profile.chance else max(branching**opening, 64),
+        config=config,
+    )
+    return _assemble(folder, request, record, game, profile, budget, None)
+
+
+def prepare_resumed(
+    folder: RunFolder, request: Request, budget: Budget, checkpoint: Mapping[str, Any] | None
+) -> Setup:
+    """A run as its checkpoint left it."""
+    record = folder.record()
+    for name, missing in (
+        ("game", request.game is None),
+        ("network", record.custom_network and request.network is None),
+    ):
+        if missing:
+            raise InputError(
+                f"the {name} of {folder.path} was given as a Python object; give it again, as in "
+                f"gymleague.resume({str(folder.path)!r}, {name}=...)"
+            )
+    trained_on = GameSpec.from_json(record.spec, resolve(request.sensor))
+    game = _find(request, record.config)
+    trained_on.require_same_spaces(game.spec)
+    league = LeagueManager.from_state(checkpoint["league"]) if checkpoint else None
+    return _assemble(folder, request, record, game, profile_game(game), budget, league)
+
+
+def _assemble(
+    folder: RunFolder,
+    request: Request,
+    record: RunRecord,
+    game: Game,
+    profile: Profile,
+    budget: Budget,
+    league: LeagueManager | None,
+) -> Setup:
+    config, module = record.config, resolve(request.network)
+    if config.training.tensorboard:
+        import_extra("tensorboard", "tensorboard")
+    workers = request.workers
+    if workers is not None and not 0 <= workers <= 256:
+        raise InputError(f"workers is {workers}; give a number from 0 to 256")
+    machine = Machine(
+        find_device(request.device),
+        worker_count(game, profile, config, budget) if workers is None else workers,
+        thread_count(game, config),
+    )
+    guests = _guests(config, partial(load, game=game, network=module, sensor=request.sensor))
+    if league is None:
+        fade = 0.99 ** (1 / max(config.training.games_at_once / 256, 1))
+        sides = len(record.sides)
+        league = LeagueManager(roles_of(config, sides), sides=sides, fade=fade, seed=record.seed)
+        for name in guests:
+            league.add(name, kind="baseline" if name.startswith(BASELINE_PREFIX) else "guest")
+    learner = config.learner
+    networks = []
+    for member in league.learners:
+        seeds = torch.Generator().manual_seed(record.seed * 256 + member)
+        networks.append([])
+        for group, samples in enumerate(profile.observations):
+            seed = int(torch.randint(2**31, (), generator=seeds))
+            network = QNetwork(game.spec, group, learner.hidden, learner.frames, module, seed)
+            network.fit_inputs(samples)
+            network.value_unit.fill_(record.value_scale or 1.0)
+            networks[-1].append(network.to(machine.device))
+    return Setup(folder, record, game, machine, league, networks, module, guests)
+
+
+def _find(request: Request, config: Config) -> Game:
+    return find_game(
+        request.game,
+        request.game_args,
+        compiled=request.compiled,
+        max_steps=config.game.max_steps,
+        action_bins=config.game.action_bins,
+        sensor=resolve(request.sensor),
+    )
+
+
+def _guests(config: Config, load_one: Callable[[str], Player]) -> dict[str, Callable[[], Player]]:
+    """The baseline and the guests by name. Each is loaded once here, to refuse a bad one early."""
+    sources = {}
+    for name, source in map(split_name, config.league.players):
+        run = source.removesuffix("@*")
+        if run == source:
+            sources[name] = source
+        elif snapshots := snapshot_names(run):
+            sources |= {f"{name.removesuffix('@*')}@{s}": f"{run}@{s}" for s in snapshots}
+        else:
+            raise InputError(f"{run} has no snapshots; name a folder made by train --out")
+    if config.league.baseline:
+        sources[BASELINE_PREFIX + config.league.baseline] = config.league.baseline
+    for source in sources.values():
+        load_one(source)
+    return {name: partial(load_one, source) for name, source in sources.items()}
+
+
+def _anchored(player: str) -> str:
+    """A PLAYER as NAME=PLAYER, in a form that still finds it from another working folder."""
+    name, source = split_name(player)
+    return f"{name}={_reference(source)}"
+
+
+def _reference(given: Any) -> str | None:
+    """Text that finds the same thing from any working folder; None for a Python object."""
+    if not isinstance(given, str):
+        return None
+    places = (given.rpartition(":")[0], given.rpartition("@")[0], given if "/" in given else "")
+    on_disk = any(place and Path(place).exists() for place in places)
+    return str(Path(given).absolute()) if on_disk else given
+
+
+def _is_json(arguments: Mapping[str, Any]) -> bool:
+    return json.loads(json.dumps(arguments, default=repr, skipkeys=True)) == arguments
