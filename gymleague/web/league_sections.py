@@ -1,0 +1,116 @@
+"""The parts of a run's report that tell of its frozen players."""
+
+from itertools import cycle
+
+import numpy as np
+
+from gymleague.league.contest import Verdict
+from gymleague.league.manager import LeagueManager
+from gymleague.web import charts
+from gymleague.web.document import Section, give_or_take, percent, pooling_note
+from gymleague.web.strength import Record, games_among, rate, record_alone, side_weights
+
+
+def opponents_table(league: LeagueManager, records: dict[int, Record]) -> Section:
+    """The delivered player against each opponent that it has met."""
+    rows: list[tuple[str, ...]] = [
+        (
+            league.members[opponent].name,
+            percent(record.score),
+            f"{percent(record.score_low)[:-1]}\N{EN DASH}{percent(record.score_high)}",
+            f"{record.games:,}",
+            give_or_take(record.mean_return, record.return_margin),
+        )
+        for opponent, record in records.items()
+    ]
+    return Section(
+        "Against whom",
+        "A draw counts half. The games against snapshots also chose the delivered player, so they "
+        "flatter it a little; gymleague tournament measures it afresh.",
+        header=("Opponent", "Score", "95% interval", "Games", "Return"),
+        rows=rows,
+        half=True,
+    )
+
+
+def mixture_table(league: LeagueManager, verdict: Verdict, sides: list[str]) -> Section:
+    """Who is delivered, and how often each of them plays."""
+    mixture = sorted(side_weights(verdict).items(), key=lambda item: -item[1].sum())
+    alike = all(np.allclose(weights, weights[0]) for _, weights in mixture)
+    headings = ["Weight"] if alike else [f"As {side}" for side in sides]
+    rows = [
+        (
+            league.members[member].name,
+            f"{league.members[member].moves:,}",
+            *map(percent, weights[: len(headings)].round(9)),
+        )
+        for member, weights in mixture
+    ]
+    note = "One champion plays every game: no other contender is clearly better."
+    if len(mixture) > 1:
+        note = "No one snapshot is best against all, so one of these is drawn for each game."
+    header = ("Snapshot", "Taken at move", *headings)
+    return Section("What is delivered", note, header=header, rows=rows, half=True)
+
+
+def rating_over_time(league: LeagueManager, verdict: Verdict) -> Section | None:
+    """Every snapshot's Elo, among the players that games link to the most others."""
+    frozen = league.ids("baseline", "guest", "snapshot")
+    if len(frozen) < 2:
+        return None
+    ratings = rate(league, frozen)
+    linked = np.flatnonzero(ratings.group == np.bincount(ratings.group).argmax())
+    if len(linked) < 2:
+        return None
+    rated = {frozen[i]: (ratings.elo[i], ratings.margin[i]) for i in linked}
+    note = "Elo with 95% intervals, from games between frozen players; 0 is their mean."
+    if len(set(ratings.tier[linked])) > 1:
+        note += " Where one side took every point, the gap shown is a cautious guess."
+    if len(side_weights(verdict)) > 1:
+        note += " Where strategies beat each other in circles, trust the payoffs over one number."
+    return Section(
+        "Rating over time", note, charts.over_moves(_traces(league, verdict, rated), "Elo")
+    )
+
+
+def returns_over_time(league: LeagueManager, verdict: Verdict) -> list[charts.Figure]:
+    """Traces of each frozen player's mean return in games of its own."""
+    frozen = league.ids("baseline", "guest", "snapshot")
+    records = {member: record_alone(league, member) for member in frozen}
+    found = {member: (r.mean_return, r.return_margin) for member, r in records.items() if r}
+    return _traces(league, verdict, found)
+
+
+def payoff_map(league: LeagueManager) -> Section | None:
+    """Every frozen player's score against every other."""
+    others, snapshots = league.ids("baseline", "guest"), league.ids("snapshot")
+    pairs, met = games_among(league, others + snapshots)
+    if not met.games.any():
+        return None
+    band = charts.bands_of_two(len(others), len(snapshots))
+    names = charts.band_names([league.members[i].name for i in others + snapshots], band)
+    figure = charts.payoff_map(names, band[pairs], met.wins + met.draws / 2, met.games)
+    note = "The row's score against the column, oldest first; blank where they have not met."
+    return Section("Payoffs", note + pooling_note(band), figure, half=True)
+
+
+def _traces(
+    league: LeagueManager, verdict: Verdict, found: dict[int, tuple[float, float]]
+) -> list[charts.Figure]:
+    """A line for each learner's snapshots and a level for each other player, from their `found`
+    values and margins."""
+    members, traces = league.members, []
+
+    def columns(ids: list[int]) -> tuple[list[str], list[int], np.ndarray, np.ndarray]:
+        values, margins = np.array([found[i] for i in ids]).T
+        return [members[i].name for i in ids], [members[i].moves for i in ids], values, margins
+
+    for learner, colour in zip(league.learners, cycle(charts.COLOURS)):
+        if line := [i for i in found if members[i].parent == learner]:
+            traces += charts.estimates(members[learner].name, *columns(line), colour)
+    last_move = max(member.moves for member in members)
+    for index, other in enumerate([i for i in found if members[i].kind != "snapshot"][:4]):
+        traces.append(charts.level(members[other].name, last_move, found[other][0], index))
+    if delivered := [i for i in side_weights(verdict) if i in found]:
+        traces.append(charts.stars(*columns(delivered)[:3]))
+    return traces

@@ -1,0 +1,196 @@
+"""The report on a run, finished or live."""
+
+import json
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+
+from gymleague.league.contest import Verdict
+from gymleague.league.manager import LeagueManager
+from gymleague.training.run_folder import RunFolder, RunRecord
+from gymleague.web import charts, league_sections
+from gymleague.web.document import Document, Section, give_or_take, percent, pooling_note
+from gymleague.web.strength import Record, record_against, record_alone, side_weights
+
+MOST_STRETCHES = 60
+MOST_ALARMS = 100
+_SERIES = {
+    "q_value": ("Q-value", "Of the chosen moves; random play's returns are about 1."),
+    "game_length": ("Game length", "The mean over finished training games."),
+    "score": ("Score against the pool", "While exploring. It dips when a strong snapshot joins."),
+    "moves_per_second": ("Speed", "Moves per second."),
+}
+
+
+def run_report(folder: RunFolder) -> Document:
+    """The answer first, then the league, then the course of training, then the settings."""
+    run, epochs = folder.record(), _Epochs(folder.metrics())
+    league, verdict = _league(folder)
+    records = _records(league, verdict) if len(run.sides) > 1 else {}
+    sections: list[Section | None] = [epochs.alarms()]
+    if len(run.sides) == 1:
+        sections.append(epochs.returns(league_sections.returns_over_time(league, verdict)))
+    else:
+        sides = [" and ".join(run.spec["agents"][seat] for seat in side) for side in run.sides]
+        sections += [
+            league_sections.rating_over_time(league, verdict),
+            league_sections.opponents_table(league, records) if records else None,
+            league_sections.mixture_table(league, verdict, sides) if verdict else None,
+            league_sections.payoff_map(league),
+            epochs.opponents(league),
+        ]
+    sections += [epochs.losses(), *epochs.other_series(), _settings(run)]
+    last = epochs.lines[-1] if epochs.lines else {}
+    facts = [
+        (f"{last.get('moves', 0):,}", "moves"),
+        (f"{last.get('games', 0):,}", "games"),
+        (str(timedelta(seconds=round(last.get("elapsed", 0)))), "of training"),
+        (f"{len(league.ids('snapshot')):,}", "snapshots"),
+        (f"{len(epochs.raised):,}", "alarm" if len(epochs.raised) == 1 else "alarms"),
+    ]
+    kind = f"{run.config.league.preset} league" if len(run.sides) > 1 else "one side, so no league"
+    return Document(
+        run.game,
+        f"Run {folder.path.resolve().name} · {kind} · seed {run.seed}",
+        *_answer(run, league, verdict, records),
+        facts,
+        [section for section in sections if section],
+    )
+
+
+def _league(folder: RunFolder) -> tuple[LeagueManager, Verdict]:
+    saved = (folder.path / "league.safetensors").exists()  # not before the first checkpoint
+    return folder.league() if saved else (LeagueManager(), [])
+
+
+def _records(league: LeagueManager, verdict: Verdict) -> dict[int, Record]:
+    """The delivered player's records: against baselines, guests, then snapshots, oldest first."""
+    own = list(side_weights(verdict))
+    opponents = league.ids("baseline") + league.ids("guest") + league.ids("snapshot")
+    records = {i: record_against(league, verdict, i) for i in opponents if own and [i] != own}
+    return {opponent: record for opponent, record in records.items() if record}
+
+
+def _answer(
+    run: RunRecord, league: LeagueManager, verdict: Verdict, records: dict[int, Record]
+) -> tuple[str, str]:
+    if not verdict:
+        return "There is no snapshot to judge yet.", "Make the report again after a checkpoint."
+    names = [league.members[member].name for member in side_weights(verdict)]
+    who = names[0] if len(names) == 1 else f"The mixture of {len(names)} snapshots"
+    if len(run.sides) == 1 and (record := record_alone(league, verdict[0][1][0])):
+        margin = record.return_margin
+        others = [(league.members[i].name, record_alone(league, i)) for i in league.ids("baseline")]
+        return (
+            f"{who} gets a mean return of {record.mean_return:z,.5g}."
+            + "".join(f" {name} gets {r.mean_return:z,.5g}." for name, r in others if r),
+            f"95% interval {record.mean_return - margin:z,.5g} to "
+            f"{record.mean_return + margin:z,.5g}, from the {record.games:,} games that chose it.",
+        )
+    if not records:
+        return f"{who} is delivered, but not measured.", "Measure it with gymleague tournament."
+    outsiders = [i for i in records if league.members[i].kind != "snapshot"]
+    opponent = min(outsiders or list(records)[:1], key=lambda i: records[i].score)
+    name, record = league.members[opponent].name, records[opponent]
+    finding = (
+        "It is clearly the stronger."
+        if record.score_low > 0.5
+        else "It is clearly the weaker."
+        if record.score_high < 0.5
+        else "That does not show which is stronger."
+    )
+    return (
+        f"{who} scores {percent(record.score)} against {name}.",
+        f"95% interval {percent(record.score_low)} to {percent(record.score_high)}, from "
+        f"{record.games:,} games on all sides. {finding} Its mean return in them is "
+        f"{give_or_take(record.mean_return, record.return_margin)}.",
+    )
+
+
+def _settings(run: RunRecord) -> Section:
+    start = run.model_dump(mode="json", include={"game", "game_args", "seed", "network", "sensor"})
+    config = run.config.model_dump(mode="json")
+    flat = {f"{part}.{key}": value for part in config for key, value in config[part].items()}
+    rows: list[tuple[str, ...]] = [
+        (key, json.dumps(value, ensure_ascii=False)) for key, value in (start | flat).items()
+    ]
+    return Section("Config", header=("Setting", "Value"), rows=rows, folded=True)
+
+
+class _Epochs:
+    """The sections that come from a run's metrics, a line for each epoch."""
+
+    def __init__(self, lines: list[dict[str, Any]]) -> None:
+        self.lines = lines
+        self.raised = [(line["moves"], alarm) for line in lines for alarm in line["alarms"]]
+        self._moves = self._column("moves")
+
+    def alarms(self) -> Section | None:
+        texts = [
+            f"Epoch {alarm['epoch']:,}, at {moves:,} moves: {alarm['message']}"
+            + " This stopped the run." * alarm["stop"]
+            for moves, alarm in self.raised[-MOST_ALARMS:]
+        ]
+        note = f"The last {MOST_ALARMS}." * (len(self.raised) > MOST_ALARMS)
+        return Section("Alarms", note, warnings=texts, folded=len(texts) > 5) if texts else None
+
+    def returns(self, snapshots: list[charts.Figure]) -> Section | None:
+        traces = self._curves(mean_return=("training games", charts.COLOURS[1])) + snapshots
+        note = "Snapshots play their best, and have 95% intervals; training games explore."
+        figure = charts.over_moves(traces, "mean return")
+        return Section("Return over time", note, figure) if traces else None
+
+    def opponents(self, league: LeagueManager) -> Section | None:
+        met = dict.fromkeys(name for line in self.lines for name in line["opponents"])
+        if not met:
+            return None
+        # A live run's newest snapshots are in its metrics before they are in its league.
+        others = {member.name for member in league.members if member.kind != "snapshot"}
+        names = sorted(met, key=lambda name: (name not in others, _number_in(name)))
+        count = len(others & set(met))
+        band = charts.bands_of_two(count, len(names) - count)
+        row_of = dict(zip(names, band.tolist(), strict=True))
+        stretch = charts.bands(len(self.lines), MOST_STRETCHES)
+        games, edges = np.zeros((band[-1] + 1, stretch[-1] + 1)), np.zeros(stretch[-1] + 2)
+        for column, line in zip(stretch.tolist(), self.lines, strict=True):
+            edges[column + 1] = line["moves"]
+            for name, played in line["opponents"].items():
+                games[row_of[name], column] += played
+        figure = charts.opponent_map(charts.band_names(names, band), edges, games)
+        note = f"Each opponent's share of the games of {league.members[0].name}, over time."
+        return Section("Whom it chose to play", note + pooling_note(band), figure, half=True)
+
+    def losses(self) -> Section | None:
+        traces = self._curves(
+            loss=("training", charts.COLOURS[0]), valid_loss=("held out", charts.COLOURS[1])
+        )
+        if not traces:
+            return None
+        marks = [(moves, f"{a['series']}, epoch {a['epoch']:,}") for moves, a in self.raised]
+        figure = charts.over_moves(traces[::-1], "loss", type="log", tickformat=".2~g")
+        note = "Held-out games are never trained on."
+        return Section("Loss", note, charts.mark_alarms(figure, marks[-MOST_ALARMS:]))
+
+    def other_series(self) -> Iterator[Section]:
+        for key, (title, note) in _SERIES.items():
+            if traces := self._curves(**{key: (title, charts.COLOURS[0])}):
+                figure = charts.over_moves(traces, "")
+                figure["layout"]["height"] = 190
+                yield Section(title, note, figure, half=True)
+
+    def _curves(self, **wanted: tuple[str, str]) -> list[charts.Figure]:
+        return [
+            charts.curve(name, self._moves, values, colour)
+            for key, (name, colour) in wanted.items()
+            if np.isfinite(values := self._column(key)).any()
+        ]
+
+    def _column(self, key: str) -> np.ndarray:
+        return np.array([line.get(key) for line in self.lines], np.float64)
+
+
+def _number_in(name: str) -> int:
+    number = name.rpartition("-")[2]
+    return int(number) if number.isdecimal() else 0
