@@ -8,6 +8,7 @@ import os
 import pickle
 import select
 import signal
+import sys
 import threading
 import time
 import traceback
@@ -68,6 +69,10 @@ def serve(incoming: int, outgoing: int, lifeline: int, parent: int) -> None:
     for descriptor in (incoming, outgoing, lifeline):
         os.set_inheritable(descriptor, False)
     _die_with(parent, lifeline)
+    if sys.platform == "linux":
+        # Else a waking worker takes the parent's core before it has called the other workers.
+        with suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     channel = Channel(incoming, outgoing)
     host: Any = None
     method = ""

@@ -65,7 +65,9 @@ class EnvBlock:
 
     def attach(self, targets: dict[Keys, Placement | None], arrays: list[Placement]) -> None:
         """Map the shared arrays: one for each leaf of an observation, then the rest."""
-        self._targets = {keys: at and at.map()[self._rows] for keys, at in targets.items()}
+        self._targets = {
+            keys: None if at is None else at.map()[self._rows] for keys, at in targets.items()
+        }
         self._rewards, self._terminated, self._truncated, self._actions = (
             placement.map()[self._rows] for placement in arrays
         )

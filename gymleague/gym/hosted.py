@@ -77,6 +77,7 @@ class HostedGames:
         self._first_slots = np.arange(size) * len(spec.agents)  # [B] int64
         self._episodes = np.arange(size)  # [B] int64, which turns the rota of seats
         self._paid = np.zeros(size, np.float64)  # [B] float64, the return handed over so far
+        self._results: list[tuple[np.ndarray, ...]] = []
 
     @property
     def slots(self) -> np.ndarray:
@@ -176,6 +177,7 @@ class HostedGames:
                 loop.decide(pending)
                 self._advance()
             if not (missed := fresh & ~loop.live).any():
+                self._record()
                 return
             self._deal(np.flatnonzero(missed))
         raise GameError(
@@ -189,6 +191,11 @@ class HostedGames:
         self.terminated |= self.games.terminated.take(slots)
         self.truncated |= self.games.truncated.take(slots)
         if len(ended):
-            forfeits = loop.resigned.take(slots[ended])
-            returns = loop.returns[ended]
-            self.opponents.record(self.met[ended], self.seats[ended], returns, forfeits)
+            returns, forfeits = loop.returns.take(ended, axis=0), loop.resigned.take(slots[ended])
+            self._results.append((self.met[ended], self.seats[ended], returns, forfeits))
+
+    def _record(self) -> None:
+        # Once a step: entering results costs more than playing the moves that led to them.
+        if results := self._results:
+            self._results = []
+            self.opponents.record(*map(np.concatenate, zip(*results, strict=True)))

@@ -34,7 +34,8 @@ def _as_value(space: spaces.Space, observation: Any) -> Any:
 def stacked(space: spaces.Space, observations: Iterable[Any]) -> Any:
     """The game's observations as one batch, in the form that a vector environment gives."""
     values = [without_mask(space, observation) for observation in observations]
-    return concatenate(space, values, create_empty_array(space, len(values)))
+    batch: Any = create_empty_array(space, len(values))
+    return concatenate(space, values, batch)
 
 
 def rows_are_observations(group: Group) -> bool:

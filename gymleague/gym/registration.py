@@ -7,8 +7,8 @@ from gymleague.games.compiled.catalog import COMPILED
 
 def register() -> None:
     """Make the ids known to `gym.make` and `gym.make_vec`. Their code is imported on use."""
-    games = {"SelfPlay": {}} | {_title(name): {"game": name} for name in COMPILED}
-    for title, arguments in games.items():
+    games = {_title(name): {"game": name} for name in COMPILED}
+    for title, arguments in {"SelfPlay": {}, **games}.items():
         if (name := f"gymleague/{title}-v0") not in gym.registry:
             gym.register(
                 name,

@@ -160,7 +160,7 @@ class SharedVectorEnv(VectorEnv):
         """Each environment's seed."""
         return self.get_attr("np_random_seed")
 
-    @property
+    @property  # type: ignore[misc]
     def np_random(self) -> tuple[np.random.Generator, ...]:  # type: ignore[override]
         """A copy of each environment's generator."""
         return self.get_attr("np_random")
@@ -197,12 +197,12 @@ class SharedVectorEnv(VectorEnv):
         for keys, space in leaves(self.single_observation_space):
             targets[keys] = None
             if isinstance(space, ARRAY_SPACES):
-                self._leaves[keys] = memory.allocate((count, *space.shape), space.dtype)
+                self._leaves[keys] = memory.allocate((count, *(space.shape or ())), space.dtype)
                 targets[keys] = memory.placements[-1]
         self._results = [memory.allocate((count,), kind) for kind in (np.float64, bool, bool)]
         space = self.single_action_space
         plain = isinstance(space, ARRAY_SPACES)
-        self._action_form = ((count, *space.shape), space.dtype) if plain else None
+        self._action_form = ((count, *(space.shape or ())), space.dtype) if plain else None
         self._actions = memory.allocate(*(self._action_form or ((count,), bool)))
         self._each("attach", lambda _: (targets, memory.placements[-4:]))
 

@@ -42,7 +42,7 @@ def export_onnx(player: Player, path: str | Path, agent: str | None = None) -> d
     index = 0 if agent is None else spec.group_of[spec.seat_of(agent)]
     graph = _Graph(spec, spec.groups[index], [member.networks[index] for member in members])
     inputs = graph.example()
-    description = {
+    description: dict[str, Any] = {
         "version": FORMAT_VERSION,
         "game": spec.name,
         "inputs": {name: _form(tensor) for name, tensor in inputs.items()},

@@ -18,7 +18,9 @@ def flat(module):
 
 
 def score_against_random(game, player, games):
-    result = gymleague.tournament(game, [f"ours={player}", "random"], games=games, seed=0)
+    result = gymleague.tournament(
+        game, [f"ours={player}", "random"], games=games, seed=0, opening=0
+    )
     return next(one for one in result.to_json()["players"] if one["name"] == "ours")
 
 
