@@ -12,7 +12,7 @@ from gymleague.rating.elo import Z_95, elo_difference, expected_score
 
 @dataclass(frozen=True)
 class Lead:
-    """One player's lead over another, from their games alone."""
+    """The lead of the player that scored more over the other, from their games alone."""
 
     elo: float
     margin: float
@@ -25,8 +25,9 @@ def lead_of(sums: np.ndarray) -> Lead | None:
     much alike for a normal approximation.
     """
     score, variance = _score_and_variance(sums)
+    score = max(score, 1 - score)
     reach = Z_95 * math.sqrt(variance)
-    if variance * sums[0] ** 2 < 2 or not reach < score < 1 - reach:
+    if variance * sums[0] ** 2 < 2 or score + reach >= 1:
         return None
     margin = (elo_difference(score + reach) - elo_difference(score - reach)) / 2
     superiority = math.erfc((0.5 - score) / math.sqrt(2 * variance)) / 2

@@ -1,0 +1,93 @@
+"""Chooses the seeds of a tournament, so that its games begin differently."""
+
+from dataclasses import dataclass
+from hashlib import blake2b
+
+import numpy as np
+
+from gymleague.arena.loop import PlayLoop
+from gymleague.errors import InputError
+from gymleague.games.contract import Game, Games
+from gymleague.games.profile import Profile
+from gymleague.players.random import RandomPlayer
+
+DEEPEST_SHARE = 0.4
+"""Openings are not deepened beyond this share of a random game's length."""
+
+_BATCH = 64
+_SEED_LIMIT = 2**31
+
+
+@dataclass(frozen=True)
+class Openings:
+    """R starts of a game, each a seed and the random steps that follow from it."""
+
+    steps: int
+    seeds: np.ndarray  # [R] int64
+    ids: np.ndarray  # [R] int64, equal where two starts lead to the same position
+
+
+def choose_openings(
+    game: Game, profile: Profile, count: int, seed: int, steps: int | None = None
+) -> Openings:
+    """`count` starts that leave the game open, and are distinct as far as the game allows.
+
+    They are `steps` long; by default as short as the profile allows and distinctness needs.
+    """
+    rng = np.random.default_rng(seed)
+    shortest = deepest = profile.opening if steps is None else steps
+    if not shortest:
+        ids = np.arange(count) if profile.chance else np.zeros(count, np.int64)
+        return Openings(0, rng.choice(_SEED_LIMIT, count, replace=False), ids)
+    if steps is None:
+        deepest = max(shortest, int(DEEPEST_SHARE * profile.mean_steps))
+    with game.open(_BATCH) as games:
+        for depth in range(shortest, deepest + 1):
+            # A depth that is running dry is left early, unless it is the last.
+            least_new = 1 if depth == deepest else _BATCH // 8
+            found = _explore(games, depth, count, least_new, profile.chance, rng)
+            if len({position for _, position in found}) >= count:
+                break
+    if not found:
+        raise InputError(f"{game.spec.name} is over after {depth} random steps; shorten --opening")
+    return _spread(depth, found, count)
+
+
+def _explore(
+    games: Games, depth: int, count: int, least_new: int, chance: bool, rng: np.random.Generator
+) -> list[tuple[int, int]]:
+    """Seeds that leave the game open, each with the number of the position that it leads to."""
+    loop = PlayLoop(games, lambda _: RandomPlayer(games.spec), rng)
+    positions: dict[bytes | int, int] = {}
+    found = []
+    dry_batches = 0
+    while len(positions) < count and dry_batches < 2:
+        seeds = rng.integers(_SEED_LIMIT, size=games.size)
+        loop.start(np.arange(games.size), np.zeros_like(loop.seating), seeds, depth)
+        while loop.live.any() and loop.steps.max() < depth:
+            loop.decide()
+            loop.advance()
+        before = len(positions)
+        for game in np.flatnonzero(loop.live).tolist():
+            key = int(seeds[game]) if chance else _position(games, game)
+            found.append((int(seeds[game]), positions.setdefault(key, len(positions))))
+        dry_batches = dry_batches + 1 if len(positions) - before < least_new else 0
+    return found
+
+
+def _position(games: Games, game: int) -> bytes:
+    digest = blake2b(games.acting[game].tobytes(), digest_size=16)
+    for seat in np.flatnonzero(games.acting[game]):
+        digest.update(games.observations[games.spec.group_of[seat]][game, seat].tobytes())
+    return digest.digest()
+
+
+def _spread(steps: int, found: list[tuple[int, int]], count: int) -> Openings:
+    """Use every position once before any twice, and so on."""
+    seeds_of: dict[int, list[int]] = {}
+    for seed, position in found:
+        seeds_of.setdefault(position, []).append(seed)
+    laps, ids = np.divmod(np.arange(count), len(seeds_of))
+    # Seeds that look alike to the mover may differ in what is hidden, so they take turns.
+    seeds = [seeds_of[i][lap % len(seeds_of[i])] for lap, i in zip(laps, ids, strict=True)]
+    return Openings(steps, np.array(seeds, np.int64), ids)

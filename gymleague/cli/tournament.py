@@ -1,0 +1,127 @@
+"""`gymleague tournament`."""
+
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from gymleague.cli import options
+from gymleague.cli.standings import Anchor, parse_anchor, show_standings
+from gymleague.errors import InputError, unknown
+
+_SETTINGS = {"game.max_steps": (int,), "game.action_bins": (int,), "game.timeout": (int, float)}
+
+
+def tournament(
+    game: options.GameArgument,
+    players: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="PLAYER...",
+            help="random, alphabeta:4, mcts:1000, a run folder, RUN@SNAPSHOT, a saved player or "
+            "file.py:factory. NAME=PLAYER sets the name shown.",
+        ),
+    ],
+    games: Annotated[
+        int | None,
+        typer.Option(help="Games per pair: 100, or with --sprt at most 10,000, unless given."),
+    ] = None,
+    seed: options.Seed = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Keep the results here; run again to go on with them."),
+    ] = None,
+    gauntlet: Annotated[
+        bool, typer.Option("--gauntlet", help="Only the first player meets each of the others.")
+    ] = False,
+    sprt: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ELO0,ELO1",
+            help="Stop once the first of two players is shown to lead by ELO0 or by ELO1. "
+            "Two error rates may follow: 0,20,0.05,0.05.",
+        ),
+    ] = None,
+    snapshots: Annotated[
+        bool, typer.Option("--snapshots", help="Enter each run's snapshots too.")
+    ] = False,
+    opening: Annotated[
+        int | None,
+        typer.Option(help="Random steps that start each game; by default, enough to vary them."),
+    ] = None,
+    anchor: Anchor = None,
+    workers: options.Workers = 0,
+    game_arg: options.GameArgs = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help=f"One of {', '.join(_SETTINGS)}."),
+    ] = None,
+    no_compiled: options.NoCompiled = False,
+    network: options.Network = None,
+    sensor: options.SensorOption = None,
+    json: options.Json = False,
+) -> None:
+    """Play players against each other, and rate them with 95% intervals.
+
+    Example: gymleague tournament connect_four_v3 runs/c4 alphabeta:4 random --games 200
+    """
+    from gymleague.arena.tournament import tournament as play
+
+    console = Console(stderr=True)
+    bar = Progress(
+        *Progress.get_default_columns(),
+        MofNCompleteColumn(),
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+    )
+    task = bar.add_task("Playing", total=None)
+    try:
+        with redirect_stdout(sys.stderr), bar:
+            standings = play(
+                game,
+                players,
+                games,
+                seed=seed,
+                out=out,
+                gauntlet=gauntlet,
+                sprt=_parse_sprt(sprt),
+                snapshots=snapshots,
+                opening=opening,
+                anchor=parse_anchor(anchor),
+                workers=workers or 0,
+                game_args=options.parse_pairs(game_arg),
+                compiled=not no_compiled,
+                network=network,
+                sensor=sensor,
+                on_progress=lambda done, total: bar.update(task, completed=done, total=total),
+                **_parse_settings(settings),
+            )
+    except KeyboardInterrupt:
+        kept = f"run the same command to go on from {out}" if out else "--out keeps the results"
+        print(f"Interrupted; {kept}.", file=sys.stderr)
+        raise typer.Exit(130) from None
+    show_standings(standings, json)
+    if any(player.forfeits for player in standings.players):
+        raise typer.Exit(1)
+
+
+def _parse_sprt(text: str | None) -> list[float] | None:
+    try:
+        return None if text is None else [float(number) for number in text.split(",")]
+    except ValueError:
+        raise InputError(f"--sprt is {text!r}; give two Elo bounds, as in --sprt 0,20") from None
+
+
+def _parse_settings(pairs: list[str] | None) -> dict[str, Any]:
+    settings = options.parse_pairs(pairs)
+    for key, value in settings.items():
+        if key not in _SETTINGS:
+            raise unknown("setting", key, _SETTINGS)
+        if type(value) not in _SETTINGS[key] or not value > 0:
+            raise InputError(f"{key} is {value!r}; give a whole number above 0")
+    return {key.removeprefix("game."): value for key, value in settings.items()}

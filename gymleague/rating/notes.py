@@ -1,0 +1,66 @@
+"""The warnings that go under a rating table."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from gymleague.rating.standings import Standing, Standings
+
+
+def notes_on(standings: Standings, tiers: np.ndarray, repeats: int) -> list[str]:
+    """Plain sentences. `tiers` ([N]) are those of the Elo fit, in the order of the standings."""
+    players, notes = standings.players, []
+    if cycle := standings.cycle:
+        notes.append(
+            f"The results are cyclic, so Elo misleads: {' beats '.join([*cycle, cycle[0]])}. "
+            "Go by the results of each pair."
+        )
+    groups = _grouped([player.group for player in players], range(len(players)))
+    if len(groups) > 1:
+        names = [[players[member].name for member in members] for members in groups.values()]
+        notes.append(
+            f"These {len(groups)} groups never met, so ratings compare only within one: "
+            f"{_bracketed(names)}."
+        )
+    for members in groups.values():
+        sweeps = _grouped(tiers[members].tolist(), [players[member].name for member in members])
+        if len(sweeps) > 1 and not standings.solo:
+            notes.append(
+                f"Between {_bracketed(sweeps.values())} one side won every game, so the gap is "
+                "finite only by convention and may be far larger."
+            )
+    if repeats and not standings.solo:
+        notes.append(
+            f"{repeats:,} of the {standings.games:,} games repeated an earlier one move for move, "
+            "and do not count in the ratings."
+        )
+    if richer := [player.name for player in players if _earns_more(player, players[0])]:
+        notes.append(f"By mean return, {players[0].name} is clearly behind {_listed(richer)}.")
+    notes += [
+        f"{player.name} forfeited {player.forfeits:,} of its {player.games:,} games by an error "
+        "or an illegal move."
+        for player in players
+        if player.forfeits
+    ]
+    return notes
+
+
+def _earns_more(player: Standing, other: Standing) -> bool:
+    low, high = player.return_low, other.return_high
+    return low is not None and high is not None and low > high
+
+
+def _grouped(labels: list[int], items: Iterable[Any]) -> dict[int, list[Any]]:
+    groups: dict[int, list[Any]] = {}
+    for label, item in zip(labels, items, strict=True):
+        groups.setdefault(label, []).append(item)
+    return groups
+
+
+def _bracketed(groups: Iterable[list[str]]) -> str:
+    return _listed([f"({_listed(names)})" for names in groups])
+
+
+def _listed(texts: Sequence[str], most: int = 8) -> str:
+    return ", ".join(texts[:most]) + (f" and {len(texts) - most} more" * (len(texts) > most))
