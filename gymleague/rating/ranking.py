@@ -132,7 +132,7 @@ def _add_equilibria(
 def _merit(player: Standing, solo: bool) -> tuple[float, ...]:
     if solo:
         return player.forfeits / player.games, -(player.mean_return or 0)
-    return -round(player.elo, 6), -player.score
+    return -round(player.elo, 6), -player.score, -(player.mean_return or 0)
 
 
 def _pairs(
