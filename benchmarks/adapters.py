@@ -4,10 +4,13 @@
 
 The bare loop is the one in each library's own manual: the environment as it is registered, an
 observation for every move, and an action sampled from the space. The adapter does more, since it
-also writes and checks every row. The two take turns, and each keeps its best of three.
+also seeds every episode, and writes and checks every row. It also holds a whole batch of
+environments, which costs cache misses, so a second bare loop goes round as many. The loops take
+short turns, so that they meet the same machine.
 """
 
 import argparse
+import itertools
 import random
 import time
 import warnings
@@ -21,6 +24,7 @@ from gymleague.games.profile import random_actions
 from gymleague.games.references import import_object
 from gymleague.games.registries import canonical_id
 
+TURN_SECONDS = 0.1
 GAMES = [
     "CartPole-v1",
     "FrozenLake-v1",
@@ -109,6 +113,11 @@ def bare_moves(name):
     return aec_moves(env) if isinstance(env, pettingzoo.AECEnv) else parallel_moves(env)
 
 
+def in_rotation(loops):
+    for loop in itertools.cycle(loops):
+        yield next(loop)
+
+
 def adapter_moves(games):
     rng = np.random.default_rng(0)
     while True:
@@ -136,16 +145,19 @@ def main():
     parser.add_argument("--batch", type=int, default=128, help="games at once in the adapter")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
-    print("| Game | Adapter | Bare moves/s | Adapter moves/s | Ratio |\n|---|---|---|---|---|")
+    print("| Game | Adapter | Moves/s | Share of a bare loop | Of one over as many games |")
+    print("|---|---|---|---|---|")
     for name in options.games:
         with find_game(name, compiled=False).open(options.batch) as games:
-            loops = bare_moves(name), adapter_moves(games)
-            for loop in loops:
+            batch = [bare_moves(name) for _ in range(options.batch)]
+            loops = adapter_moves(games), bare_moves(name), in_rotation(batch)
+            for loop in *loops, *batch:
                 next(loop)
-            trials = [[moves_per_second(x, options.seconds / 3) for x in loops] for _ in range(3)]
-        bare, adapted = np.max(trials, axis=0)
+            turns = range(max(1, round(options.seconds / TURN_SECONDS)))
+            rates = [[moves_per_second(loop, TURN_SECONDS) for loop in loops] for _ in turns]
+        ours, one, many = np.mean(rates, axis=0)
         kind = type(games).__name__.removesuffix("Games")
-        print(f"| {name} | {kind} | {bare:,.0f} | {adapted:,.0f} | {adapted / bare:.2f} |")
+        print(f"| {name} | {kind} | {ours:,.0f} | {ours / one:.2f} | {ours / many:.2f} |")
 
 
 if __name__ == "__main__":

@@ -23,6 +23,10 @@ class Actions(ABC):
     def decode(self, index: int) -> Any:
         """The action as the environment takes it."""
 
+    def decode_all(self, indices: np.ndarray) -> list[Any]:
+        """`decode` for each of `indices` ([N] int)."""
+        return [self.decode(index) for index in indices.tolist()]
+
     @abstractmethod
     def encode(self, action: Any) -> int:
         """The index of an action, or `ValueError` if it is outside the space."""
@@ -43,6 +47,9 @@ class DiscreteActions(Actions):
 
     def decode(self, index: int) -> int:
         return self._first + int(index)
+
+    def decode_all(self, indices: np.ndarray) -> list[Any]:
+        return (indices.astype(np.int64) + self._first).tolist()
 
     def encode(self, action: Any) -> int:
         value = np.asarray(action)

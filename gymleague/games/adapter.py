@@ -36,7 +36,7 @@ class AdaptedGame(Game):
 class Adapter(Games):
     """A batch of environments, each made when it is first reset.
 
-    A subclass drives one environment, and reports through `_pay`, `_ask` and `_end`.
+    A subclass drives the environments, and reports through `_pay`, `_ask` and `_end`.
     """
 
     def __init__(self, game: AdaptedGame, size: int, allocate: Allocator) -> None:
@@ -45,6 +45,7 @@ class Adapter(Games):
         self._agents = list(game.agents)
         self._seats = seats = len(self._agents)
         self._envs: list[Any] = [None] * size
+        self._all_seats = np.ones(seats, np.bool_)
         self._made: set[int] = set()
         self._steps = np.zeros(size, np.int64)  # [B] int64
         self._views: list[Any] = [(None, {})] * (size * seats)
@@ -65,8 +66,8 @@ class Adapter(Games):
         """Reset one environment."""
 
     @abstractmethod
-    def _move(self, game: int, actions: list[int]) -> None:
-        """Step one environment; `actions` has an entry for every seat."""
+    def _move(self, games: list[int], actions: np.ndarray) -> None:
+        """Step these N environments with `actions` ([N, P])."""
 
     @abstractmethod
     def _cut_short(self, game: int) -> None:
@@ -86,13 +87,12 @@ class Adapter(Games):
         self.reward.fill(0)
         self.terminated.fill(False)
         self.truncated.fill(False)
-        waiting = (self.acting & (actions == WAIT)).any(axis=1)
-        moving = (self.acting.any(axis=1) & ~waiting).nonzero()[0]
+        # Products, because `any` is slow along a short axis.
+        waiting = (self.acting & (actions == WAIT)) @ self._all_seats
+        moving = (self.acting @ self._all_seats > waiting).nonzero()[0]
         self.acting[moving] = False
         self._steps[moving] += 1
-        move = self._move
-        for game, row in zip(moving.tolist(), actions[moving].tolist(), strict=True):
-            move(game, row)
+        self._move(moving.tolist(), actions.take(moving, 0))
         if self._steps.max() >= self._game.max_steps:
             self._enforce_limit()
         self._finish_batch()
@@ -140,8 +140,7 @@ class Adapter(Games):
         try:
             self._encoder_of[slot].write(slot, observation, info)
         except Misfit as misfit:
-            fix = "make it match the seat's observation and action spaces"
-            raise self._fault(slot, str(misfit), fix) from None
+            raise self._misfit(slot, misfit) from None
 
     def _end(self, slot: int, terminal: bool, observation: Any, info: Any) -> None:
         """The seat's episode is over. Only a truncated seat's last observation is learned from."""
@@ -188,6 +187,9 @@ class Adapter(Games):
                 if stuck.any():
                     fix = "allow a pass, or end the seat's episode"
                     raise self._fault(int(stuck.argmax()), "the action mask is all zero", fix)
+
+    def _misfit(self, slot: int, misfit: Misfit) -> GameError:
+        return self._fault(slot, str(misfit), "make it match the seat's spaces")
 
     def _fault(self, slot: int, fault: str, fix: str) -> GameError:
         game, seat = divmod(slot, self._seats)

@@ -1,7 +1,9 @@
 """PettingZoo's two kinds of environment as batches of games."""
 
+from abc import abstractmethod
 from typing import Any
 
+import numpy as np
 from pettingzoo.utils import conversions, wrappers
 
 from gymleague.games.adapter import AdaptedGame, Adapter
@@ -54,6 +56,14 @@ class _PettingZooGames(Adapter):
         self._live: list[list[Any]] = [[] for _ in range(size)]
         self._gone: list[set[Any]] = [set() for _ in range(size)]
 
+    @abstractmethod
+    def _move_one(self, game: int, actions: list[int]) -> None:
+        """Step one environment; `actions` has an entry for every seat."""
+
+    def _move(self, games: list[int], actions: np.ndarray) -> None:
+        for game, row in zip(games, actions.tolist(), strict=True):
+            self._move_one(game, row)
+
     def _slot(self, game: int, agent: Any) -> int:
         if agent not in self._seat_of:
             fault = f"{agent!r} is not in possible_agents"
@@ -83,7 +93,7 @@ class AECGames(_PettingZooGames):
         agent = env.agent_selection
         self._ask(self._slot(game, agent), env.observe(agent), env.infos.get(agent))
 
-    def _move(self, game: int, actions: list[int]) -> None:
+    def _move_one(self, game: int, actions: list[int]) -> None:
         env, seat_of, first = self._envs[game], self._seat_of, game * self._seats
         seat = seat_of[env.agent_selection]
         env.step(self._decode[seat](actions[seat]))
@@ -93,7 +103,7 @@ class AECGames(_PettingZooGames):
             live += self._joiners(game)
         # `rewards` holds this move's alone, where `last` would repeat earlier ones.
         for agent, reward in env.rewards.items():
-            if (reward or reward is None) and agent in live:
+            if agent in live and (type(reward) not in (int, float) or reward):
                 self._pay(self._slot(game, agent), reward)
         if changed or any(env.terminations.values()) or any(env.truncations.values()):
             self._see_off(game)
@@ -143,7 +153,7 @@ class ParallelGames(_PettingZooGames):
         for agent in self._live[game]:
             self._ask(self._slot(game, agent), observations.get(agent), infos.get(agent))
 
-    def _move(self, game: int, actions: list[int]) -> None:
+    def _move_one(self, game: int, actions: list[int]) -> None:
         env, live, first = self._envs[game], self._live[game], game * self._seats
         seat_of, decode = self._seat_of, self._decode
         outcome = env.step({a: decode[seat_of[a]](actions[seat_of[a]]) for a in live})

@@ -64,10 +64,10 @@ class Encoder:
         self.masked = False
         """Whether any mask has been given yet. Until then the masks stay all true."""
         masks.fill(True)
-        self._sensor, self._actions, self._width = group.sensor, group.actions, group.width
+        self._write_row, self._actions = group.sensor.write_row, group.actions
         self._clear_first = group.custom_sensor
-        self._writer = ObservationWriter()
-        self._writer.set_target(rows, group.sensor.shape, row=0)
+        self.writer = ObservationWriter()
+        self.writer.set_target(rows, group.sensor.shape, row=0)
 
     def write(self, row: int, observation: Any, info: Mapping[str, Any] | None) -> None:
         """Write one observation as the environment gave it, or raise `Misfit`."""
@@ -78,22 +78,14 @@ class Encoder:
                 observation = observation["observation"]
         elif info:
             mask = info.get("action_mask")
-        self.write_observation(row, observation)
+        if self._clear_first:
+            self.rows[row] = self.writer.offset = 0
+        self._write_row(self.writer, row, observation)
         if mask is not None:
             self.masks[row] = self._actions.mask(mask)
             self.masked = True
         elif self.masked:
             self.masks[row] = True
-
-    def write_observation(self, row: int, observation: Any) -> None:
-        """Write an observation that has no mask in it, and leave the row's mask alone."""
-        sensor, writer = self._sensor, self._writer
-        if self._clear_first:
-            self.rows[row] = writer.offset = 0
-        writer.set_row(row)
-        sensor.observe(observation)
-        if (written := sensor.write(writer)) != self._width:
-            raise Misfit(f"the sensor's write returned {written}, not its size, {self._width}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +112,7 @@ class GameSpec:
         sensor: SensorFactory | None = None,
     ) -> GameSpec:
         """The spec for an environment's own spaces, given in the order of `agents`."""
-        pairs = list(zip(map(_without_mask, observation_spaces), action_spaces, strict=True))
+        pairs = list(zip(map(space_without_mask, observation_spaces), action_spaces, strict=True))
         seats_by_spaces: dict[str, list[int]] = {}
         for seat, pair in enumerate(pairs):
             seats_by_spaces.setdefault(str(list(map(space_to_json, pair))), []).append(seat)
@@ -242,7 +234,8 @@ def _group(
     return Group(tuple(seats), observation_space, action_space, sensor, actions)
 
 
-def _without_mask(space: spaces.Space) -> spaces.Space:
+def space_without_mask(space: spaces.Space) -> spaces.Space:
+    """The part of an environment's observation space that a sensor reads."""
     if not isinstance(space, spaces.Dict) or "action_mask" not in space.spaces:
         return space
     parts = [(key, part) for key, part in space.items() if key != "action_mask"]

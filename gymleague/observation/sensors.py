@@ -50,6 +50,13 @@ class Sensor:
         """Fill `buffer`, which is zeroed and has this sensor's shape and dtype."""
         raise NotImplementedError(f"{type(self).__name__} must define write_observation or write")
 
+    def write_row(self, writer: ObservationWriter, row: int, observation: Any) -> None:
+        """Make one row of the writer's batch hold `observation`. Built-in sensors cut corners."""
+        writer.set_row(row)
+        self.observe(observation)
+        if (written := self.write(writer)) != (size := math.prod(self.shape)):
+            raise Misfit(f"the sensor's write returned {written}, not its size, {size}")
+
     @cached_property
     def _buffer(self) -> np.ndarray:
         return np.zeros(self.shape, self.dtype)
@@ -85,6 +92,16 @@ class ArraySensor(Sensor):
         writer.add_range(values.transpose(1, 2, 0) if self._channels_first else values)
         return self._size
 
+    def write_row(self, writer: ObservationWriter, row: int, observation: Any) -> None:
+        if (
+            type(observation) is np.ndarray
+            and observation.shape == self.shape == self._given
+            and observation.dtype == self.dtype
+        ):
+            writer.write_row(row, observation)
+        else:
+            super().write_row(writer, row, observation)
+
     def _converted(self, values: np.ndarray) -> np.ndarray:
         kind = values.dtype.kind
         if kind not in "biuf":
@@ -112,19 +129,24 @@ class OneHotSensor(Sensor):
         self._line[self._count] = 1
 
     def write(self, writer: ObservationWriter) -> int:
-        value, count = self.observation, self._count
-        if type(value) is not int:
+        writer.add_range(self._one_hot(self.observation))
+        return self._count
+
+    def write_row(self, writer: ObservationWriter, row: int, observation: Any) -> None:
+        writer.write_row(row, self._one_hot(observation))
+
+    def _one_hot(self, value: Any) -> np.ndarray:
+        if not isinstance(value, (int, np.integer)):
             number = _numbers(value)
             if number.size != 1 or not number.item().is_integer():
                 raise Misfit(f"the observation is {number.tolist()!s:.40}, not one whole number")
-            value = int(number.item())
-        index = value - self._first
+            value = number.item()
+        count, index = self._count, int(value) - self._first
         if not 0 <= index < count:
             raise Misfit(
                 f"the observation {value} is outside {self._first} to {self._first + count - 1}"
             )
-        writer.add_range(self._line[count - index : 2 * count - index])
-        return count
+        return self._line[count - index : 2 * count - index]
 
 
 class MultiHotSensor(Sensor):

@@ -13,8 +13,6 @@ class ObservationWriter:
     A write outside the row raises `IndexError` and changes nothing.
     """
 
-    __slots__ = ("_batch", "_cells", "_rows", "_shape", "_start", "_stride", "_width", "offset")
-
     def __init__(self) -> None:
         self.set_target([])
 
@@ -52,6 +50,9 @@ class ObservationWriter:
         self._cells: Any = cells
         self._stride = 0 if batch else width
         self._shape = tuple(layout[1:] if shape is None else shape)
+        self._table = None  # [rows, *shape], where the target can be seen so
+        if type(cells) is np.ndarray and math.prod(self._shape) * self._rows == len(cells):
+            self._table = cells.reshape(self._rows, *self._shape)
         self.offset = offset
         self.set_row(row or 0)
 
@@ -91,6 +92,16 @@ class ObservationWriter:
         if type(cells) is not np.ndarray:
             values = cells.new_tensor(values) if hasattr(cells, "new_tensor") else values.tolist()
         cells[self._start + first : self._start + stop] = values
+
+    def write_row(self, row: int, values: np.ndarray) -> None:
+        """`set_row` and `add_range` in one call, which is quickest for a row's own shape."""
+        table = self._table
+        if table is None or values.shape != self._shape or self.offset or row < 0:
+            self.set_row(row)
+            self.add_range(values)
+        else:
+            table[row] = values
+            self._start = row * self._stride
 
     def _pixel(self, index: tuple[int, int, int]) -> int:
         if len(index) != 3 or len(self._shape) != 3:
