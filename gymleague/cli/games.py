@@ -14,8 +14,8 @@ def games(json: Json = False) -> None:
 
     Example: gymleague games
     """
+    from gymleague.games.adapter_openspiel import openspiel_ids
     from gymleague.games.compiled.catalog import COMPILED
-    from gymleague.games.openspiel_source import openspiel_ids
     from gymleague.games.registries import gymnasium_ids, pettingzoo_ids
 
     listed = {

@@ -23,7 +23,7 @@ class AdaptedGame(Game):
 
     spec: GameSpec
     adapter: type[Adapter]
-    make: Callable[[], Any]
+    make: Callable[..., Any]
     agents: Sequence[Any]
     """The environment's own names for the seats, which need not be text."""
     max_steps: int

@@ -164,8 +164,8 @@ def _strays(space: spaces.Space, value: Any) -> Iterator[str]:
     """The parts of a value that are outside a space. Another dtype does no harm."""
     match space:
         case spaces.Dict() | spaces.Tuple():
-            for key in space.keys() if isinstance(space, spaces.Dict) else range(len(space)):
-                yield from _strays(space[key], value[key])
+            for key, part in space.items() if isinstance(space, spaces.Dict) else enumerate(space):
+                yield from _strays(part, value[key])
         case spaces.Box() | spaces.MultiBinary():
             values = np.asarray(value, np.float32).ravel()
             low, high = (

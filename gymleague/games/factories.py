@@ -86,7 +86,7 @@ class Factory:
         made = self()
         if isinstance(made, Rules):
             return made
-        if not isinstance(made, tuple(_ADAPTERS)):
+        if not issubclass(type(made), tuple(_ADAPTERS)):
             raise InputError(
                 f"{self.name} returned {type(made).__name__}; return a pettingzoo.AECEnv, a "
                 "pettingzoo.ParallelEnv, a gymnasium.Env or compiled Rules"

@@ -9,11 +9,11 @@ from typing import Any
 import gymnasium
 
 from gymleague.errors import InputError
+from gymleague.games.adapter_openspiel import PREFIX, OpenSpielSource
 from gymleague.games.compiled.catalog import COMPILED, compiled_rules, twin_of
 from gymleague.games.contract import Game
 from gymleague.games.factories import Factory
 from gymleague.games.kit import Rules
-from gymleague.games.openspiel_source import PREFIX, OpenSpielSource
 from gymleague.games.references import import_object, import_place
 from gymleague.games.registries import canonical_id, missing_dependency, registered_factory
 from gymleague.games.spec import SensorFactory

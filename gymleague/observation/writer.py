@@ -29,6 +29,7 @@ class ObservationWriter:
         `offset` is added to every flat index, and to the channel of an image index.
         """
         batch = None
+        layout: tuple[int, ...]
         if isinstance(target, list):
             cells, layout = target, (len(target),)
             if target and isinstance(target[0], list):

@@ -37,6 +37,7 @@ def test_compiled_games_conform(name):
         ("Pendulum-v1", None),
         ("openspiel:leduc_poker", "observation"),
         ("openspiel:goofspiel", "observation"),
+        ("openspiel:negotiation", "observation"),
         ("openspiel:catch", "observation"),
         (lambda: Turns(COMINGS_AND_GOINGS, "abc"), None),
         (lambda: AtOnce(COMINGS_AND_GOINGS, "abc"), None),
