@@ -1,5 +1,6 @@
 """The warnings that go under a rating table."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -30,6 +31,9 @@ def notes_on(standings: Standings, tiers: np.ndarray, repeats: int) -> list[str]
                 f"Between {_bracketed(sweeps.values())} one side won every game, so the gap is "
                 "finite only by convention and may be far larger."
             )
+    spellings = _grouped([_letters(player.name) for player in players], [p.name for p in players])
+    if alike := [names for names in spellings.values() if len(names) > 1]:
+        notes.append(f"These names look alike but are rated apart: {_bracketed(alike)}.")
     if repeats and not standings.solo:
         notes.append(
             f"{repeats:,} of the {standings.games:,} games repeated an earlier one move for move, "
@@ -51,8 +55,13 @@ def _earns_more(player: Standing, other: Standing) -> bool:
     return low is not None and high is not None and low > high
 
 
-def _grouped(labels: list[int], items: Iterable[Any]) -> dict[int, list[Any]]:
-    groups: dict[int, list[Any]] = {}
+def _letters(name: str) -> str:
+    visible = "".join(filter(str.isprintable, unicodedata.normalize("NFKC", name)))
+    return "".join(visible.casefold().split()).rstrip(".")
+
+
+def _grouped(labels: list[Any], items: Iterable[Any]) -> dict[Any, list[Any]]:
+    groups: dict[Any, list[Any]] = {}
     for label, item in zip(labels, items, strict=True):
         groups.setdefault(label, []).append(item)
     return groups

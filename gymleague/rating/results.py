@@ -1,6 +1,7 @@
 """The games of a tournament, one row each, and the evidence in them. M is the number of games."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -36,7 +37,7 @@ class Results:
     names: list[str]
     games: np.ndarray  # [M] GAME; `a` and `b` index `names`
 
-    @property
+    @cached_property
     def solo(self) -> bool:
         """Whether the players played alone, not against each other."""
         return bool((self.games["b"] == ALONE).any())

@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from array import array
 from collections.abc import Iterator
 from functools import lru_cache
@@ -12,7 +13,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
+import ftfy
 import numpy as np
 
 from gymleague.errors import InputError
@@ -27,6 +28,7 @@ _SPELLED_SCORES = {"1-0": 1.0, "0-1": 0.0, "1/2-1/2": 0.5, "0.5-0.5": 0.5, "1/2"
 _PLAIN_SPELLING = str.maketrans(
     {"½": "1/2", ",": ".", ":": "-", "\N{EN DASH}": "-", "\N{MINUS SIGN}": "-", " ": ""}
 )
+_NUMBER = re.compile(r"[+-]?(\d{1,40}(\.\d*)?|\.\d+)([eE][+-]?\d\d?)?")
 # A name that a spreadsheet would run gets an apostrophe, and so does one that looks as if it had.
 _FORMULA = re.compile(r"'*[=+\-@]")
 
@@ -51,17 +53,16 @@ def read_results(path: Path) -> Results:
         raise InputError(f"cannot read {path}: {error.strerror}; name a CSV file") from None
     if len(data) > MAX_BYTES:
         raise InputError(f"{path} is over {MAX_BYTES >> 30} GiB; rate a part of it")
-    text = charset_normalizer.from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf
-    ).best()
-    if text is None:
-        raise InputError(f"{path} is not text; save it as CSV in UTF-8")
-    return parse_results(str(text), path)
+    try:
+        text, _ = ftfy.guess_bytes(data)
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not text; save it as CSV in UTF-8") from None
+    return parse_results(text, path)
 
 
 def parse_results(text: str, path: Path) -> Results:
     """Read the text of a results file; `path` is for messages."""
-    lines = io.StringIO(text, newline=None)
+    lines = io.StringIO(text.removeprefix("\ufeff"), newline=None)
     above, separator, header = _find_header(lines, path)
     rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     table = _Table(header)
@@ -99,7 +100,8 @@ class _Table:
         self._detailed = set(COLUMNS) <= set(header)
         self._essentials = itemgetter(*map(header.index, COLUMNS[:3]))
         self._details = [header.index(name) for name in COLUMNS[3:] if self._detailed]
-        self._names: dict[str, int] = {}
+        self._names: list[str] = []
+        self._numbers: dict[str, int] = {}
         self._players: dict[str, int] = {}
         self._scores: dict[str, float] = {}
         self._values = array("d")
@@ -136,7 +138,7 @@ class _Table:
         games = bare_games(*columns[:3])
         for field, column in zip(FIELDS[3:], columns[3:], strict=False):
             games[field] = column
-        return Results(list(self._names), games)
+        return Results(self._names, games)
 
     def _examine(self, a: str, b: str, score: str) -> tuple[int, int, float]:
         if self._detailed and not (b + score).strip():
@@ -150,7 +152,11 @@ class _Table:
             raise ValueError("a player's name is empty; fill it in or drop the row")
         if name.startswith("'") and _FORMULA.match(name):
             name = name[1:]
-        if (player := self._names.setdefault(name, len(self._names))) == MAX_PLAYERS:
+        # An accent is one character or two, depending on the system that it was typed on.
+        player = self._numbers.setdefault(unicodedata.normalize("NFC", name), len(self._names))
+        if player == len(self._names):
+            self._names.append(name)
+        if player == MAX_PLAYERS:
             raise ValueError(f"there are over {MAX_PLAYERS:,} players; rate a part of them")
         self._players[cell] = player
         return player
@@ -164,7 +170,7 @@ def _score(cell: str) -> float:
     text = cell.strip().translate(_PLAIN_SPELLING)
     if text in _SPELLED_SCORES:
         return _SPELLED_SCORES[text]
-    if not re.fullmatch(r"[01](\.0*)?|0?\.50*", text):
+    if not _NUMBER.fullmatch(text) or float(text) not in (0, 0.5, 1):
         raise ValueError(f"the score is {cell[:40]!r}; write 1, 0.5 or 0 (or 1-0, 1/2-1/2, 0-1)")
     return float(text)
 
@@ -173,9 +179,9 @@ def _score(cell: str) -> float:
 def _detail(column: str, cell: str) -> float:
     text = cell.strip().translate(_PLAIN_SPELLING)
     if column.startswith("return"):
-        if not text or re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d\d?)?", text):
+        if not text or _NUMBER.fullmatch(text):
             return float(text or "nan")
-    elif re.fullmatch(r"\d+(\.0*)?", text) and float(text) < 2**32:
+    elif _NUMBER.fullmatch(text) and float(text).is_integer() and 0 <= float(text) < 2**32:
         return float(text)
     raise ValueError(f"{column} is {cell[:40]!r}; restore the number, or drop that column")
 

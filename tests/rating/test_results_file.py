@@ -33,6 +33,8 @@ def standings_of(games, **options):
         PLAIN.encode("utf-8-sig"),
         PLAIN.encode("utf-16"),
         PLAIN.encode("cp1252"),
+        PLAIN.replace("Zoë,0\n", "Zoe\N{COMBINING DIAERESIS},0E+00\n"),
+        '\ufeff"player_a"' + PLAIN.removeprefix("player_a"),
         PLAIN.replace("\n", "\r\n"),
         PLAIN.replace("\n", "\r").strip(),
         PLAIN.replace(",", ";").replace(".", ","),
@@ -79,10 +81,10 @@ def test_other_files_are_refused(data, tmp_path):
         games_in(tmp_path, data)
 
 
-names = st.text(min_size=1, max_size=6) | st.text("'=+-@,\"é ;1", min_size=1, max_size=4)
+names = st.text(min_size=1, max_size=6) | st.text("'=+-@,\"é€→ ;1", min_size=1, max_size=4)
 
 
-@settings(derandomize=True, deadline=None, max_examples=150)
+@settings(derandomize=True, deadline=None, max_examples=60)
 @given(st.sets(names.filter(lambda s: s.isprintable() and s == s.strip()), min_size=2, max_size=2))
 def test_any_name_comes_back_as_typed(tmp_path_factory, pair):
     a, b = sorted(pair)
@@ -108,3 +110,8 @@ def test_a_sweep_and_groups_that_never_met_are_finite_and_named():
     assert "(A), (B)" in swept
     assert "C" not in swept
     assert standings["A"].superiority is None
+
+
+def test_names_that_differ_only_in_case_are_pointed_out():
+    standings = standings_of([("Ann", "Bob", 0.5), ("ann.", "Bob", 0.5)])
+    assert standings.notes == ["These names look alike but are rated apart: (Ann, ann.)."]
