@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 from gymleague.arena.worker_pickling import dumps
 from gymleague.arena.worker_registries import Registered, restore_ids
 
-SPIN_SECONDS = 0.0005
+SPIN_SECONDS = 0.001
 """How long a worker stays awake for its next request. Waking costs as much as a cheap step."""
 
 

@@ -54,7 +54,6 @@ class EnvBlock:
         self._rows, self._mode = rows, mode
         self._latest: list[Any] = [None] * len(self._envs)
         self._ended = [False] * len(self._envs)
-        self._writer = ObservationWriter()
 
     def describe(self) -> list[tuple[gym.Space, gym.Space, dict[str, Any], str | None]]:
         """Each environment's spaces, metadata and render mode."""
@@ -65,8 +64,9 @@ class EnvBlock:
 
     def attach(self, targets: dict[Keys, Placement | None], arrays: list[Placement]) -> None:
         """Map the shared arrays: one for each leaf of an observation, then the rest."""
-        self._targets = {
-            keys: None if at is None else at.map()[self._rows] for keys, at in targets.items()
+        self._leaves = {
+            keys: None if at is None else _Leaf(at.map()[self._rows])
+            for keys, at in targets.items()
         }
         self._rewards, self._terminated, self._truncated, self._actions = (
             placement.map()[self._rows] for placement in arrays
@@ -127,28 +127,34 @@ class EnvBlock:
 
     def _publish(self, infos: list[tuple[int, dict[str, Any]]]) -> Extras:
         loose = {}
-        for keys, target in self._targets.items():
+        for keys, leaf in self._leaves.items():
             values = self._latest
             for key in keys:
                 values = [value[key] for value in values]
-            if target is None:
+            if leaf is None:
                 loose[keys] = values
             else:
-                self._write(target, values)
+                leaf.write(values)
         return (infos, loose) if infos or loose else None
 
-    def _write(self, target: np.ndarray, values: list[Any]) -> None:
+
+class _Leaf:
+    """Writes one array of each environment's observation into `target` ([N, ...])."""
+
+    def __init__(self, target: np.ndarray) -> None:
+        self._shape = target.shape
         # Small values are cheapest to stack and write at once; pictures, to copy only once.
-        if target[0].nbytes < 4096:
-            pieces: Any = [(target, values)]
-        else:
-            pieces = zip(target, values, strict=True)
-        for place, piece in pieces:
+        self._stacked = target[0].nbytes < 4096
+        self._writer = ObservationWriter()
+        self._writer.set_target(target[None] if self._stacked else target, row=0)
+
+    def write(self, values: list[Any]) -> None:
+        for row, piece in enumerate([values] if self._stacked else values):
             array = np.asarray(piece)
-            if array.shape != place.shape:
+            if array.shape != (self._shape if self._stacked else self._shape[1:]):
                 raise GameError(
-                    f"an observation has the shape {np.shape(values[0])} where its space has "
-                    f"{target.shape[1:]}; correct the environment's observation_space"
+                    f"an observation has the shape {np.shape(values[row])} where its space has "
+                    f"{self._shape[1:]}; correct the environment's observation_space"
                 )
-            self._writer.set_target(place.reshape(-1))
-            self._writer.add_range(array.reshape(-1))
+            self._writer.set_row(row)
+            self._writer.add_range(array)

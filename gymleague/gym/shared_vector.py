@@ -10,12 +10,17 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.error import AlreadyPendingCallError, ClosedEnvironmentError, NoAsyncCallError
 from gymnasium.vector import AutoresetMode, VectorEnv
-from gymnasium.vector.utils import batch_differing_spaces, batch_space, iterate
+from gymnasium.vector.utils import batch_space, iterate
 
 from gymleague.arena.workers import Worker, close_all, split_evenly
 from gymleague.errors import GameError, InputError
 from gymleague.gym.env_block import ARRAY_SPACES, EnvBlock, Keys, leaves, nest
-from gymleague.gym.vector_calls import autoreset_mode_of, reset_request
+from gymleague.gym.vector_calls import (
+    as_numpy,
+    autoreset_mode_of,
+    observation_spaces,
+    reset_request,
+)
 from gymleague.observation.shared import Placement, SharedMemory
 
 
@@ -105,7 +110,7 @@ class SharedVectorEnv(VectorEnv):
         if self.autoreset_mode is AutoresetMode.DISABLED and self._ended.any():
             raise InputError("an episode has ended; reset it with options={'reset_mask': ...}")
         if self._torch:
-            actions = _as_numpy(actions)
+            actions = as_numpy(actions)
         # Any other form is passed on as it is: a cast could change what the environment does.
         if type(actions) is np.ndarray and (actions.shape, actions.dtype) == self._action_form:
             self._actions[:] = actions
@@ -175,20 +180,11 @@ class SharedVectorEnv(VectorEnv):
         )
         self.metadata = {**metadata[0], "autoreset_mode": self.autoreset_mode}
         self.render_mode = render_modes[0]
-        self.single_observation_space, self.single_action_space = observed[0], actions[0]
+        self.single_action_space = actions[0]
         self.action_space = batch_space(actions[0], self.num_envs)
         if any(space != actions[0] for space in actions):
             raise InputError("the environments' action spaces differ; make them equal")
-        if isinstance(mode, tuple):
-            self.observation_space, self.single_observation_space = mode
-        elif mode == "different":
-            self.observation_space = batch_differing_spaces(observed)
-        elif mode != "same":
-            raise InputError(f"observation_mode is {mode!r}; give 'same', 'different' or 2 spaces")
-        elif any(space != observed[0] for space in observed):
-            raise InputError("the observation spaces differ; pass observation_mode='different'")
-        else:
-            self.observation_space = batch_space(observed[0], self.num_envs)
+        self.observation_space, self.single_observation_space = observation_spaces(observed, mode)
 
     def _share_arrays(self, memory: SharedMemory) -> None:
         count = self.num_envs
@@ -261,14 +257,6 @@ def _as_raised() -> Iterator[None]:
             raise
         original.add_note(str(error))
         raise original from None
-
-
-def _as_numpy(actions: Any) -> Any:
-    if isinstance(actions, dict):
-        return {key: _as_numpy(part) for key, part in actions.items()}
-    if isinstance(actions, tuple):
-        return tuple(map(_as_numpy, actions))
-    return actions.numpy(force=True) if hasattr(actions, "numpy") else actions
 
 
 def _usable_cores() -> int:

@@ -1,9 +1,12 @@
 """Reads the arguments that Gymnasium's vector environments have in common."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from gymnasium import Space
 from gymnasium.vector import AutoresetMode
+from gymnasium.vector.utils import batch_differing_spaces, batch_space
 
 from gymleague.errors import InputError, unknown
 
@@ -33,3 +36,27 @@ def reset_request(
     if chosen.shape != (count,) or chosen.dtype != np.bool_ or not chosen.any():
         raise InputError(f"reset_mask must be a bool array of shape ({count},) with a True in it")
     return seeds, chosen, options
+
+
+def observation_spaces(
+    each: Sequence[Space], mode: str | tuple[Space, Space]
+) -> tuple[Space, Space]:
+    """The batched and the single space, from each environment's and an `observation_mode`."""
+    if isinstance(mode, tuple):
+        return mode
+    if mode == "different":
+        return batch_differing_spaces(each), each[0]
+    if mode != "same":
+        raise InputError(f"observation_mode is {mode!r}; give 'same', 'different' or two spaces")
+    if any(space != each[0] for space in each):
+        raise InputError("the observation spaces differ; pass observation_mode='different'")
+    return batch_space(each[0], len(each)), each[0]
+
+
+def as_numpy(actions: Any) -> Any:
+    """Actions with each tensor in them as an array."""
+    if isinstance(actions, dict):
+        return {key: as_numpy(part) for key, part in actions.items()}
+    if isinstance(actions, tuple):
+        return tuple(map(as_numpy, actions))
+    return actions.numpy(force=True) if hasattr(actions, "numpy") else actions

@@ -1,5 +1,6 @@
 """Other libraries, and the examples in agents/, train on the self-play environment."""
 
+import importlib
 import runpy
 from pathlib import Path
 
@@ -55,7 +56,11 @@ def test_maskable_ppo_trains_on_a_single_environment_and_its_copy_stays_frozen()
     assert env.unwrapped.league.payoffs.between([0], [2]).games.sum() > 0
 
 
-def test_tianshou_collects_and_trains():
+def test_tianshou_collects_and_trains(monkeypatch):
+    with monkeypatch.context() as patch:  # Compiling its buffers takes far longer than this test.
+        patch.setattr("numba.config.DISABLE_JIT", 1)
+        importlib.import_module("tianshou.algorithm")
+
     from tianshou.algorithm import DQN
     from tianshou.algorithm.modelfree.dqn import DiscreteQLearningPolicy
     from tianshou.algorithm.optim import AdamOptimizerFactory

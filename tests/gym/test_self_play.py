@@ -8,8 +8,7 @@ import pettingzoo
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from gymleague import GameError, InputError, LeagueManager
-from gymleague.gym.policy import PolicyPlayer
+from gymleague import GameError, InputError, LeagueManager, PolicyPlayer
 from tests.gym.scripted import Scripted
 
 IDS = ["ConnectFour", "TicTacToe", "Othello", "Hex", "KuhnPoker", "LeducPoker"]

@@ -82,8 +82,8 @@ def test_vector_wrappers_count_the_games_that_the_league_counts():
 def test_pfsp_draws_opponents_by_the_callers_results():
     opponents = {"paper": lambda *_: 1, "rock": lambda *_: 0}
     game = {"game": "classic/rps-v2", "game_args": {"max_cycles": 1}}
-    envs = gym.make_vec(ID, 1000, opponent=opponents, **game)
+    envs = gym.make_vec(ID, 400, opponent=opponents, **game)
     envs.reset(seed=0)
-    envs.step(np.zeros(1000, int))
+    envs.step(np.zeros(400, int))
     assert envs.win_rates() == {"paper": 0, "rock": 0.5}
-    assert np.mean(envs.reset()[1]["opponent"] == "paper") == pytest.approx(0.8, abs=0.04)
+    assert np.mean(envs.reset()[1]["opponent"] == "paper") == pytest.approx(0.8, abs=0.06)

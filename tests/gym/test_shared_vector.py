@@ -145,3 +145,27 @@ def test_failures_are_told():
         SharedVectorEnv([short("FrozenLake-v1"), short("FrozenLake8x8-v1")], workers=1)
     with pytest.raises(InputError, match="must list functions"):
         SharedVectorEnv([])
+
+
+def test_differing_spaces_and_an_observation_of_the_wrong_shape():
+    def bounded(high, size=4):
+        space = spaces.Box(-high, high, (size,))
+        return gym.wrappers.TransformObservation(gym.make("CartPole-v1"), np.negative, space)
+
+    makers = [lambda: bounded(9), lambda: bounded(8)]
+    ours = SharedVectorEnv(makers, observation_mode="different", workers=1)
+    theirs = SyncVectorEnv(makers, observation_mode="different")
+    assert ours.observation_space == theirs.observation_space
+    assert_steps_alike(ours, theirs)
+    ours.close()
+    wrong = SharedVectorEnv([lambda: bounded(9, size=5)])
+    with pytest.raises(GameError, match=r"shape \(4,\) where its space has \(5,\)"):
+        wrong.reset()
+    wrong.close()
+
+
+def test_leagues_in_workers_take_a_policy():
+    envs = SharedVectorEnv([partial(gym.make, "gymleague/SelfPlay-v0", game="classic/rps-v2")])
+    envs.call("add_policy", "rock", lambda seen, _: np.zeros_like(seen))
+    assert envs.call("win_rates") == ({"random": 0.5, "rock": 0.5},)
+    envs.close()
