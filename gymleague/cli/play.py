@@ -32,11 +32,17 @@ def play(
         import_extra(module, "web")
     from gymleague.games.lookup import find_game
     from gymleague.players.lookup import resolve
-    from gymleague.web.roster import Roster
+    from gymleague.web.roster import Roster, action_bins_of
     from gymleague.web.server import listen, make_app, make_server
 
     with listen(port) as socket:
-        found = find_game(game, parse_pairs(game_arg), sensor=resolve(sensor), render=True)
+        found = find_game(
+            game,
+            parse_pairs(game_arg),
+            action_bins=action_bins_of(players, network, sensor),
+            sensor=resolve(sensor),
+            render=True,
+        )
         app = make_app(Roster(found, players, network, sensor), seed)
         print(f"Play at http://127.0.0.1:{socket.getsockname()[1]}/ (Ctrl-C stops)", flush=True)
         make_server(app).run([socket])

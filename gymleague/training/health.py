@@ -109,15 +109,21 @@ class _Shift:
 
 @dataclass
 class _Ceiling:
-    """Values that no healthy run reaches. It needs no history, so it works from the first epoch."""
+    """Values that no healthy run jumps to. It needs no history, so it works from the first epoch.
+
+    An agent can earn far more than random play does, so steady growth lifts the limit, for a while.
+    """
 
     series: str
     limit: float
+    usual: float = 0.0
     stop = False
     key = "divergence"  # shared: the loss and the Q-values explode together, and that is one alarm
 
     def check(self, values: np.ndarray) -> str | None:
-        if (peak := np.abs(values).max()) <= self.limit:
+        sizes = np.abs(values)
+        if (peak := sizes.max()) <= min(max(self.limit, 30 * self.usual), 100 * self.limit):
+            self.usual += (float(np.median(sizes)) - self.usual) / 10
             return None
         return (
             f"Training is diverging: the {_SUBJECTS[self.series]} reached {peak:.3g}, on a scale "
@@ -125,10 +131,10 @@ class _Ceiling:
         )
 
     def state(self) -> dict[str, Any]:
-        return {}
+        return {"usual": self.usual}
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        pass
+        self.usual = state["usual"]
 
 
 @dataclass
@@ -175,7 +181,7 @@ def _default_checks() -> list[_Shift | _Ceiling | _Drought]:
         _Drought(),
         shift("loss", "high_median", factor=20, epochs=3, floor=0.01),
         shift("q_value", "mean", factor=10, epochs=3, floor=1),
-        shift("game_length", "low_mean", factor=10, epochs=3),
+        shift("game_length", "low_mean", factor=15, epochs=3),
         shift("score", "low_mean", factor=4, epochs=5, floor=0.05),
         shift("speed", "low_median", factor=5, epochs=5),
     ]
@@ -210,12 +216,12 @@ class Monitor:
 
     def state(self) -> dict[str, Any]:
         """What `restore` needs to go on from here, as plain lists and numbers."""
-        checks = {check.key: check.state() for check in self._checks}
+        checks = {f"{check.series}: {check.key}": check.state() for check in self._checks}
         return {"checks": checks, "last_seen": dict(self._last_seen)}
 
     def restore(self, state: Mapping[str, Any]) -> None:
         """Go on from a `state`. Watches that were added since then start afresh."""
         self._last_seen = dict(state["last_seen"])
         for check in self._checks:
-            if check.key in state["checks"]:
-                check.restore(state["checks"][check.key])
+            if saved := state["checks"].get(f"{check.series}: {check.key}"):
+                check.restore(saved)

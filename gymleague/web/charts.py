@@ -12,8 +12,10 @@ Figure = dict[str, Any]
 MOST_POINTS = 400
 MOST_BANDS = 32
 COLOURS = ["#3b7ddd", "#e8833a", "#2fa67e", "#a476e0", "#d9568f", "#8a93a3"]
-ALARM_COLOUR = "#e0483e"
+_ALARM_COLOUR = "#e0483e"
 _GREY = "#8a93a3"
+_COLOUR_BAR = {"orientation": "h", "thickness": 8, "outlinewidth": 0, "nticks": 5, "y": 1}
+_SHARES = {"hoverongaps": False, "colorbar": _COLOUR_BAR | {"tickformat": ".0%"}}
 
 
 def label(name: str, most: int = 200) -> str:
@@ -146,7 +148,7 @@ def mark_alarms(figure: Figure, alarms: Sequence[tuple[float, str]]) -> Figure:
             "text": [label(text) for _, text in alarms for _ in range(3)],
             "yaxis": "y2",
             "mode": "lines+markers",
-            "line": {"color": ALARM_COLOUR, "width": 1, "dash": "dash"},
+            "line": {"color": _ALARM_COLOUR, "width": 1, "dash": "dash"},
             "marker": {"symbol": "triangle-down", "size": [0, 12, 0] * len(alarms)},
             "hoverinfo": "text",
         }
@@ -177,15 +179,23 @@ def ranking(
 
 
 def payoff_map(
-    names: Sequence[str], pairs: np.ndarray, points: np.ndarray, games: np.ndarray
+    names: Sequence[str],
+    pairs: np.ndarray,
+    points: np.ndarray,
+    games: np.ndarray,
+    returns: bool = False,
 ) -> Figure:
-    """Each row's score against each column, from `points` and `games` ([K]) in `pairs` ([K, 2])."""
+    """Each row's score against each column, from `points` and `games` ([K]) in `pairs` ([K, 2]).
+
+    With `returns`, the points are sums of returns.
+    """
     size, places = len(names), pairs[:, 0] * len(names) + pairs[:, 1]
     points, games = (
         np.bincount(places, sums, size**2).reshape(size, -1) for sums in (points, games)
     )
     with np.errstate(invalid="ignore"):
         scores = points / games
+    style = ".2~r" if returns else ".0%"
     cells = {
         "type": "heatmap",
         "z": numbers(scores),
@@ -197,13 +207,16 @@ def payoff_map(
         "zmin": 0,
         "zmax": 1,
         "colorscale": [[0, "#d9662b"], [0.5, "#eceae6"], [1, "#2567c9"]],
-        "hovertemplate": "%{text}<br>%{z:.1%} in %{customdata:,.0f} games<extra></extra>",
+        "hovertemplate": "%{text}<br>%{z:" + style + "} in %{customdata:,.0f} games<extra></extra>",
         "xgap": 1,
         "ygap": 1,
         **_SHARES,
     }
+    if returns:
+        reach = float(np.nanmax(np.abs(scores))) or 1
+        cells |= {"zmin": -reach, "zmax": reach, "colorbar": _COLOUR_BAR}
     if len(names) <= 6:
-        cells["texttemplate"] = "%{z:.0%}"
+        cells["texttemplate"] = "%{z:" + style + "}"
     layout = {
         "xaxis": _named_axis(names) | {"tickangle": -45},
         "yaxis": _named_axis(names) | {"autorange": "reversed"},
@@ -229,19 +242,6 @@ def opponent_map(names: Sequence[str], edges: np.ndarray, games: np.ndarray) -> 
     figure = over_moves([cells], "", **_named_axis(names))
     figure["layout"]["height"] = _map_height(names)
     return figure
-
-
-_SHARES = {
-    "hoverongaps": False,
-    "colorbar": {
-        "orientation": "h",
-        "thickness": 8,
-        "outlinewidth": 0,
-        "tickformat": ".0%",
-        "nticks": 5,
-        "y": 1,
-    },
-}
 
 
 def _map_height(names: Sequence[str]) -> int:

@@ -8,7 +8,14 @@ from gymleague.league.contest import Verdict
 from gymleague.league.manager import LeagueManager
 from gymleague.web import charts
 from gymleague.web.document import Section, give_or_take, percent, pooling_note
-from gymleague.web.strength import Record, games_among, rate, record_alone, side_weights
+from gymleague.web.strength import (
+    Record,
+    games_among,
+    rate,
+    record_against,
+    record_alone,
+    side_weights,
+)
 
 
 def opponents_table(league: LeagueManager, records: dict[int, Record]) -> Section:
@@ -53,7 +60,7 @@ def mixture_table(league: LeagueManager, verdict: Verdict, sides: list[str]) -> 
     return Section("What is delivered", note, header=header, rows=rows, half=True)
 
 
-def rating_over_time(league: LeagueManager, verdict: Verdict) -> Section | None:
+def rating_over_time(league: LeagueManager, verdict: Verdict, by_return: bool) -> Section | None:
     """Every snapshot's Elo, among the players that games link to the most others."""
     frozen = league.ids("baseline", "guest", "snapshot")
     if len(frozen) < 2:
@@ -66,7 +73,9 @@ def rating_over_time(league: LeagueManager, verdict: Verdict) -> Section | None:
     note = "Elo with 95% intervals, from games between frozen players; 0 is their mean."
     if len(set(ratings.tier[linked])) > 1:
         note += " Where one side took every point, the gap shown is a cautious guess."
-    if len(side_weights(verdict)) > 1:
+    if by_return:
+        note += " Elo counts wins and not their size, so in this game trust the returns."
+    elif len(side_weights(verdict)) > 1:
         note += " Where strategies beat each other in circles, trust the payoffs over one number."
     return Section(
         "Rating over time", note, charts.over_moves(_traces(league, verdict, rated), "Elo")
@@ -81,16 +90,31 @@ def returns_over_time(league: LeagueManager, verdict: Verdict) -> list[charts.Fi
     return _traces(league, verdict, found)
 
 
-def payoff_map(league: LeagueManager) -> Section | None:
-    """Every frozen player's score against every other."""
-    others, snapshots = league.ids("baseline", "guest"), league.ids("snapshot")
-    pairs, met = games_among(league, others + snapshots)
+def return_against(league: LeagueManager, verdict: Verdict, opponent: int) -> Section | None:
+    """Every snapshot's mean return against one opponent."""
+    sides, snapshots = league.payoffs.sides, league.ids("snapshot")
+    records = {i: record_against(league, [(1.0, [i] * sides)], opponent) for i in snapshots}
+    found = {member: (r.mean_return, r.return_margin) for member, r in records.items() if r}
+    figure = charts.over_moves(_traces(league, verdict, found), "mean return")
+    note = f"Against {league.members[opponent].name}, with 95% intervals."
+    return Section("Return over time", note, figure) if found else None
+
+
+def payoff_map(league: LeagueManager, by_return: bool) -> Section | None:
+    """Every frozen player's score, or mean return, against every other."""
+    frozen = league.ids("baseline", "guest") + league.ids("snapshot")
+    pairs, met = games_among(league, frozen)
     if not met.games.any():
         return None
-    band = charts.bands_of_two(len(others), len(snapshots))
-    names = charts.band_names([league.members[i].name for i in others + snapshots], band)
-    figure = charts.payoff_map(names, band[pairs], met.wins + met.draws / 2, met.games)
-    note = "The row's score against the column, oldest first; blank where they have not met."
+    shown, places = np.unique(pairs, return_inverse=True)
+    members = [league.members[frozen[i]] for i in shown]
+    snapshots = sum(member.kind == "snapshot" for member in members)
+    band = charts.bands_of_two(len(members) - snapshots, snapshots)
+    names = charts.band_names([m.name.removeprefix("baseline ") for m in members], band)
+    points = met.returns if by_return else met.wins + met.draws / 2
+    figure = charts.payoff_map(names, band[places], points, met.games, by_return)
+    what = "mean return" if by_return else "score"
+    note = f"The row's {what} against the column, oldest first; blank where they have not met."
     return Section("Payoffs", note + pooling_note(band), figure, half=True)
 
 

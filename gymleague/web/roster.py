@@ -60,6 +60,14 @@ class Roster:
         return load(source, self.game, network=self._network, sensor=self._sensor)
 
 
+def action_bins_of(players: Sequence[str], network: str | None, sensor: str | None) -> int | None:
+    """The levels that the first trained player cut `Box` actions into, if it did."""
+    for _, source in map(split_name, players):
+        if source != "random" and _run_of(source).exists():
+            return load(source, network=network, sensor=sensor).spec.action_bins
+    return None
+
+
 def _run_of(source: str) -> Path:
     path = Path(source).expanduser()
     return path if path.exists() or "@" not in source else Path(str(path).rpartition("@")[0])

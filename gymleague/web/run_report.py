@@ -11,8 +11,9 @@ from gymleague.league.contest import Verdict
 from gymleague.league.manager import LeagueManager
 from gymleague.training.run_folder import RunFolder, RunRecord
 from gymleague.web import charts, league_sections
-from gymleague.web.document import Document, Section, give_or_take, percent, pooling_note
-from gymleague.web.strength import Record, record_against, record_alone, side_weights
+from gymleague.web.answer import answer, delivered_records
+from gymleague.web.document import Document, Section, pooling_note
+from gymleague.web.strength import stakes_vary
 
 MOST_STRETCHES = 60
 MOST_ALARMS = 100
@@ -28,17 +29,20 @@ def run_report(folder: RunFolder) -> Document:
     """The answer first, then the league, then the course of training, then the settings."""
     run, epochs = folder.record(), _Epochs(folder.metrics())
     league, verdict = _league(folder)
-    records = _records(league, verdict) if len(run.sides) > 1 else {}
+    records = delivered_records(league, verdict) if len(run.sides) > 1 else {}
+    by_return = run.config.league.solver == "returns" or stakes_vary(league)
     sections: list[Section | None] = [epochs.alarms()]
     if len(run.sides) == 1:
         sections.append(epochs.returns(league_sections.returns_over_time(league, verdict)))
     else:
         sides = [" and ".join(run.spec["agents"][seat] for seat in side) for side in run.sides]
+        for baseline in league.ids("baseline") * by_return:
+            sections.append(league_sections.return_against(league, verdict, baseline))
         sections += [
-            league_sections.rating_over_time(league, verdict),
+            league_sections.rating_over_time(league, verdict, by_return),
             league_sections.opponents_table(league, records) if records else None,
             league_sections.mixture_table(league, verdict, sides) if verdict else None,
-            league_sections.payoff_map(league),
+            league_sections.payoff_map(league, by_return),
             epochs.opponents(league),
         ]
     sections += [epochs.losses(), *epochs.other_series(), _settings(run)]
@@ -54,7 +58,7 @@ def run_report(folder: RunFolder) -> Document:
     return Document(
         run.game,
         f"Run {folder.path.resolve().name} · {kind} · seed {run.seed}",
-        *_answer(run, league, verdict, records),
+        *answer(league, verdict, records, by_return),
         facts,
         [section for section in sections if section],
     )
@@ -63,50 +67,6 @@ def run_report(folder: RunFolder) -> Document:
 def _league(folder: RunFolder) -> tuple[LeagueManager, Verdict]:
     saved = (folder.path / "league.safetensors").exists()  # not before the first checkpoint
     return folder.league() if saved else (LeagueManager(), [])
-
-
-def _records(league: LeagueManager, verdict: Verdict) -> dict[int, Record]:
-    """The delivered player's records: against baselines, guests, then snapshots, oldest first."""
-    own = list(side_weights(verdict))
-    opponents = league.ids("baseline") + league.ids("guest") + league.ids("snapshot")
-    records = {i: record_against(league, verdict, i) for i in opponents if own and [i] != own}
-    return {opponent: record for opponent, record in records.items() if record}
-
-
-def _answer(
-    run: RunRecord, league: LeagueManager, verdict: Verdict, records: dict[int, Record]
-) -> tuple[str, str]:
-    if not verdict:
-        return "There is no snapshot to judge yet.", "Make the report again after a checkpoint."
-    names = [league.members[member].name for member in side_weights(verdict)]
-    who = names[0] if len(names) == 1 else f"The mixture of {len(names)} snapshots"
-    if len(run.sides) == 1 and (record := record_alone(league, verdict[0][1][0])):
-        margin = record.return_margin
-        others = [(league.members[i].name, record_alone(league, i)) for i in league.ids("baseline")]
-        return (
-            f"{who} gets a mean return of {record.mean_return:z,.5g}."
-            + "".join(f" {name} gets {r.mean_return:z,.5g}." for name, r in others if r),
-            f"95% interval {record.mean_return - margin:z,.5g} to "
-            f"{record.mean_return + margin:z,.5g}, from the {record.games:,} games that chose it.",
-        )
-    if not records:
-        return f"{who} is delivered, but not measured.", "Measure it with gymleague tournament."
-    outsiders = [i for i in records if league.members[i].kind != "snapshot"]
-    opponent = min(outsiders or list(records)[:1], key=lambda i: records[i].score)
-    name, record = league.members[opponent].name, records[opponent]
-    finding = (
-        "It is clearly the stronger."
-        if record.score_low > 0.5
-        else "It is clearly the weaker."
-        if record.score_high < 0.5
-        else "That does not show which is stronger."
-    )
-    return (
-        f"{who} scores {percent(record.score)} against {name}.",
-        f"95% interval {percent(record.score_low)} to {percent(record.score_high)}, from "
-        f"{record.games:,} games on all sides. {finding} Its mean return in them is "
-        f"{give_or_take(record.mean_return, record.return_margin)}.",
-    )
 
 
 def _settings(run: RunRecord) -> Section:

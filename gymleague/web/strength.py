@@ -42,8 +42,13 @@ def record_against(league: LeagueManager, verdict: Verdict, opponent: int) -> Re
     weights, met = weights[used], Payoffs(*(sums[used] for sums in vars(table).values()))
     if not len(weights) or met.games.min() < 2:
         return None
-    score, worth = float(weights @ met.win_rate), 1 / float(weights**2 @ (1 / met.games))
-    variance = weights**2 @ (met.mean_return_variance * met.games / (met.games - 1))
+
+    def variance_of_mean(variances: np.ndarray) -> float:
+        # On one side all members got the same deals, so their errors may not cancel at all.
+        return float(np.sum(np.bincount(np.nonzero(used)[2], weights * np.sqrt(variances)) ** 2))
+
+    score, worth = float(weights @ met.win_rate), 1 / variance_of_mean(1 / met.games)
+    variance = variance_of_mean(met.mean_return_variance * met.games / (met.games - 1))
     return Record(
         round(met.games.sum()),
         score,
@@ -64,6 +69,16 @@ def wilson_interval(score: float, games: float) -> tuple[float, float]:
     reach = math.sqrt(prior * max(score * (1 - score), 0) + prior**2 / 4)
     low, high = ((score + prior / 2 + sign * reach) / (1 + prior) for sign in (-1, 1))
     return max(round(low, 12), 0), min(round(high, 12), 1)
+
+
+def stakes_vary(league: LeagueManager) -> bool:
+    """Whether some wins pay more than others, as in poker, so that a score tells too little."""
+    met = league.payoffs.pairs()[1].over_sides()
+    if league.payoffs.sides != 2 or not (decided := (met.games - met.draws).sum()):
+        return False
+    stake = math.sqrt(met.squared_returns.sum() / decided)
+    lead = 2 * met.wins + met.draws - met.games
+    return not np.allclose(met.returns, stake * lead, rtol=1e-4, atol=1e-4 * stake)
 
 
 def games_among(league: LeagueManager, members: list[int]) -> tuple[np.ndarray, Payoffs]:

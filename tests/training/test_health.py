@@ -72,6 +72,12 @@ def test_divergence_is_caught_in_the_first_epoch_as_one_alarm():
     assert "learning_rate" in alarm.message
 
 
+def test_steady_growth_is_not_divergence_until_it_is_absurd():
+    monitor = Monitor()
+    alarms = [a for e in range(300) for a in monitor.update(e, {"q_value": np.array([1.05**e])})]
+    assert [round(1.05**alarm.epoch, -4) for alarm in alarms] == [20_000]
+
+
 def test_a_nan_loss_stops_the_run_even_without_the_defaults():
     [alarm] = alarms_of(Monitor(defaults=False), range(4), since=3, loss=np.nan, q_value=np.nan)
     assert (alarm.epoch, alarm.series, alarm.stop) == (3, "loss", True)

@@ -5,10 +5,12 @@ from playwright.sync_api import expect
 from gymleague.arena.tournament import tournament
 from gymleague.errors import InputError
 from gymleague.league.manager import LeagueManager
+from gymleague.training.api import Training
 from gymleague.web.report import report
 from gymleague.web.run_report import run_report
 from tests.web.planted import planted_run, started_run, true_elo
 
+QUICK = {"learner.hidden": [16], "training.epoch_moves": 500, "replay.replay_ratio": 0}
 MARKUP = '</script><a href="x">%{y}</a><img src=x>&amp;'
 
 
@@ -90,6 +92,31 @@ def test_a_one_side_run_shows_returns_and_no_league(tmp_path):
     document = run_report(folder)
     assert document.answer == "main-0001 gets a mean return of 25."
     assert [section.title for section in document.sections] == ["Return over time", "Config"]
+
+
+def test_where_stakes_vary_the_return_is_the_answer(tmp_path):
+    folder, league = started_run(tmp_path), LeagueManager("pfsp")
+    baseline, best = league.add("random", kind="baseline"), league.snapshot(0, 100)
+    own = np.tile([9.0, -1, -1, -1], 50)  # It loses most hands, and wins the money.
+    for side in (0, 1):
+        league.record(best, baseline, np.full(200, side), np.c_[own, -own] * (1, -1)[side])
+    folder.write_league(league, [(1.0, [best, best])])
+    document = run_report(folder)
+    assert document.answer == "main-0001 gets a mean return of 1.5 against random."
+    [payoffs] = [section for section in document.sections if section.title == "Payoffs"]
+    assert payoffs.figure["data"][0]["z"] == [[None, -1.5], [1.5, None]]
+
+
+def test_a_real_run_is_reported_while_it_trains(page, tmp_path):
+    training = Training("kuhn_poker", tmp_path, moves=4000, seed=0, settings=QUICK)
+    for status in training:
+        if status.epoch == 1:
+            assert f"{status.moves:,}" in report(tmp_path).read_text(encoding="utf-8")
+    show(page, report(tmp_path), charts=9)
+    expect(page.locator("#summary")).to_contain_text(f"{training.result.moves:,}")
+    expect(card(page, "What is delivered").locator("tbody tr")).to_have_count(
+        len(training.result.delivered)
+    )
 
 
 def test_a_run_that_has_only_begun_or_is_writing_a_line(tmp_path):

@@ -13,7 +13,7 @@ from gymleague.cli.play import play
 from gymleague.errors import InputError
 from gymleague.games.lookup import find_game
 from gymleague.players.lookup import load
-from gymleague.web.roster import Roster
+from gymleague.web.roster import Roster, action_bins_of
 from gymleague.web.server import MAX_TABLES, listen, make_app
 from tests.web.browser import serving
 from tests.web.players import save_untrained
@@ -169,6 +169,11 @@ def test_a_gymnasium_task_shows_its_frame_and_can_be_watched():
     assert np.asarray(picture).shape == (400, 600, 3)
     view = tab.play(None)
     assert (view["status"], view["seats"][0]["total"]) == ("Game over", view["step"])
+
+
+def test_continuous_actions_are_cut_as_the_trained_player_cut_them(tmp_path):
+    file = save_untrained(tmp_path / "p.safetensors", find_game("Pendulum-v1", action_bins=3))
+    assert action_bins_of(["random", f"mine={file}"], None, None) == 3
 
 
 def test_a_simultaneous_game_never_shows_the_other_move_first():
