@@ -18,24 +18,22 @@ from gymleague.web.strength import (
 )
 
 
-def opponents_table(league: LeagueManager, records: dict[int, Record]) -> Section:
+def opponents_table(league: LeagueManager, records: dict[int, Record], by_return: bool) -> Section:
     """The delivered player against each opponent that it has met."""
-    rows: list[tuple[str, ...]] = [
-        (
-            league.members[opponent].name,
-            percent(record.score),
-            f"{percent(record.score_low)[:-1]}\N{EN DASH}{percent(record.score_high)}",
-            f"{record.games:,}",
-            give_or_take(record.mean_return, record.return_margin),
-        )
-        for opponent, record in records.items()
-    ]
+
+    def cells(record: Record) -> tuple[str, str]:
+        if by_return:
+            return give_or_take(record.mean_return, record.return_margin), percent(record.score)
+        low, high = percent(record.score_low).rstrip("%"), percent(record.score_high)
+        return percent(record.score), f"{low}\N{EN DASH}{high}"
+
+    headings = ("Return (95%)", "Score") if by_return else ("Score", "95% interval")
     return Section(
         "Against whom",
         "A draw counts half. The games against snapshots also chose the delivered player, so they "
         "flatter it a little; gymleague tournament measures it afresh.",
-        header=("Opponent", "Score", "95% interval", "Games", "Return"),
-        rows=rows,
+        header=("Opponent", *headings, "Games"),
+        rows=[(league.members[i].name, *cells(r), f"{r.games:,}") for i, r in records.items()],
         half=True,
     )
 

@@ -40,7 +40,7 @@ def run_report(folder: RunFolder) -> Document:
             sections.append(league_sections.return_against(league, verdict, baseline))
         sections += [
             league_sections.rating_over_time(league, verdict, by_return),
-            league_sections.opponents_table(league, records) if records else None,
+            league_sections.opponents_table(league, records, by_return) if records else None,
             league_sections.mixture_table(league, verdict, sides) if verdict else None,
             league_sections.payoff_map(league, by_return),
             epochs.opponents(league),

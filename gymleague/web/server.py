@@ -19,6 +19,7 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, ConfigDict, Field
 
 from gymleague.errors import InputError
+from gymleague.games.contract import Games
 from gymleague.web.roster import Roster
 from gymleague.web.table import Refused, Table
 
@@ -59,13 +60,15 @@ class Move(BaseModel):
 def make_app(roster: Roster, seed: int | None = None) -> FastAPI:
     """The page and its JSON API."""
     tables: OrderedDict[str, Table] = OrderedDict()
+    # Environments are reused, not closed: closing one can shut pygame down for all the others.
+    spare: list[Games] = []
     rng, game = np.random.default_rng(seed), roster.game
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         yield
-        for table in tables.values():
-            table.close()
+        for games in spare + [table.games for table in tables.values()]:
+            games.close()
 
     app = FastAPI(openapi_url=None, lifespan=lifespan)
     app.middleware("http")(_guard)
@@ -92,11 +95,14 @@ def make_app(roster: Roster, seed: int | None = None) -> FastAPI:
         names = [wish.player or wish.opponent] + [wish.opponent] * (seats - 1)
         loaded = {name: roster.fresh(name) for name in dict.fromkeys(names)}
         players = [(name, loaded[name]) for name in names]
-        table = Table(game, players, wish.seat, rng.spawn(1)[0], wish.opening)
-        if wish.replaces in tables:
-            tables.pop(wish.replaces).close()
+        if not spare:
+            spare.append(game.open(1))
+        table = Table(game, spare[-1], players, wish.seat, rng.spawn(1)[0], wish.opening)
+        spare.pop()
+        if wish.replaces and wish.replaces in tables:
+            spare.append(tables.pop(wish.replaces).games)
         if len(tables) == MAX_TABLES:
-            tables.popitem(last=False)[1].close()
+            spare.append(tables.popitem(last=False)[1].games)
         tables[key := secrets.token_urlsafe(12)] = table
         return {"id": key, **table.view()}
 

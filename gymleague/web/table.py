@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gymleague.arena.loop import CALLER, PlayLoop
-from gymleague.games.contract import Game
+from gymleague.games.contract import Game, Games
 from gymleague.players.contract import Player, Turn
 from gymleague.players.mixture import Mixture
 from gymleague.web.scene import Scene
@@ -22,11 +22,13 @@ class Table:
     """A game between named `players`, one for each seat, with a `person` in one seat or watching.
 
     The player listed for the person's seat makes no move; it gives its values as advice.
+    `games` is a batch of one, which may have served another table before.
     """
 
     def __init__(
         self,
         game: Game,
+        games: Games,
         players: Sequence[tuple[str, Player]],
         person: int | None,
         rng: np.random.Generator,
@@ -35,9 +37,9 @@ class Table:
         self._names = ["You" if seat == person else name for seat, (name, _) in enumerate(players)]
         self._players = [player for _, player in players]
         self._person = person
-        self._games = game.open(1)
-        self._loop = PlayLoop(self._games, self._players.__getitem__, rng)
-        self._scene = Scene(game, self._games)
+        self.games = games
+        self._loop = PlayLoop(self.games, self._players.__getitem__, rng)
+        self._scene = Scene(game, self.games)
         self._log: list[dict[str, Any]] = []
         seating = [CALLER if seat == person else seat for seat in range(len(players))]
         self._loop.start(np.array([0]), np.array([seating]), rng.integers(2**31, size=1), opening)
@@ -66,7 +68,7 @@ class Table:
 
     def view(self) -> dict[str, Any]:
         """All that the page shows, and nothing that it must not."""
-        loop, acting = self._loop, np.flatnonzero(self._games.acting[0]).tolist()
+        loop, acting = self._loop, np.flatnonzero(self.games.acting[0]).tolist()
         live, yours = bool(loop.live[0]), self._waiting_seat() is not None
         seat = self._person if self._person is not None else (acting or [0])[0]
         moves = []
@@ -89,7 +91,7 @@ class Table:
             "seats": [
                 {"agent": agent, "name": name, "total": _finite(total), "acting": index in acting}
                 for index, (agent, name, total) in enumerate(
-                    zip(self._games.spec.agents, self._names, loop.returns[0], strict=True)
+                    zip(self.games.spec.agents, self._names, loop.returns[0], strict=True)
                 )
             ],
             "moves": moves,
@@ -97,21 +99,17 @@ class Table:
             **self._scene.show(seat, secret=not self._open and live),
         }
 
-    def close(self) -> None:
-        """Release the game's environment."""
-        self._games.close()
-
     def _waiting_seat(self) -> int | None:
         """The person's seat, if the game is waiting for them."""
         loop, seat = self._loop, self._person
         due = loop.live[0] and loop.steps[0] >= loop.openings[0]
-        return seat if seat is not None and due and self._games.acting[0, seat] else None
+        return seat if seat is not None and due and self.games.acting[0, seat] else None
 
     def _advance(self, action: int | None) -> None:
         self._loop.decide()
         if action is not None:
             self._loop.actions[0, self._person] = action
-        for seat in np.flatnonzero(self._games.acting[0]).tolist():
+        for seat in np.flatnonzero(self.games.acting[0]).tolist():
             if self._open or seat == self._person:
                 label = self._scene.label(seat, int(self._loop.actions[0, seat]))
                 self._log = [*self._log, {"seat": seat, "label": label}][-LOG_LENGTH:]
@@ -131,7 +129,7 @@ class Table:
         return member.q_values(self._turn(seat))[0] if hasattr(member, "q_values") else None
 
     def _turn(self, seat: int) -> Turn:
-        games, seats = self._games, np.array([seat])
+        games, seats = self.games, np.array([seat])
         group = games.spec.group_of[seat]
         return Turn(
             group=group,
@@ -145,7 +143,7 @@ class Table:
         )
 
     def _status(self, acting: list[int]) -> str:
-        returns, agents = self._loop.returns[0], self._games.spec.agents
+        returns, agents = self._loop.returns[0], self.games.spec.agents
         if self._waiting_seat() is not None:
             return "Your move"
         if self._loop.live[0]:

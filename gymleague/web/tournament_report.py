@@ -40,13 +40,14 @@ def _answer(standings: Standings) -> tuple[str, str]:
     answer = f"{first.name} ranks first, scoring {percent(first.score)} {field}."
     if first.superiority is None:
         return answer, f"No chain of games links it to {second.name}, so they cannot be compared."
+    likelihood = "over 99.9%" if first.superiority > 0.999 else percent(first.superiority)
     doubt = "" if first.superiority > 0.975 else " More games would be needed to be sure."
     if standings.cycle:
         doubt += " Some players beat each other in a circle, so no ranking tells all."
     return answer, (
         f"It is rated {first.elo:z.0f} Elo (95% interval {first.low:z.0f} to {first.high:z.0f}), "
         f"{first.elo - second.elo:z.0f} above {second.name}. The likelihood that it is the "
-        f"stronger of the two is {percent(min(first.superiority, 0.999))}.{doubt}"
+        f"stronger of the two is {likelihood}.{doubt}"
     )
 
 

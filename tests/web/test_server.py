@@ -1,6 +1,9 @@
 import base64
 import io
 import re
+import signal
+import subprocess
+import sys
 
 import httpx
 import numpy as np
@@ -179,3 +182,24 @@ def test_continuous_actions_are_cut_as_the_trained_player_cut_them(tmp_path):
 def test_a_simultaneous_game_never_shows_the_other_move_first():
     tab = Tab(client_of("classic/rps-v2", "random"), "random", seat=1)
     assert tab.play(0, 0)["log"] == [{"seat": 1, "label": "0"}] * 2
+
+
+@pytest.mark.parametrize("game", ["classic/rps-v2", "FrozenLake-v1"])
+def test_leaving_one_pygame_game_does_not_break_another(game):
+    client = client_of(game, "random")
+    staying, leaving = Tab(client, "random"), Tab(client, "random")
+    for tab in (staying, Tab(client, "random", replaces=leaving.view["id"])):
+        assert tab.play(0)["image"]
+    assert Tab(client, "random").play(0)["step"] == 1
+
+
+def test_the_command_serves_until_ctrl_c():
+    command = [sys.executable, "-m", "gymleague", "play", "FrozenLake-v1", "random", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            address = re.search(r"http://127\.0\.0\.1:\d+/", process.stdout.readline())[0]
+            setup = httpx.get(f"{address}api/setup", trust_env=False, timeout=30).json()
+            process.send_signal(signal.SIGINT)
+            assert (setup["game"], process.wait(30)) == ("FrozenLake-v1", 130)
+        finally:
+            process.kill()
