@@ -25,15 +25,16 @@ class Roster:
         self.game = game
         self._named = dict(map(split_name, players))
         self._network, self._sensor = network, sensor
+        # Asked once: it opens and closes a game, which must not happen while others are drawn.
+        self._searchers = ["alphabeta:2", "alphabeta:4", "mcts:1000"] if can_search(game) else []
         # Loading them now refuses a wrong name before the page opens.
         self._originals = {name: self._load(source) for name, source in self._named.items()}
 
     def groups(self) -> dict[str, dict[str, str]]:
         """Under each heading, the players by the name shown. A live run's snapshots keep coming."""
-        searchers = ["alphabeta:2", "alphabeta:4", "mcts:1000"] if can_search(self.game) else []
         runs = [_run_of(source) for source in self._named.values()]
         others = {
-            "Baselines": ["random", *searchers],
+            "Baselines": ["random", *self._searchers],
             "Snapshots": [f"{run}@{name}" for run in runs for name in snapshot_names(run)[::-1]],
         }
         return {"Players": self._named} | {
