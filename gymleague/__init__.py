@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from gymleague.training.detectors import Detector as Detector
     from gymleague.training.detectors import MetricFunction as MetricFunction
     from gymleague.training.status import TrainingStatus as TrainingStatus
+    from gymleague.web.report import report as report
 
 # Names are imported on first use, so that `import gymleague` needs neither torch nor numba.
 _NAMES_BY_MODULE = {
@@ -60,6 +61,7 @@ _NAMES_BY_MODULE = {
     "training.api": ["Training", "resume", "train"],
     "training.detectors": ["Detector", "MetricFunction"],
     "training.status": ["TrainingStatus"],
+    "web.report": ["report"],
 }
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
 __all__ = list(_MODULE_OF)

@@ -21,7 +21,7 @@ MAX_HISTORIES = 1_000_000
 MAX_VALUES = 50_000_000
 """In all decisions' tensors and masks together."""
 
-_REMEDY = "train a best response for a lower bound instead"
+_REMEDY = "give --time 1m to train a best response for a lower bound"
 
 
 @dataclass(frozen=True)

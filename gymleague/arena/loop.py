@@ -89,11 +89,8 @@ class PlayLoop:
                 turn = self._turn(group, slots[rows])
                 self.actions.ravel()[turn.slots] = self._seated[player_id].choose(turn)
 
-    def advance(self, meanwhile: Callable[[], None] | None = None) -> np.ndarray:
-        """Play `actions`, and return the games that ended: [N] int64.
-
-        `meanwhile` is done during the step where the games are in other processes.
-        """
+    def advance(self) -> np.ndarray:
+        """Play `actions`, and return the games that ended: [N] int64."""
         games = self.games
         if self.actions.min() == RESIGN:
             self.resigned |= self.actions == RESIGN
@@ -101,10 +98,7 @@ class PlayLoop:
         moving = self.live & ~_any_seat(games.acting & (self.actions == WAIT))
         self._log(np.flatnonzero(moving))
         self.moves += int(np.count_nonzero(games.acting & moving[:, None]))
-        if meanwhile is None:
-            games.step(self.actions)
-        else:
-            games.step_while(self.actions, meanwhile)
+        games.step(self.actions)
         self.returns += games.reward
         ended = np.flatnonzero(self.live & (~_any_seat(games.acting) | _any_seat(self.resigned)))
         self.live[ended] = False

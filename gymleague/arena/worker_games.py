@@ -1,6 +1,6 @@
 """A batch of games that workers step, each its own block, straight into shared arrays."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
@@ -56,12 +56,9 @@ class WorkerGames(Games):
         _run([self._workers[owner] for owner in set(self._owner[which].tolist())], "reset")
 
     def step(self, actions: np.ndarray) -> None:
-        self.step_while(actions, lambda: None)
-
-    def step_while(self, actions: np.ndarray, work: Callable[[], None]) -> None:
         self._settle()
         self._actions[:] = actions
-        _run(self._workers, "step", work)
+        _run(self._workers, "step")
 
     def view(self, game: int, seat: int) -> tuple[Any, dict[str, Any]]:
         return self._ask(game, "view", seat)
@@ -95,11 +92,9 @@ class WorkerGames(Games):
             worker.settle()
 
 
-def _run(workers: Iterable[Worker], method: str, work: Callable[[], None] | None = None) -> None:
+def _run(workers: Iterable[Worker], method: str) -> None:
     for worker in workers:
         worker.send(method)
-    if work is not None:
-        work()
     for worker in workers:
         worker.receive()
 

@@ -1,5 +1,6 @@
 """The `gymleague` program: its commands, and how their failures reach the user."""
 
+import io
 import sys
 import traceback
 import warnings
@@ -11,6 +12,7 @@ from typing import Annotated
 import typer
 
 from gymleague.cli.check import check
+from gymleague.cli.exploit import exploit
 from gymleague.cli.export import export
 from gymleague.cli.games import games
 from gymleague.cli.options import only_json_on_stdout
@@ -22,7 +24,7 @@ from gymleague.cli.train import resume, train
 from gymleague.errors import GameError, InputError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (train, resume, tournament, rate, report, play, export, check, games):
+for command in (train, resume, tournament, rate, exploit, report, play, export, check, games):
     app.command()(command)
 
 
@@ -41,6 +43,8 @@ def _program(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command and exit: 0 done, 1 the user's code failed, 2 bad input, 130 Ctrl-C."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A name must not crash a narrow encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
         with (

@@ -3,7 +3,7 @@
 import sys
 import warnings
 from contextlib import redirect_stdout
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 from rich.console import Console
@@ -12,20 +12,15 @@ from rich.table import Table
 from gymleague.cli.options import (
     GameArgs,
     GameArgument,
+    GameSettings,
     Json,
     NoCompiled,
     SensorOption,
+    game_settings,
     parse_pairs,
     print_json,
 )
-from gymleague.errors import InputError, unknown
-
-_SETTINGS = ("game.max_steps", "game.action_bins")
-
-GameSettings = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="game.max_steps=N or game.action_bins=N."),
-]
+from gymleague.errors import InputError
 
 
 def check(
@@ -43,7 +38,7 @@ def check(
     from gymleague.games.references import import_object
 
     with redirect_stdout(sys.stderr):  # What the game prints is no part of the report.
-        options = _game_options(settings) | {"compiled": not no_compiled}
+        options = game_settings(settings) | {"compiled": not no_compiled}
         options["sensor"] = import_object(sensor) if sensor else None
         report = _examine(game, parse_pairs(game_arg), options)
     if json:
@@ -52,17 +47,6 @@ def check(
         _print(report)
     if report["faults"]:
         raise typer.Exit(1)
-
-
-def _game_options(settings: list[str] | None) -> dict[str, Any]:
-    options = {}
-    for key, value in parse_pairs(settings).items():
-        if key not in _SETTINGS:
-            raise unknown("setting", key, _SETTINGS)
-        if type(value) is not int:
-            raise InputError(f"{key} is {value!r}; set it to a whole number")
-        options[key.removeprefix("game.")] = value
-    return options
 
 
 def _examine(name: str, args: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from typing import Annotated, Any, TextIO
 
 import typer
 
-from gymleague.errors import InputError
+from gymleague.errors import InputError, unknown
 
 GameArgument = Annotated[
     str,
@@ -43,6 +43,14 @@ SensorOption = Annotated[
     str | None,
     typer.Option("--sensor", metavar="FILE.py:CLASS", help="Your own sensor for observations."),
 ]
+Time = Annotated[
+    str | None, typer.Option(metavar="90s|10m|2h", help="This call's time, evaluation included.")
+]
+Moves = Annotated[int | None, typer.Option(help="This call's moves, by all seats.")]
+GameSettings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="game.max_steps=N or game.action_bins=N."),
+]
 
 _json_output: ContextVar[TextIO] = ContextVar("json_output")
 
@@ -56,6 +64,17 @@ def parse_pairs(pairs: list[str] | None) -> dict[str, Any]:
             raise InputError(f"{pair!r} is not a setting; write it as key=value")
         parsed[key] = _parse_value(value)
     return parsed
+
+
+def game_settings(pairs: list[str] | None, also: tuple[str, ...] = ()) -> dict[str, Any]:
+    """The `game.*` settings of a command that does not train, by their last names."""
+    known, settings = ["game.max_steps", "game.action_bins", *also], parse_pairs(pairs)
+    for key, value in settings.items():
+        if key not in known:
+            raise unknown("setting", key, known)
+        if type(value) is not int or value < 1:
+            raise InputError(f"{key} is {value!r}; set it to a whole number above 0")
+    return {key.removeprefix("game."): value for key, value in settings.items()}
 
 
 def print_json(content: Any) -> None:

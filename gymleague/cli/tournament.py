@@ -3,7 +3,7 @@
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from rich.console import Console
@@ -11,9 +11,7 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from gymleague.cli import options
 from gymleague.cli.standings import Anchor, parse_anchor, show_standings
-from gymleague.errors import InputError, unknown
-
-_SETTINGS = {"game.max_steps": (int,), "game.action_bins": (int,), "game.timeout": (int, float)}
+from gymleague.errors import InputError
 
 
 def tournament(
@@ -58,7 +56,9 @@ def tournament(
     game_arg: options.GameArgs = None,
     settings: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help=f"One of {', '.join(_SETTINGS)}."),
+        typer.Option(
+            "--set", metavar="KEY=VALUE", help="game.max_steps, game.action_bins or game.timeout."
+        ),
     ] = None,
     no_compiled: options.NoCompiled = False,
     network: options.Network = None,
@@ -99,7 +99,7 @@ def tournament(
                 network=network,
                 sensor=sensor,
                 on_progress=lambda done, total: bar.update(task, completed=done, total=total),
-                **_parse_settings(settings),
+                **options.game_settings(settings, also=("game.timeout",)),
             )
     except KeyboardInterrupt:
         kept = f"run the same command to go on from {out}" if out else "--out keeps the results"
@@ -115,13 +115,3 @@ def _parse_sprt(text: str | None) -> list[float] | None:
         return None if text is None else [float(number) for number in text.split(",")]
     except ValueError:
         raise InputError(f"--sprt is {text!r}; give two Elo bounds, as in --sprt 0,20") from None
-
-
-def _parse_settings(pairs: list[str] | None) -> dict[str, Any]:
-    settings = options.parse_pairs(pairs)
-    for key, value in settings.items():
-        if key not in _SETTINGS:
-            raise unknown("setting", key, _SETTINGS)
-        if type(value) not in _SETTINGS[key] or not value > 0:
-            raise InputError(f"{key} is {value!r}; give a whole number above 0")
-    return {key.removeprefix("game."): value for key, value in settings.items()}

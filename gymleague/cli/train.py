@@ -9,10 +9,6 @@ import typer
 from gymleague.cli import options
 from gymleague.cli.display import follow
 
-Time = Annotated[
-    str | None, typer.Option(metavar="90s|10m|2h", help="This call's time, evaluation included.")
-]
-Moves = Annotated[int | None, typer.Option(help="This call's moves, by all seats.")]
 Device = Annotated[str, typer.Option(metavar="auto|cpu|cuda", help="Where the networks run.")]
 Settings = Annotated[
     list[str] | None,
@@ -25,8 +21,8 @@ def train(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The run's folder; by default under runs/.")
     ] = None,
-    time: Time = None,
-    moves: Moves = None,
+    time: options.Time = None,
+    moves: options.Moves = None,
     seed: options.Seed = None,
     league: Annotated[
         str | None,
@@ -72,8 +68,8 @@ def train(
 
 def resume(
     run: Annotated[Path, typer.Argument(metavar="DIR", help="A folder made by train.")],
-    time: Time = None,
-    moves: Moves = None,
+    time: options.Time = None,
+    moves: options.Moves = None,
     workers: options.Workers = None,
     device: Device = "auto",
     as_json: options.Json = False,

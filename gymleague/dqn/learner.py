@@ -10,17 +10,19 @@ import torch
 from torch import nn
 
 from gymleague.dqn.inference import infer, precision_for, to_device
+from gymleague.dqn.soap import Soap
 from gymleague.dqn.targets import double_q_targets
 from gymleague.errors import unknown
 from gymleague.replay.fifo import Transitions
 
-OptimizerName = Literal["adam", "adamw", "rmsprop", "sgd"]
+OptimizerName = Literal["soap", "adam", "adamw", "rmsprop", "sgd"]
 LossName = Literal["mse", "huber"]
 OptimizerFactory = Callable[[Iterable[nn.Parameter]], torch.optim.Optimizer]
 Loss = Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
 Batch = Mapping[str, np.ndarray] | Transitions
 
 OPTIMIZERS: dict[str, Callable[..., torch.optim.Optimizer]] = {
+    "soap": Soap,
     "adam": partial(torch.optim.Adam, fused=True),
     "adamw": partial(torch.optim.AdamW, fused=True),
     "rmsprop": torch.optim.RMSprop,

@@ -59,11 +59,6 @@ class Games(ABC):
         and no flags.
         """
 
-    def step_while(self, actions: np.ndarray, work: Callable[[], None]) -> None:
-        """Step, and do `work`, which must not touch these games. Workers overlap the two."""
-        work()
-        self.step(actions)
-
     @abstractmethod
     def view(self, game: int, seat: int) -> tuple[Any, dict[str, Any]]:
         """A seat's observation and info in the environment's own form, for the caller to keep.

@@ -3,9 +3,9 @@
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
-from scipy.signal import lfilter
 
 from gymleague.games.contract import Game, Games
 from gymleague.games.sampling import pick_legal
@@ -60,13 +60,13 @@ class Profile:
 
     def return_scale(self, gamma: float) -> float:
         """The root mean square of the discounted return from a decision; 0 if nothing was paid."""
-        returns = []
+        returns: list[float] = []
         for episode in self.episodes:
             for acting, rewards in zip(episode.acting.T, episode.rewards.T, strict=True):
                 if acting.any():
                     paid = np.add.reduceat(rewards.astype(np.float64), np.flatnonzero(acting))
-                    returns.append(lfilter([1], [1, -gamma], paid[::-1]))
-        return float(np.sqrt(np.mean(np.concatenate(returns) ** 2)))
+                    returns += accumulate(paid[::-1], lambda later, now: now + gamma * later)
+        return float(np.sqrt(np.mean(np.square(returns))))
 
 
 def side_returns(returns: np.ndarray, sides: Sequence[Sequence[int]]) -> np.ndarray:

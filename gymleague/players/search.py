@@ -86,7 +86,7 @@ class _SearchPlayer(Player):
 class AlphaBetaPlayer(_SearchPlayer):
     """Looks `depth` moves ahead for wins and losses, and picks at random among the best moves.
 
-    It does not prefer a quicker win or a slower loss, and expects every other seat to oppose it.
+    A quicker win or a slower loss is better. It expects every other seat to oppose it.
     """
 
     def __init__(self, game: Game, depth: int, seed: int | None = None) -> None:

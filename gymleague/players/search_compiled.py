@@ -53,7 +53,7 @@ def alpha_beta(
         seat = call(entry, TURN, address(stack, 0), 0, 0)
         call(entry, LEGAL, address(stack, 0), 0, address(masks, 0))
         ply = moves = 0
-        tried[0], alpha[0], beta[0], ours[0] = 0, -2, 1, True
+        tried[0], alpha[0], beta[0], ours[0] = 0, -depth - 1, depth, True
         while True:
             if alpha[ply] >= beta[ply] or tried[ply] == action_count:
                 if ply == 0:
@@ -76,9 +76,9 @@ def alpha_beta(
                     ply += 1
                     call(entry, LEGAL, child, 0, address(masks, ply))
                     tried[ply], ours[ply] = 0, mover == seat
-                    alpha[ply], beta[ply] = max(alpha[ply - 1], -1), beta[ply - 1]
+                    alpha[ply], beta[ply] = alpha[ply - 1], beta[ply - 1]
                     continue
-                value = call(entry, OUTCOME, child, seat, 0) if mover == OVER else 0
+                value = (depth - ply) * call(entry, OUTCOME, child, seat, 0) if mover == OVER else 0
             if not ours[ply]:
                 beta[ply] = min(beta[ply], value)
             elif value > alpha[ply]:

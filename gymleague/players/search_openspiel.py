@@ -36,7 +36,7 @@ def alpha_beta(state: Any, rng: np.random.Generator, depth: int, max_moves: int)
         moves += 1
         if node.is_terminal():
             returns = node.returns()
-            return int(np.sign(sum(returns[seat] - other for other in returns)))
+            return (plies + 1) * int(np.sign(sum(returns[seat] - other for other in returns)))
         if not plies or moves > max_moves:
             return 0
         ours = node.current_player() == seat
@@ -47,11 +47,11 @@ def alpha_beta(state: Any, rng: np.random.Generator, depth: int, max_moves: int)
                 break
         return alpha if ours else beta
 
-    best, highest = TOO_DEEP, -2
+    best, highest = TOO_DEEP, -depth - 1
     for action in rng.permutation(state.legal_actions()).tolist():
-        if (found := value(state.child(action), depth - 1, max(highest, -1), 1)) > highest:
+        if (found := value(state.child(action), depth - 1, highest, depth)) > highest:
             best, highest = action, found
-        if highest == 1:
+        if highest == depth:
             break
     return TOO_DEEP if moves > max_moves else best
 

@@ -38,7 +38,7 @@ class LearnerSettings(Settings):
     precision: Literal["auto", "fp32", "bf16"] = _fixed(
         "auto", "`auto` takes bf16 where this machine and network gain from it."
     )
-    optimizer: Literal["adam", "adamw", "rmsprop", "sgd"] = _fixed("adam", "The optimizer.")
+    optimizer: Literal["soap", "adam", "adamw", "rmsprop", "sgd"] = _fixed("adam", "The optimizer.")
     learning_rate: float = _derived(1.0, "The peak; it decays over the budget.", gt=0)
     loss: Literal["mse", "huber"] = _fixed("mse", "The loss.")
     gamma: float = _derived(1.0, "The discount per decision of a seat.", ge=0, le=1)

@@ -1,6 +1,7 @@
 """The epoch loop: runs a trainer through its budget, saves it, watches it and reports on it."""
 
 import math
+import sys
 import time
 from collections.abc import Callable, Generator, Mapping
 from dataclasses import asdict
@@ -66,7 +67,8 @@ class Epochs:
             self._save()
             raise
         except GeneratorExit:
-            self._save()
+            if not sys.is_finalizing():  # Too late to write files; the last checkpoint stands.
+                self._save()
             raise
         with self._interrupts.deferred():
             self._save()

@@ -26,6 +26,8 @@ class Machine:
     device: torch.device
     workers: int
     threads: int
+    overlap: bool
+    """Whether learning has a thread of its own. A Python game in this process would starve it."""
 
 
 def find_device(name: str) -> torch.device:
@@ -42,12 +44,13 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else psutil.cpu_count(False) or 1
 
 
-def thread_count(game: Game, config: Config) -> int:
-    """Torch's threads. They do not depend on the workers, so that the weights do not either."""
-    if config.training.threads:
-        return config.training.threads
-    limit = min(torch.get_num_threads(), usable_cores())
-    return max(1, min(limit if game.compiled else limit // 2, config.learner.batch_size // 256, 8))
+def thread_count(config: Config) -> int:
+    """Torch's threads. They do not depend on the workers, so that the weights do not either.
+
+    Half the cores are left for playing; threads that have to wait for a core are ruinously slow.
+    """
+    limit = min(torch.get_num_threads(), usable_cores() // 2, config.learner.batch_size // 256, 8)
+    return config.training.threads or max(limit, 1)
 
 
 def worker_count(game: Game, profile: Profile, config: Config, budget: Budget) -> int:
@@ -58,7 +61,7 @@ def worker_count(game: Game, profile: Profile, config: Config, budget: Budget) -
     cheap = step < SLOWEST_STEP_WITHOUT_WORKERS or seconds < SHORTEST_RUN_WITH_WORKERS
     if game.compiled or cheap or cores == 1 or os.name != "posix":
         return 0
-    spare = max(1, cores - thread_count(game, config))
+    spare = max(1, cores - thread_count(config))
     return min(spare, games, int(step / SLOWEST_STEP_WITHOUT_WORKERS))
 
 

@@ -22,7 +22,13 @@ from gymleague.players.lookup import load, resolve, snapshot_names, split_name
 from gymleague.training.budget import Budget
 from gymleague.training.config import Config
 from gymleague.training.defaults import complete, roles_of
-from gymleague.training.machine import Machine, find_device, thread_count, worker_count
+from gymleague.training.machine import (
+    Machine,
+    find_device,
+    thread_count,
+    usable_cores,
+    worker_count,
+)
 from gymleague.training.run_folder import RunFolder, RunRecord
 from gymleague.training.trainer import Setup
 
@@ -124,11 +130,9 @@ def _assemble(
     workers = request.workers
     if workers is not None and not 0 <= workers <= 256:
         raise InputError(f"workers is {workers}; give a number from 0 to 256")
-    machine = Machine(
-        find_device(request.device),
-        worker_count(game, profile, config, budget) if workers is None else workers,
-        thread_count(game, config),
-    )
+    workers = worker_count(game, profile, config, budget) if workers is None else workers
+    overlap = usable_cores() > 1 and (game.compiled or workers > 0)
+    machine = Machine(find_device(request.device), workers, thread_count(config), overlap)
     guests = _guests(config, partial(load, game=game, network=module, sensor=request.sensor))
     if league is None:
         fade = 0.99 ** (1 / max(config.training.games_at_once / 256, 1))

@@ -130,6 +130,8 @@ class RunFolder:
 
     def league(self) -> tuple[LeagueManager, Verdict]:
         """The league at the last checkpoint, and its delivered mixture (empty with no snapshot)."""
+        if not self._league_file.exists():  # Before the first checkpoint.
+            return LeagueManager(), []
         content = read_tree(self._league_file, "league")
         return LeagueManager.from_state(content["league"]), list(map(tuple, content["verdict"]))
 

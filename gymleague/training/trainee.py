@@ -1,5 +1,6 @@
 """One learner of a league: its networks, its exploring player, and its way through replay."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -39,19 +40,36 @@ class Trainee:
         self._first_weights = [as_arrays(network.state_dict()) for network in networks]
         self.networks = list(networks)
         self.learners = [self._learner(network) for network in networks]
+        acting = [copy.deepcopy(network).requires_grad_(False) for network in networks]
+        self._copies = [
+            pair
+            for played, learned in zip(acting, networks, strict=True)
+            for pair in zip(
+                played.state_dict().values(), learned.state_dict().values(), strict=True
+            )
+        ]
+        self._changed = False
         self.explorer = Explorer(
-            NetworkPlayer(spec, networks, settings.precision == "bf16"),
+            NetworkPlayer(spec, acting, settings.precision == "bf16"),
             config.training.games_at_once,
             Horizon(settings.frames, settings.gamma, settings.trace or 0.0, settings.n_step),
             settings.persistence,
         )
         self.explorer.temperature = settings.temperature
 
-    def store(self, held_out: np.ndarray) -> np.ndarray:
+    def refresh_explorer(self) -> None:
+        """Give the explorer the weights that have been learned."""
+        if self._changed:
+            for played, learned in self._copies:
+                played.copy_(learned)
+        self._changed = False
+
+    def store(self, held_out: np.ndarray, value_scale: float) -> np.ndarray:
         """Move finished runs to replay, but for the slots `held_out`. Returns rows per group."""
         counts = np.zeros(len(self.networks))
         for group, recorder in enumerate(self.explorer.recorders):
             policy_id = self._policy_ids[group]
+            self.networks[group].value_unit.fill_(value_scale)
             for slots, columns in recorder.finished:
                 if (apart := held_out[slots]).any():
                     self._held_out.add(_batch(policy_id, columns, np.flatnonzero(apart)))
@@ -75,6 +93,7 @@ class Trainee:
                 for parameters in learner.optimizer.param_groups:
                     parameters["lr"] = learning_rate * min((learner.updates + 1) / 32, 1)
                 losses.append(learner.update(*self._batch(self._replay, group, size)))
+                self._changed = True
         return losses
 
     def valid_losses(self) -> list[float]:
@@ -90,14 +109,14 @@ class Trainee:
     def reset(self) -> None:
         """Start afresh: the first weights, a new optimizer, and no experience."""
         for group, network in enumerate(self.networks):
-            unit = network.value_scale
             network.load_state_dict(as_tensors(self._first_weights[group]))
-            network.value_unit.fill_(unit)
             self.learners[group] = self._learner(network)
             for buffer in (self._replay, self._held_out):
                 buffer.stores.pop(self._policy_ids[group], None)
         for recorder in self.explorer.recorders:
             recorder.clear(np.arange(len(recorder.lengths)))
+        self._changed = True
+        self.refresh_explorer()
 
     def state(self) -> dict[str, Any]:
         """All that `restore` needs."""
@@ -109,7 +128,8 @@ class Trainee:
         for learner, saved in zip(self.learners, state["learners"], strict=True):
             learner.restore(saved)
         self.explorer.restore(state["explorer"])
-        self._credit = list(state["credit"])
+        self._credit, self._changed = list(state["credit"]), True
+        self.refresh_explorer()
 
     def _learner(self, network: QNetwork) -> DoubleDQN:
         settings = self._settings

@@ -1,7 +1,8 @@
 """A league in training: one step at a time, with a state that can be saved between any two."""
 
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -66,6 +67,8 @@ class Trainer:
             Trainee(member.name, spec, networks, config, *self._buffers)
             for member, networks in zip(self.league.members, setup.networks, strict=False)
         ]
+        overlap = setup.machine.overlap
+        self._learner_thread = resources.enter_context(ThreadPoolExecutor(1)) if overlap else None
         self._pool = Pool(
             setup.folder.path, spec, self.league, setup.guests, setup.module, setup.networks[0]
         )
@@ -84,10 +87,12 @@ class Trainer:
         rate = learning_rate_at(config.learner, progress, phase if self.evaluator.steers else None)
         for trainee in self.trainees:
             trainee.explorer.epsilon = epsilon_at(config.learner, progress)
-        self._matchmaker.fill()
-        loop.decide()
-        ended = loop.advance(meanwhile=lambda: self._learn(rate))
-        self._gather(loop.moves - moves_before)
+        with self._learning(rate):
+            self._matchmaker.fill()
+            loop.decide()
+            ended = loop.advance()
+            self._observe()
+        self._store(loop.moves - moves_before)
         if len(ended):
             self.games += len(ended)
             weight = min(len(ended) / loop.games.size, 1)
@@ -174,27 +179,44 @@ class Trainer:
             return self.evaluator.verdict()
         return [(1.0, [mains[-1]] * len(self._sides))] if mains else []
 
+    @contextmanager
+    def _learning(self, rate: float) -> Iterator[None]:
+        """Learn from earlier steps during the block, on another core if that can be done.
+
+        The block plays with copies of the networks, so the result is the same either way.
+        """
+        if self._learner_thread is None:
+            self._learn(rate)
+            yield
+        else:
+            learning = self._learner_thread.submit(self._learn, rate)
+            try:
+                yield
+            finally:
+                learning.result()
+        for trainee in self.trainees:
+            trainee.refresh_explorer()
+
     def _learn(self, rate: float) -> None:
         losses = [loss for trainee in self.trainees for loss in trainee.learn(rate)]
         if losses:
             self.tally.loss += torch.stack(losses).tolist()
 
-    def _gather(self, moves: int) -> None:
-        """Take the step's experience into replay."""
+    def _observe(self) -> None:
         games = self.loop.games
         sizes = np.abs(games.reward)
         self.tally.reward.append(float(sizes.sum()) / sizes.size)
-        if not self._value_scale and sizes.any():  # Random play found no reward to scale by.
+        if not self._value_scale:  # Random play found no reward to scale by.
             self._value_scale = float(sizes.max())
-            for trainee in self.trainees:
-                for network in trainee.networks:
-                    network.value_unit.fill_(self._value_scale)
-        rows = []
         for trainee in self.trainees:
             trainee.explorer.observe(games, self._value_scale or 1.0)
-            rows.append(trainee.store(self._matchmaker.held_out.ravel()))
             self.tally.q_value += trainee.explorer.values
             trainee.explorer.values = []
+
+    def _store(self, moves: int) -> None:
+        """Take the step's experience into replay."""
+        held_out = self._matchmaker.held_out.ravel()
+        rows = [trainee.store(held_out, self._value_scale or 1.0) for trainee in self.trainees]
         self._ungranted_moves += moves
         per_move = self._setup.record.config.learner.samples_per_move
         if per_move and (total := np.sum(rows)):

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from gymleague.league.contest import Verdict
 from gymleague.league.manager import LeagueManager
 from gymleague.training.run_folder import RunFolder, RunRecord
 from gymleague.web import charts, league_sections
@@ -28,7 +27,7 @@ _SERIES = {
 def run_report(folder: RunFolder) -> Document:
     """The answer first, then the league, then the course of training, then the settings."""
     run, epochs = folder.record(), _Epochs(folder.metrics())
-    league, verdict = _league(folder)
+    league, verdict = folder.league()
     records = delivered_records(league, verdict) if len(run.sides) > 1 else {}
     by_return = run.config.league.solver == "returns" or stakes_vary(league)
     sections: list[Section | None] = [epochs.alarms()]
@@ -62,11 +61,6 @@ def run_report(folder: RunFolder) -> Document:
         facts,
         [section for section in sections if section],
     )
-
-
-def _league(folder: RunFolder) -> tuple[LeagueManager, Verdict]:
-    saved = (folder.path / "league.safetensors").exists()  # not before the first checkpoint
-    return folder.league() if saved else (LeagueManager(), [])
 
 
 def _settings(run: RunRecord) -> Section:

@@ -12,7 +12,6 @@ import pytest
 from gymleague.arena.loop import PlayLoop
 from gymleague.arena.worker_games import open_games
 from gymleague.errors import GameError
-from gymleague.games.contract import WAIT
 from gymleague.games.lookup import find_game
 from gymleague.players.random import RandomPlayer
 
@@ -88,17 +87,6 @@ def test_a_failing_game_gives_a_clear_error_and_leaves_no_process(action, messag
     with games, pytest.raises(GameError, match=message):
         games.step(np.array([[CALM], [action]], np.int32))
     assert set(psutil.Process().children()) <= set(before)
-
-
-def test_the_callers_work_overlaps_the_step_and_is_not_timed():
-    def work():
-        time.sleep(1.2)
-        while not games.reward[0, 0]:  # Only a worker that is already stepping can end this.
-            time.sleep(0.01)
-
-    with started(timeout=1) as games:
-        games.step_while(np.array([[SLOW], [WAIT]], np.int32), work)
-        assert games.reward.tolist() == [[1], [0]]
 
 
 def test_a_warning_is_shown_once_and_workers_stay_light():

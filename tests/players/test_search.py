@@ -34,7 +34,7 @@ def minimax(rules, position, seat, depth, returns=0):
         mover = run(rules, PLAY, child, action, rewards)
         total = returns + rewards
         if mover == OVER:
-            values[action] = np.sign(total[seat] - total.mean())
+            values[action] = depth * np.sign(total[seat] - total.mean())
         elif depth == 1:
             values[action] = 0
         else:
@@ -83,15 +83,16 @@ def test_alphabeta_picks_exactly_the_best_moves_of_plain_minimax(name, depth, fi
     assert narrowed
 
 
-def test_alphabeta_is_as_likely_to_win_slowly_as_at_once():
+def test_alphabeta_wins_at_once_and_is_even_handed_among_equals():
     game = CompiledGame(compiled_rules("tictactoe"))
-    games = started(game, 3000)
-    for action in (0, 1, 4, 5):  # X wins at once in cell 8, and in two more moves in 2, 3 or 6.
-        step(games, action)
-    picks = choices(AlphaBetaPlayer(game, 9), games.positions(np.arange(3000)))
-    cells, counts = np.unique(picks, return_counts=True)
-    assert cells.tolist() == [2, 3, 6, 8]
+    games, player = started(game, 3000), AlphaBetaPlayer(game, 9)
+    step(games, 4)  # Only the corners hold the draw.
+    cells, counts = np.unique(choices(player, games.positions(np.arange(3000))), return_counts=True)
+    assert cells.tolist() == [0, 2, 6, 8]
     assert chisquare(counts).pvalue > 0.001
+    for action in (1, 0, 5):  # X wins at once in cell 8, and in two more moves in 2, 3 or 6.
+        step(games, action)
+    assert set(choices(player, games.positions(np.arange(100))).tolist()) == {8}
 
 
 @pytest.mark.parametrize("depth", [1, 2, 3, 6])

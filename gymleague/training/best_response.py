@@ -1,0 +1,60 @@
+"""A lower bound on exploitability in any game: what a freshly trained best response gains."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from gymleague.arena.matches import Schedule, play_schedule
+from gymleague.errors import InputError
+from gymleague.games.contract import Game
+from gymleague.games.profile import profile_game, side_returns
+from gymleague.players.lookup import load
+from gymleague.training.api import train
+from gymleague.training.matchmaker import side_of_seats
+
+MOST_GAMES_PER_SIDE = 50_000
+
+
+@dataclass(frozen=True)
+class Gain:
+    """The mean gain over the sides, in units of reward, with its 95% interval."""
+
+    mean: float
+    low: float
+    high: float
+
+
+def best_response_gain(game: Game, player: str | Path, seed: int = 0, **options: Any) -> Gain:
+    """Train against the frozen player alone, then see how much better that does against the
+    player than the player does against itself. The `options` are those of `train`."""
+    own_code = {name: options.get(name) for name in ("network", "sensor")}
+    target = load(player, game, **own_code)
+    sides = profile_game(game).sides
+    if len(sides) == 1:
+        raise InputError(f"{game.spec.name} has one side, so nobody can exploit anybody in it")
+    settings = {
+        "league.roles": [{"name": "response", "opponents": [{"pool": "guests"}]}],
+        "league.players": [f"target={player}"],
+        "league.baseline": None,
+        "league.evaluation": 0,
+    }
+    with TemporaryDirectory() as folder:
+        trained = train(game, folder, seed=seed, settings=settings, **options)
+        players = [target, load(folder, game, **own_code)]
+    count = min(max(trained.games // 16, 16), MOST_GAMES_PER_SIDE)
+    # The same deals for the player against itself, and for the response on each side.
+    responding = np.repeat(np.arange(-1, len(sides)), count)
+    seating = (side_of_seats(sides) == responding[:, None]).astype(np.int64)
+    rng = np.random.default_rng([seed, 2])
+    schedule = Schedule(seating, np.tile(rng.integers(2**31, size=count), len(sides) + 1))
+    returns = np.zeros(seating.shape)
+    with game.open(min(count, 2048 if game.compiled else 32)) as games:
+        for finished in play_schedule(games, players.__getitem__, schedule, rng):
+            returns[finished.matches] = finished.returns
+    usual, *exploited = side_returns(returns, sides).reshape(-1, count, len(sides))
+    gains = np.mean([run[:, side] - usual[:, side] for side, run in enumerate(exploited)], axis=0)
+    mean, margin = float(gains.mean()), float(1.96 * gains.std(ddof=1) / count**0.5)
+    return Gain(mean, mean - margin, mean + margin)
