@@ -156,7 +156,15 @@ def _built_in(shape: tuple[int, ...], hidden: Sequence[int], actions: int) -> nn
     sizes = [shape[0], *hidden]
     for inputs, outputs in pairwise(sizes):
         layers += [nn.Linear(inputs, outputs), nn.ReLU(inplace=True)]
-    return nn.Sequential(*layers, _Dueling(sizes[-1], actions + 1))
+    head = _Dueling(sizes[-1], actions + 1)
+    head.weight.data *= 0.1
+    for layer in layers:
+        if isinstance(layer, nn.Linear | nn.Conv2d):
+            nn.init.kaiming_normal_(layer.weight)
+    for name, values in (network := nn.Sequential(*layers, head)).named_parameters():
+        if name.endswith("bias"):
+            nn.init.zeros_(values)
+    return network
 
 
 def _seat_code(count: int, told: Sequence[int], planes: object) -> torch.Tensor:

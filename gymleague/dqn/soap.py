@@ -68,9 +68,8 @@ class Soap(torch.optim.Optimizer):
             return
         # Dead units give repeated eigenvalues, on which the solver can fail; a ramp parts them.
         ramp = torch.linspace(1e-7, 1e-6, len(spread), device=spread.device)
-        axes = torch.linalg.eigh((spread / spread.max().clamp(1e-30) + ramp.diag()).double())[
-            1
-        ].float()
+        parted = spread / spread.max().clamp(1e-30) + ramp.diag()
+        axes = torch.linalg.eigh(parted.double())[1].float()
         turn = state["axes"].T @ axes
         state["mean"], state["square"] = state["mean"] @ turn, state["square"] @ turn.square()
         state["axes"] = axes

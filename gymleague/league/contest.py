@@ -28,6 +28,10 @@ class Fixtures:
     played: np.ndarray  # [F] int64, games so far
     games: np.ndarray  # [F] int64, games to add
 
+    def __add__(self, other: "Fixtures") -> "Fixtures":
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return Fixtures(*map(np.concatenate, pairs))
+
 
 class Contest:
     """K frozen contenders of a league, and their results against one another.
@@ -64,7 +68,7 @@ class Contest:
         return weights / weights.sum(axis=1, keepdims=True)
 
     def verdict(self, certainty: float) -> Verdict:
-        """The newest snapshot that nobody beats by `certainty` standard errors, else the mixture."""
+        """The newest snapshot that none beats by `certainty` standard errors, else the mixture."""
         champion = None if self._solver == "returns" else self._champion(certainty)
         if champion is not None:
             return [(1.0, [int(self.contenders[champion])] * self._sides)]
@@ -76,7 +80,7 @@ class Contest:
         return list(zip(np.diff(edges).tolist(), members, strict=True))
 
     def strongest(self, most: int) -> list[int]:
-        """At `most` so many contenders: guests, the newest, the mixtures' members, then the best."""
+        """At `most` so many: guests, the newest, the mixtures' members, then the best."""
         mixtures = self.mixtures()
         protected = ~self._own
         protected[-1] = True

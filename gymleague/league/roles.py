@@ -1,4 +1,4 @@
-"""Roles as data: a matchmaking rule, a snapshot rule and a reset rule. Presets are lists of them."""
+"""Roles as data: rules for matchmaking, snapshots and resets. Presets are lists of them."""
 
 from typing import Literal
 

@@ -43,7 +43,7 @@ class LearnerSettings(Settings):
     loss: Literal["mse", "huber"] = _fixed("mse", "The loss.")
     gamma: float = _derived(1.0, "The discount per decision of a seat.", ge=0, le=1)
     trace: float | None = _fixed(
-        0.7, "λ of the returns that fresh rows are fitted to; `none` for Double DQN's.", ge=0, le=1
+        0.6, "λ of the returns that fresh rows are fitted to; `none` for Double DQN's.", ge=0, le=1
     )
     n_step: int = _fixed(3, "Rewards in a Double DQN target.", ge=1, le=32)
     target_period: int = _fixed(50, "Updates between renewals of the target network.", ge=1)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from gymleague.arena.recorder import LONGEST_RUN
 from gymleague.games.contract import Game
 from gymleague.games.profile import Profile
 from gymleague.games.spec import Group
@@ -37,6 +38,7 @@ def complete(
     moves = _pace_learning(draft, game, profile, budget)
     _tune_learner(draft, game, profile)
     _plan_league(draft, game, profile, moves)
+    _size_replay(draft, game, profile, moves)
     config = Config.model_validate(draft.sections)
     _require_room(config, game)
     return config
@@ -71,7 +73,11 @@ def _shape_network(
     groups = game.spec.groups
     images = any(group.image for group in groups)
     small = max(group.width + group.actions.count for group in groups) <= 48
-    deep = game.compiled and not small
+    deep = (
+        game.compiled
+        and not small
+        and max((budget.seconds or 0) / 300, (budget.moves or 0) / 3e7) >= 1
+    )
     draft.default("learner.hidden", [128] if images else [128 if small else 256] * (2 + deep))
     # One picture does not show which way things move.
     draft.default("learner.frames", 2 if images and not profile.turn_based else 1)
@@ -93,7 +99,8 @@ def _pace_learning(draft: _Draft, game: Game, profile: Profile, budget: Budget) 
     scarcity = (
         0 if budget.moves is None else min(4.0 if forward < 1e-5 else 1.0, 1e6 / budget.moves)
     )
-    reuse = learner.samples_per_move or _clip(max(playing / row, scarcity), 8 / 7, 8)
+    most_reuse = 2 if _needs_mixture(profile) else 8
+    reuse = learner.samples_per_move or _clip(max(playing / row, scarcity), 16 / 15, most_reuse)
     ratio = draft.default("replay.replay_ratio", math.floor(max(1 - 1 / reuse, 0) * 16) / 16)
     if ratio == 1:
         draft.sections["learner"]["samples_per_move"] = reuse = learner.samples_per_move or 4.0
@@ -106,40 +113,30 @@ def _pace_learning(draft: _Draft, game: Game, profile: Profile, budget: Budget) 
     seats = profile.mean_moves / profile.mean_steps
     most = 4 * batch / seats if game.compiled else min(128, 2e-2 / playing / seats)
     games = _power_of_two(min(most, moves / profile.mean_moves / 32, moves / seats / 256), 4, 4096)
-    games = draft.default("training.games_at_once", games)
-    fits = REPLAY_BYTES // sum(map(_row_bytes, groups))
-    wanted = max(min(moves / 4, 256 * batch), 64 * games * seats, 4 * batch)
-    draft.default("replay.capacity", int(max(min(wanted, fits), 2 * batch)))
+    draft.default("training.games_at_once", games)
     draft.default("training.epoch_moves", math.ceil(moves / max(100, (budget.seconds or 0) / 5)))
     return moves
 
 
 def _tune_learner(draft: _Draft, game: Game, profile: Profile) -> None:
-    decisions = profile.mean_moves / len(game.spec.agents)
     contest = len(profile.sides) > 1 and not profile.dense_rewards
-    if contest:
-        # On a board, a quick win is easier to learn; with chance, a discount would bend the odds.
-        gamma = max(1 - 0.4 / decisions, 0.9) if profile.opening else 0.998
-    else:
-        gamma = 0.99 if profile.mean_steps > 4 else 0.95
-    draft.default("learner.gamma", round(gamma, 4))
-    draft.default(
-        "learner.learning_rate", round(2e-3 * (draft["learner.batch_size"] / 1024) ** 0.25, 5)
-    )
+    # Where only the end pays, a discount mostly bends the odds.
+    draft.default("learner.gamma", 0.995 if contest else 0.99 if profile.mean_steps > 4 else 0.95)
+    rate = 4e-3 * (draft["learner.batch_size"] / 1024) ** 0.5
+    draft.default("learner.learning_rate", round(rate, 5))
     draft.default("learner.epsilon", 0.02 if profile.opening else 0.05)
-    draft.default("learner.temperature", 0.05 if contest else 0.01)
+    draft.default("learner.temperature", 0.13 if profile.opening else 0.05 if contest else 0.01)
     steering = not (profile.turn_based or profile.masked) and profile.mean_steps > 40
     draft.default("learner.persistence", 64 if steering else 1)
-    draft.default("training.opening", min(int(profile.mean_steps / 3), 8) if profile.opening else 0)
+    draft.default("training.opening", 2 * profile.opening)
 
 
 def _plan_league(draft: _Draft, game: Game, profile: Profile, moves: float) -> None:
     sides = len(profile.sides)
-    solver = draft.default("league.solver", "nash" if profile.zero_sum else "returns")
-    # Chance or simultaneous moves can hide information, and then a strong player is a mixture.
-    mixing = sides > 1 and solver != "returns" and not profile.opening
+    draft.default("league.solver", "nash" if profile.zero_sum else "returns")
+    mixing = _needs_mixture(profile)
     updates = moves / max(1 - draft["replay.replay_ratio"], 1 / 8) / draft["learner.batch_size"]
-    phases = _clip(updates / 200, 10, 300) if mixing else _clip(updates / 2000, 30, 300)
+    phases = _clip(updates / 120, 20, 400) if mixing else _clip(updates / 2000, 30, 300)
     phases = _clip(moves / profile.mean_moves / 8, 2, phases)
     phase_moves = draft.default("league.phase_moves", math.ceil(moves / phases))
     share = draft.default("league.evaluation", (1.0 if game.compiled else 0.3) if mixing else 0.06)
@@ -150,6 +147,21 @@ def _plan_league(draft: _Draft, game: Game, profile: Profile, moves: float) -> N
         depth = 4 if game.spec.groups[0].actions.count < 10 else 2
         baseline = f"alphabeta:{depth}" if game.rules and can_search(game) else "random"
     draft.default("league.baseline", baseline)
+
+
+def _size_replay(draft: _Draft, game: Game, profile: Profile, moves: float) -> None:
+    batch, games = draft["learner.batch_size"], draft["training.games_at_once"]
+    # A best response must answer today's opponents, not those that replay remembers.
+    recent = draft["league.phase_moves"] / 4 if _needs_mixture(profile) else moves / 4
+    burst = 2 * games * profile.mean_moves * min(LONGEST_RUN / profile.mean_steps, 1)
+    wanted = max(min(recent, 256 * batch), burst)
+    fits = REPLAY_BYTES // sum(map(_row_bytes, game.spec.groups))
+    draft.default("replay.capacity", int(max(min(wanted, fits), 4 * batch)))
+
+
+def _needs_mixture(profile: Profile) -> bool:
+    """Chance or simultaneous moves can hide information, and then one strategy can be exploited."""
+    return profile.zero_sum and not profile.opening
 
 
 def _require_room(config: Config, game: Game) -> None:

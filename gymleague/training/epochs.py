@@ -141,7 +141,9 @@ class Epochs:
             trainer.end_phase(
                 mains, FINAL_ROUNDS, share * (trainer.loop.moves - self._moves_before)
             )
-        trainer.evaluate(self._stop_at(min(reserve / 4, 1.0)))
+        trainer.evaluate(self._stop_at(reserve / 3))
+        last_moment = self._stop_at(min(reserve / 8, 1.0))
+        trainer.evaluator.measure(trainer.verdict(), trainer.games // 100, last_moment)
         self._finished = not self._interrupts.received
         return self._finished
 

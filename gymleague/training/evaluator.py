@@ -16,7 +16,8 @@ from gymleague.training.matchmaker import side_of_seats
 from gymleague.training.run_folder import RunRecord
 
 MOST_GAMES_IN_A_ROUND = 2**20
-MOST_BASELINE_GAMES = 200
+PROGRESS_GAMES = 200
+HEADLINE_GAMES = 2_000
 
 
 class Evaluator:
@@ -61,7 +62,10 @@ class Evaluator:
             fixtures = self._contest(field).fixtures(
                 self._rounds[0], self._record.variety or np.inf
             )
-            if not self._play(self._with_baseline(fixtures), stop):
+            progress = min(self._rounds[0] // 3, PROGRESS_GAMES)
+            if not self._play(
+                fixtures + self._against_baseline(self._newest_main(), progress), stop
+            ):
                 break
             self._rounds.pop(0)
             self._newcomers = []
@@ -78,6 +82,12 @@ class Evaluator:
             return []
         # Where information may be hidden, a lone champion needs a cleaner record.
         return self._contest(self.contenders).verdict(3.0 if self._record.opening else 1.5)
+
+    def measure(self, verdict: Verdict, games: int, stop: Callable[[], bool]) -> None:
+        """Play a verdict's members against the baseline, for the figure that a report opens with."""
+        seats = sorted({(id, side) for _, ids in verdict for side, id in enumerate(ids)})
+        if games >= len(seats):
+            self._play(self._against_baseline(seats, min(games, HEADLINE_GAMES)), stop)
 
     def state(self) -> dict[str, Any]:
         """All that `restore` needs."""
@@ -105,18 +115,19 @@ class Evaluator:
             for mixture in mixtures[::-1].tolist()
         ]
 
-    def _with_baseline(self, fixtures: Fixtures) -> Fixtures:
-        league, sides = self._league, len(self._sides)
-        mains = [
-            id
-            for id in self._newcomers
-            if league.members[id].kind == "snapshot" and league.role_of(id).main
-        ]
-        if not mains or not (baselines := league.ids("baseline")):
-            return fixtures
-        games = max(min(self._rounds[0] // 4, MOST_BASELINE_GAMES) // sides, 1)
-        extra = np.array([(mains[-1], baselines[0], side, 0, games) for side in range(sides)])
-        return Fixtures(*np.concatenate([list(vars(fixtures).values()), extra.T], axis=1))
+    def _against_baseline(self, seats: list[tuple[int, int]], games: int) -> Fixtures:
+        """So many games in all for some (snapshot, side) pairs; none if there is no baseline."""
+        rows = []
+        for baseline in self._league.ids("baseline"):
+            for snapshot, side in seats:
+                played = self._league.payoffs.between([snapshot], [baseline]).games[0, 0, side]
+                rows.append((snapshot, baseline, side, played, max(games // len(seats), 1)))
+        return Fixtures(*np.array(rows, np.int64).reshape(-1, 5).T)
+
+    def _newest_main(self) -> list[tuple[int, int]]:
+        snapshots = [id for id in self._newcomers if self._league.members[id].kind == "snapshot"]
+        mains = [id for id in snapshots if self._league.role_of(id).main]
+        return [(id, side) for id in mains[-1:] for side in range(len(self._sides))]
 
     def _play(self, fixtures: Fixtures, stop: Callable[[], bool]) -> bool:
         player, opponent, side = (

@@ -133,7 +133,7 @@ class Trainer:
     def publish(self) -> Verdict:
         """Write the player that the evidence supports, and the league for readers."""
         folder, spec, members = self._setup.folder, self._setup.game.spec, self.league.members
-        verdict = self._verdict()
+        verdict = self.verdict()
         recipe = [
             (weight, [members[ids[side]].name for side in side_of_seats(self._sides)])
             for weight, ids in verdict
@@ -171,7 +171,7 @@ class Trainer:
         self._phase_began, self._value_scale = state["phase_began"], state["value_scale"]
         self._recent_steps = state["recent_steps"]
 
-    def _verdict(self) -> Verdict:
+    def verdict(self) -> Verdict:
         """The evaluator's, unless that is about snapshots far older than the newest."""
         league, judged = self.league, self.evaluator.contenders
         mains = [id for id in league.ids("snapshot") if league.role_of(id).main]

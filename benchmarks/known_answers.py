@@ -1,0 +1,60 @@
+"""CartPole, tiny games and the kit, with default settings: `python benchmarks/known_answers.py`."""
+
+import argparse
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+from measuring import machine, trained
+
+import gymleague
+
+ENVS = Path(__file__).parents[1] / "envs"
+
+
+def cartpole():
+    env = gymnasium.make("CartPole-v1")
+    for seed in range(5):
+        with trained("CartPole-v1", "--time", "60s", "--seed", seed) as run:
+            player, total = gymleague.load(run["run"]), 0
+        for episode in range(50):
+            (seen, info), ended, cut = env.reset(seed=10**6 + episode), False, False
+            while not (ended or cut):
+                seen, reward, ended, cut, info = env.step(player.act(seen, info))
+                total += reward
+        print(f"CartPole, 60 s, seed {seed}: {total / 50:.1f} after {run['moves']:,} moves")
+
+
+def nim():
+    with trained(f"{ENVS}/nim.py:env", "--time", "30s", "--seed", 0) as run:
+        player = gymleague.load(run["run"])
+    # The first player never has 9 stones before it, nor the second 10.
+    turns = [
+        (s, p) for s in range(1, 11) for p in (0, 1) if s % 4 and (s, p) not in [(9, 0), (10, 1)]
+    ]
+    right = sum(
+        player.act(stones, {"action_mask": np.arange(3) < stones}, f"player_{seat}") + 1
+        == stones % 4
+        for stones, seat in turns
+    )
+    print(f"Nim, 30 s: {right} of {len(turns)} winning moves found")
+
+
+def kit():
+    speeds = []
+    for name in ("kalah", "kalah_compiled"):
+        with trained(f"{ENVS}/{name}.py:env", "--time", "20s", "--seed", 0) as run:
+            speeds.append(run["moves_per_second"])
+    plain, compiled = speeds
+    print(
+        f"Kalah: {compiled:,.0f} moves/s through the kit, {compiled / plain:.1f} times {plain:,.0f}"
+    )
+
+
+if __name__ == "__main__":
+    parts = {"cartpole": cartpole, "nim": nim, "kit": kit}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
+    print(machine())
+    for part in parser.parse_args().parts:
+        parts[part]()

@@ -1,0 +1,299 @@
+"""A run as a whole: its statuses, its league, its folder, and going on after a stop."""
+
+import json
+import math
+import shutil
+
+import numpy as np
+import pytest
+import safetensors.numpy
+from gymnasium.spaces import Box
+
+import gymleague
+from gymleague import InputError, Training
+from gymleague.players.lookup import snapshot_names
+from gymleague.storage import read_tree
+from gymleague.training.run_folder import RunFolder
+from tests.training.tiny_games import Quiz, Recall, Together
+
+SMALL = {"learner.hidden": [16], "learner.batch_size": 128, "training.games_at_once": 64}
+
+
+def start(folder, game="tictactoe_v3", moves=6000, seed=0, settings=None, **options):
+    settings = {
+        **SMALL,
+        "league.phase_moves": 1000,
+        "training.epoch_moves": 500,
+        **(settings or {}),
+    }
+    return Training(game, folder, moves=moves, seed=seed, settings=settings, **options)
+
+
+def stop_after(training, epochs):
+    for status in training:
+        if status.epoch == epochs:
+            break
+
+
+def weights(folder):
+    """Every learner's weights at the last checkpoint, then the delivered player's."""
+    trainees = RunFolder(folder).checkpoint()["trainer"]["trainees"]
+    networks = [learner["online"] for trainee in trainees for learner in trainee["learners"]]
+    for groups in read_tree(folder / "player.safetensors", "player")["snapshots"].values():
+        networks += groups
+    return np.concatenate([array.ravel() for network in networks for array in network.values()])
+
+
+def test_statuses_come_every_display_step_and_on_the_last_epoch(tmp_path):
+    settings = {"training.display_step": 5, "training.display_digits": 2}
+    statuses = list(start(tmp_path, settings=settings))
+    lines = RunFolder(tmp_path).metrics()
+    assert [status.epoch for status in statuses] == [5, 10, 12]
+    assert [line["epoch"] for line in lines] == list(range(1, 13))
+    last = statuses[-1]
+    assert (last.loss, last.valid_loss) == tuple(
+        round(lines[-1][k], 2) for k in ("loss", "valid_loss")
+    )
+    assert (last.metric_name, last.progress) == ("score vs alphabeta:4", 1)
+    assert 6000 <= last.moves < 6064
+
+
+def test_the_metric_can_be_replaced_or_left_out(tmp_path):
+    def seats(player):
+        return len(player.spec.agents)
+
+    own = start(tmp_path / "own", moves=300, metric=seats).finish().status
+    none = start(tmp_path / "none", moves=300, settings={"league.baseline": None}).finish().status
+    assert (own.metric_name, own.metric, none.metric_name) == ("seats", 2, None)
+    assert math.isnan(none.metric)
+    assert RunFolder(tmp_path / "none").metrics()[-1]["metric"] is None
+
+
+def test_held_out_games_are_never_trained_on(tmp_path):
+    class Numbered(Quiz):
+        def reset(self, seed=None, options=None):
+            self.show = lambda _: np.float32([seed % 2**24])
+            return super().reset(seed=seed)
+
+    start(tmp_path, lambda: Numbered(Box(0, 2**24, (1,))), moves=1500).finish()
+    trained, held_out = (
+        set(buffer["stores"]["main/0"]["rows"]["columns"]["state"].ravel())
+        for buffer in RunFolder(tmp_path).checkpoint()["trainer"]["buffers"]
+    )
+    assert len(held_out) > 10
+    assert not trained & held_out
+
+
+@pytest.mark.parametrize(
+    ("settings", "per_move"),
+    [
+        ({"learner.samples_per_move": 4}, 4),
+        ({"learner.samples_per_move": 0.5}, 0.5),
+        ({"replay.replay_ratio": 0.5}, 2),
+    ],
+)
+def test_the_pace_of_learning(tmp_path, settings, per_move):
+    result = start(
+        tmp_path, league="self-play", moves=12_000, settings={**settings, "training.opening": 0}
+    ).finish()
+    (trainee,) = RunFolder(tmp_path).checkpoint()["trainer"]["trainees"]
+    assert trainee["learners"][0]["updates"] * 128 / result.moves == pytest.approx(
+        per_move, rel=0.06
+    )
+
+
+def test_a_seed_and_moves_fix_the_weights_whatever_the_workers(tmp_path):
+    for name, seed, workers in [("a", 0, 0), ("b", 0, 2), ("c", 1, 0)]:
+        start(tmp_path / name, "CartPole-v1", 2000, seed, workers=workers).finish()
+    assert np.array_equal(weights(tmp_path / "a"), weights(tmp_path / "b"))
+    assert not np.array_equal(weights(tmp_path / "a"), weights(tmp_path / "c"))
+
+
+@pytest.mark.parametrize(
+    ("game", "options"),
+    [
+        ("tictactoe_v3", {"league": "pfsp"}),
+        ("tictactoe_v3", {"league": "alphastar", "settings": {"learner.samples_per_move": 2}}),
+        ("openspiel:kuhn_poker", {"league": "psro"}),
+        ("CartPole-v1", {"settings": {"learner.frames": 3, "replay.capacity": 999}}),
+    ],
+)
+def test_a_stopped_and_resumed_run_ends_as_an_unbroken_one(tmp_path, game, options):
+    whole = start(tmp_path / "whole", game, **options).finish()
+    stop_after(start(tmp_path / "first", game, **options), epochs=2)
+    moved = (tmp_path / "first").rename(tmp_path / "moved")
+    stop_after(part := Training.resume(moved), epochs=7)
+    resumed = gymleague.resume(moved, moves=6000 - part.result.moves, workers=game == "CartPole-v1")
+    assert np.array_equal(weights(moved), weights(whole.run))
+    assert (resumed.moves, resumed.games, resumed.delivered) == (
+        whole.moves,
+        whole.games,
+        whole.delivered,
+    )
+    losses = [[line["loss"] for line in RunFolder(run).metrics()] for run in (moved, whole.run)]
+    assert losses[0] == losses[1]
+
+
+def test_snapshots_stay_as_they_were_and_more_budget_goes_on(tmp_path):
+    first = start(tmp_path).finish()
+    before = {file: file.read_bytes() for file in (tmp_path / "snapshots").iterdir()}
+    assert gymleague.resume(tmp_path).moves == first.moves
+    more = gymleague.resume(tmp_path, moves=3000)
+    assert more.moves >= first.moves + 3000
+    assert len(snapshot_names(tmp_path)) == more.snapshots > first.snapshots == len(before)
+    assert before == {file: file.read_bytes() for file in before}
+    assert len(set(before.values())) == len(before)
+    assert len(list((tmp_path / "checkpoints").iterdir())) == 2
+
+
+def test_games_keep_their_opponents_and_the_learner_takes_each_seat_in_turn(tmp_path):
+    training = start(
+        tmp_path,
+        "connect_four_v3",
+        league="uniform",
+        settings={"league.phase_moves": 200, "training.epoch_moves": 1},
+    )
+    loop, seatings = training._epochs._trainer.loop, {}
+    for _ in training:
+        for seed, seating in zip(loop.seeds.tolist(), loop.seating.tolist(), strict=True):
+            assert seatings.setdefault(seed, seating) == seating
+    against = np.array([seating for seating in seatings.values() if any(seating)])
+    assert len(np.unique(against)) > 5
+    assert abs(np.diff((against == 0).sum(axis=0))) <= 1
+
+
+def test_roles_and_guests_from_a_file(tmp_path, root, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    start("old", moves=2000).finish()
+    (tmp_path / "league.toml").write_text(
+        """
+        [league]
+        players = ["search=alphabeta:2", "old@*"]
+        [[league.roles]]
+        name = "pupil"
+        learners = 2
+        opponents = [{pool = "guests", weighting = "uniform"}]
+        """
+    )
+    start("new", moves=3000, config="league.toml").finish()
+    monkeypatch.chdir(root)
+    gymleague.resume(tmp_path / "new", moves=500)
+    met = {name for line in RunFolder(tmp_path / "new").metrics() for name in line["opponents"]}
+    assert met == {"search", "old@main-0001", "old@main-0002"}
+    assert {name[:6] for name in snapshot_names(tmp_path / "new")} == {"pupil1", "pupil2"}
+
+
+def test_one_writer_at_a_time_and_readers_beside_it(tmp_path):
+    statuses = iter(start(tmp_path))
+    next(statuses)
+    with pytest.raises(InputError, match="another process"):
+        gymleague.resume(tmp_path)
+    assert gymleague.tournament("tictactoe_v3", [str(tmp_path), "random"], games=4).games == 4
+    statuses.close()
+    assert gymleague.resume(tmp_path, moves=100).moves > 500
+
+
+def test_a_damaged_checkpoint_is_named_and_the_one_before_opens(tmp_path):
+    stop_after(start(tmp_path), epochs=3)
+    stop_after(Training.resume(tmp_path), epochs=6)
+    older, newer = sorted((tmp_path / "checkpoints").iterdir())
+    newer.write_bytes(newer.read_bytes()[:-100])
+    with pytest.warns(UserWarning, match=f"{newer.name} is damaged"):
+        assert Training.resume(tmp_path).finish().moves >= 6000
+    assert [line["epoch"] for line in RunFolder(tmp_path).metrics()] == list(range(1, 13))
+    for file in (tmp_path / "checkpoints").iterdir():
+        file.write_bytes(b"")
+    with pytest.raises(InputError, match=r"\d.safetensors is damaged"):
+        gymleague.resume(tmp_path)
+
+
+def test_a_full_disk_is_named_and_loses_nothing(tmp_path, monkeypatch):
+    def fill_up(tensors, path, metadata):
+        path.write_bytes(b"half")
+        raise OSError(28, "No space left on device")
+
+    first = start(tmp_path, moves=1000).finish()
+    with monkeypatch.context() as patched:
+        patched.setattr(safetensors.numpy, "save_file", fill_up)
+        with pytest.raises(InputError, match=r"checkpoints.*safetensors: No space left"):
+            gymleague.resume(tmp_path, moves=1000)
+    assert not list(tmp_path.rglob("*.partial"))
+    assert gymleague.resume(tmp_path).moves == first.moves
+
+
+def test_a_loss_that_is_not_a_number_stops_the_run_and_keeps_good_weights(tmp_path):
+    settings = {"learner.optimizer": "sgd", "learner.learning_rate": 1e12}
+    result = start(tmp_path, moves=100_000, settings=settings).finish()
+    assert "diverged" in result.stopped
+    assert result.moves < 5000
+    assert np.isfinite(weights(tmp_path)).all()
+
+
+def test_a_game_that_raises_is_saved_first(tmp_path):
+    class Brittle(Quiz):
+        steps = 0
+
+        def step(self, action):
+            Brittle.steps += 1
+            return super().step(action) if Brittle.steps < 2500 else 1 / 0
+
+    with pytest.raises(ZeroDivisionError):
+        start(tmp_path, Brittle).finish()
+    assert RunFolder(tmp_path).checkpoint()["trainer"]["loop"]["moves"] > 1500
+    with pytest.raises(InputError, match="game="):
+        gymleague.resume(tmp_path)
+    assert gymleague.resume(tmp_path, game=Quiz).moves >= 6000
+
+
+def test_a_game_that_ignores_its_seed_still_resumes(tmp_path):
+    class Fickle(Recall):
+        calls = 0
+
+        def step(self, action):
+            Fickle.calls += 1
+            return 3, 1.0, Fickle.calls % 7 == 0, False, {}
+
+    stop_after(start(tmp_path, Fickle, moves=2000), epochs=2)
+    assert gymleague.resume(tmp_path, game=Fickle).moves >= 2000
+
+
+def test_a_player_for_other_spaces_is_refused_with_both(tmp_path):
+    start(tmp_path, lambda: Together(lambda a, b: (a, b)), moves=100).finish()
+    with pytest.raises(InputError, match=r"Discrete\(2\).*Discrete\(7\)"):
+        gymleague.load(tmp_path, "connect_four_v3")
+
+
+def test_tensorboard_gets_the_metrics(tmp_path):
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+    start(tmp_path, moves=2000, settings={"training.tensorboard": True}).finish()
+    logged = EventAccumulator(str(tmp_path / "tensorboard")).Reload().Scalars("loss")
+    lines = [line for line in RunFolder(tmp_path).metrics() if line["loss"] is not None]
+    assert [(e.step, e.value) for e in logged] == [
+        (x["moves"], pytest.approx(x["loss"])) for x in lines
+    ]
+
+
+def test_a_thousand_snapshots_stay_on_disk_and_few_in_memory(tmp_path):
+    settings = {
+        "league.phase_moves": 1,
+        "league.evaluation": 0,
+        "training.games_at_once": 16,
+        "learner.hidden": [4],
+    }
+    training = start(tmp_path, moves=16_000, league="uniform", settings=settings)
+    assert training.finish().snapshots == len(snapshot_names(tmp_path)) == 1000
+    trainer = training._epochs._trainer
+    assert trainer._pool.networks.cache_info().currsize <= 512
+    assert len(trainer.loop._seated) <= 17
+
+
+def test_a_run_of_format_version_1_opens_whole(tmp_path, root):
+    run = shutil.copytree(root / "tests/samples/run", tmp_path / "run")
+    assert json.loads((run / "run.json").read_text())["version"] == 1
+    last = RunFolder(run).metrics()[-1]
+    players = [str(run), *(f"{run}@{name}" for name in snapshot_names(run))]
+    assert (
+        len(gymleague.tournament("tictactoe_v3", players, games=2).players) == 1 + last["snapshots"]
+    )
+    assert gymleague.resume(run, moves=200).moves >= last["moves"] + 200
