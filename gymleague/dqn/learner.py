@@ -43,7 +43,8 @@ class DoubleDQN:
     as they are stored.
 
     `optimizer` is a name, or makes one from the parameters. `loss` is a name, or gives the loss of
-    each value and target. The target network is renewed every `target_period` updates.
+    each value and target. The target network is renewed every `target_period` updates,
+    or with None, when you call `renew_target`.
     """
 
     def __init__(
@@ -54,7 +55,7 @@ class DoubleDQN:
         learning_rate: float = 1e-3,
         optimizer: OptimizerName | OptimizerFactory = "adam",
         loss: LossName | Loss = "mse",
-        target_period: int = 100,
+        target_period: int | None = 100,
         bf16: bool = False,
     ) -> None:
         for kind, choice, known in (("optimizer", optimizer, OPTIMIZERS), ("loss", loss, LOSSES)):
@@ -70,8 +71,11 @@ class DoubleDQN:
         self.device = next(network.parameters()).device
         self._loss = LOSSES[loss] if isinstance(loss, str) else loss
 
-    def targets(self, batch: Batch) -> torch.Tensor:
-        """The Double DQN target of each row: [N] float32."""
+    def targets(self, batch: Batch, online: nn.Module | None = None) -> torch.Tensor:
+        """The Double DQN target of each row: [N] float32.
+
+        A copy of the `online` network can stand in for it, while another thread updates that.
+        """
         columns = _columns(batch)
         reward = self._floats(columns["reward"])
         if "discount" in columns:
@@ -84,7 +88,7 @@ class DoubleDQN:
         return double_q_targets(
             reward,
             discount,
-            infer(self.online, *inputs, bf16=self.bf16),
+            infer(self.online if online is None else online, *inputs, bf16=self.bf16),
             infer(self.target, *inputs, bf16=self.bf16),
             None if mask is None else to_device(mask, self.device).bool(),
         )
@@ -115,9 +119,13 @@ class DoubleDQN:
         self.optimizer.step()
         self.optimizer.zero_grad()
         self.updates += 1
-        if self.updates % self.target_period == 0:
-            self.target.load_state_dict(self.online.state_dict())
+        if self.target_period and self.updates % self.target_period == 0:
+            self.renew_target()
         return loss.detach()
+
+    def renew_target(self) -> None:
+        """Copy the online network into the target network."""
+        self.target.load_state_dict(self.online.state_dict())
 
     def state(self) -> dict[str, Any]:
         """Both networks and the optimizer, as NumPy arrays."""

@@ -92,17 +92,19 @@ class LeagueManager:
         """The probability that a learner on a side meets each member: [members] float64."""
         return odds(self.role_of(learner).opponents, self._outlook(learner, side))
 
-    def lineup(self, learner: int, side: int, most: int) -> tuple[np.ndarray, np.ndarray]:
+    def lineup(
+        self, learner: int, side: int, most: int, draw: float
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Ids and probabilities of a few opponents: learners, and at `most` so many frozen ones.
 
-        Few opponents at a time keep inference batches large. Over many lineups, each opponent is
-        met as often as `odds` says.
+        Few opponents at a time keep inference batches large. Over many lineups, each with its own
+        `draw` in [0, 1), each opponent is met as often as `odds` says.
         """
         chances = self.odds(learner, side)
         frozen = chances[len(self.learners) :]
         if np.count_nonzero(frozen) > most:
             total = np.cumsum(frozen)
-            marks = (self.rng.random() + np.arange(most)) / most * total[-1]
+            marks = (draw + np.arange(most)) / most * total[-1]
             picks = np.searchsorted(total, marks, side="right")
             frozen[:] = np.bincount(picks, minlength=len(frozen)) * total[-1] / most
         return np.flatnonzero(chances), chances[chances > 0]

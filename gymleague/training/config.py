@@ -38,15 +38,17 @@ class LearnerSettings(Settings):
     precision: Literal["auto", "fp32", "bf16"] = _fixed(
         "auto", "`auto` takes bf16 where this machine and network gain from it."
     )
-    optimizer: Literal["soap", "adam", "adamw", "rmsprop", "sgd"] = _fixed("adam", "The optimizer.")
+    optimizer: Literal["soap", "adam", "adamw", "rmsprop", "sgd"] = _derived(
+        "adam", "The optimizer."
+    )
     learning_rate: float = _derived(1.0, "The peak; it decays over the budget.", gt=0)
     loss: Literal["mse", "huber"] = _fixed("mse", "The loss.")
     gamma: float = _derived(1.0, "The discount per decision of a seat.", ge=0, le=1)
-    trace: float | None = _fixed(
+    trace: float | None = _derived(
         0.6, "λ of the returns that fresh rows are fitted to; `none` for Double DQN's.", ge=0, le=1
     )
-    n_step: int = _fixed(3, "Rewards in a Double DQN target.", ge=1, le=32)
-    target_period: int = _fixed(50, "Updates between renewals of the target network.", ge=1)
+    n_step: int = _derived(3, "Rewards in a Double DQN target.", ge=1, le=32)
+    target_period: int = _derived(50, "Updates between renewals of the target network.", ge=1)
     epsilon: float = _derived(0.0, "The lasting share of random actions.", ge=0, le=1)
     temperature: float = _derived(0.0, "Of the softmax that explores, in value units.", ge=0)
     persistence: int = _derived(1, "The most steps that a random action is held.", ge=1)
@@ -65,6 +67,7 @@ class LeagueSettings(Settings):
     roles: list[Role] = _fixed([], "Your own roles, in place of the preset's.", max_length=16)
     players: list[str] = _fixed([], "PLAYERs that join as frozen guests; `RUN@*` for snapshots.")
     phase_moves: int = _derived(1, "Moves between chances of a snapshot.", ge=1)
+    lineup: int = _derived(1, "Frozen opponents drawn at a time.", ge=1, le=256)
     solver: Solver = _derived("nash", "How the delivered player is found in the payoff table.")
     contenders: int = _derived(1, "Snapshots kept in contention for it.", ge=1, le=512)
     evaluation: float = _derived(0.0, "Evaluation moves per training move.", ge=0, le=100)

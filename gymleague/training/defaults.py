@@ -73,16 +73,15 @@ def _shape_network(
     groups = game.spec.groups
     images = any(group.image for group in groups)
     small = max(group.width + group.actions.count for group in groups) <= 48
-    deep = (
-        game.compiled
-        and not small
-        and max((budget.seconds or 0) / 300, (budget.moves or 0) / 3e7) >= 1
-    )
-    draft.default("learner.hidden", [128] if images else [128 if small else 256] * (2 + deep))
+    hidden = [128] if images else [128, 128] if small else [256, 256]
+    if _is_fast_board(game, profile) and not small:
+        long_run = (budget.seconds or 0) >= 600 or (budget.moves or 0) >= 6e7
+        hidden = [384, 256, 256] if long_run else [192, 128, 128]
+    draft.default("learner.hidden", hidden)
     # One picture does not show which way things move.
     draft.default("learner.frames", 2 if images and not profile.turn_based else 1)
     if draft.given.learner.precision == "auto":
-        large = max(_flops(group, draft) for group in groups) > 1e5
+        large = max(_flops(group, draft) for group in groups) > 5e4
         faster = large and bf16_helps(device, may_measure=budget.seconds is not None)
         draft.sections["learner"]["precision"] = "bf16" if faster else "fp32"
 
@@ -111,7 +110,11 @@ def _pace_learning(draft: _Draft, game: Game, profile: Profile, budget: Budget) 
 
     batch = draft.default("learner.batch_size", _power_of_two(moves * reuse / 4000, 32, 1024))
     seats = profile.mean_moves / profile.mean_steps
-    most = 4 * batch / seats if game.compiled else min(128, 2e-2 / playing / seats)
+    most = (
+        (2 if profile.opening else 4) * batch / seats
+        if game.compiled
+        else min(128, 2e-2 / playing / seats)
+    )
     games = _power_of_two(min(most, moves / profile.mean_moves / 32, moves / seats / 256), 4, 4096)
     draft.default("training.games_at_once", games)
     draft.default("training.epoch_moves", math.ceil(moves / max(100, (budget.seconds or 0) / 5)))
@@ -120,15 +123,26 @@ def _pace_learning(draft: _Draft, game: Game, profile: Profile, budget: Budget) 
 
 def _tune_learner(draft: _Draft, game: Game, profile: Profile) -> None:
     contest = len(profile.sides) > 1 and not profile.dense_rewards
-    # Where only the end pays, a discount mostly bends the odds.
-    draft.default("learner.gamma", 0.995 if contest else 0.99 if profile.mean_steps > 4 else 0.95)
-    rate = 4e-3 * (draft["learner.batch_size"] / 1024) ** 0.5
-    draft.default("learner.learning_rate", round(rate, 5))
-    draft.default("learner.epsilon", 0.02 if profile.opening else 0.05)
-    draft.default("learner.temperature", 0.13 if profile.opening else 0.05 if contest else 0.01)
+    gamma = 0.995 if contest else 0.99 if profile.mean_steps > 4 else 0.95
+    settings = {
+        "optimizer": "adam",
+        "learning_rate": round(4e-3 * (draft["learner.batch_size"] / 1024) ** 0.5, 5),
+        "gamma": gamma,
+        "trace": 0.6,
+        "n_step": 3,
+        "target_period": 50,
+        "epsilon": 0.05,
+        "temperature": 0.1 if profile.opening else 0.05 if contest else 0.01,
+    }
+    if _is_fast_board(game, profile):
+        # Moves are plenty and the fit is what lags, so take the targets with the least noise.
+        settings |= {"optimizer": "soap", "trace": None, "n_step": 1, "target_period": 10}
+        settings |= {"gamma": round(1 - 0.4 / max(profile.mean_moves, 20), 4), "temperature": 0.08}
+    for name, value in settings.items():
+        draft.default(f"learner.{name}", value)
     steering = not (profile.turn_based or profile.masked) and profile.mean_steps > 40
     draft.default("learner.persistence", 64 if steering else 1)
-    draft.default("training.opening", 2 * profile.opening)
+    draft.default("training.opening", min(3 * profile.opening, int(profile.mean_steps / 3)))
 
 
 def _plan_league(draft: _Draft, game: Game, profile: Profile, moves: float) -> None:
@@ -142,6 +156,7 @@ def _plan_league(draft: _Draft, game: Game, profile: Profile, moves: float) -> N
     share = draft.default("league.evaluation", (1.0 if game.compiled else 0.3) if mixing else 0.06)
     games = share * phase_moves / profile.mean_moves
     draft.default("league.contenders", int(_clip(games / 64 / sides, 4, 160 if mixing else 8)))
+    draft.default("league.lineup", (4 if game.compiled else 2) if mixing else 1)
     baseline = None
     if sides > 1:
         depth = 4 if game.spec.groups[0].actions.count < 10 else 2
@@ -157,6 +172,10 @@ def _size_replay(draft: _Draft, game: Game, profile: Profile, moves: float) -> N
     wanted = max(min(recent, 256 * batch), burst)
     fits = REPLAY_BYTES // sum(map(_row_bytes, game.spec.groups))
     draft.default("replay.capacity", int(max(min(wanted, fits), 4 * batch)))
+
+
+def _is_fast_board(game: Game, profile: Profile) -> bool:
+    return game.compiled and profile.opening > 0 and not profile.dense_rewards
 
 
 def _needs_mixture(profile: Profile) -> bool:

@@ -20,11 +20,13 @@ class Matchmaker:
     Opponents come from a short lineup, which is drawn again after each batch's worth of games.
     """
 
-    def __init__(self, league: LeagueManager, loop: PlayLoop, sides: Sides, opening: int) -> None:
+    def __init__(
+        self, league: LeagueManager, loop: PlayLoop, sides: Sides, opening: int, lineup: int
+    ) -> None:
         self._league, self._loop, self._sides, self._opening = league, loop, sides, opening
         self._side_of = side_of_seats(sides)
         size = loop.games.size
-        self._lineup_size = min(max(size // 512, 2), 8)
+        self._lineup_size = lineup
         shares = np.cumsum([league.role_of(learner).games for learner in league.learners])
         self._shares = shares / shares[-1]
         self._lineups: list[tuple[np.ndarray, np.ndarray]] = []  # by learner, then side
@@ -71,8 +73,9 @@ class Matchmaker:
         """Draw new lineups from the latest results."""
         self.report()
         self._next_draw = self._started + max(self._loop.games.size, 32)
+        draw = self._league.rng.random()  # One for all, so that lineups share their opponents.
         lineups = (
-            self._league.lineup(learner, side, self._lineup_size)
+            self._league.lineup(learner, side, self._lineup_size, draw)
             for learner in self._league.learners
             for side in range(len(self._sides))
         )

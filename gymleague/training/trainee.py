@@ -1,7 +1,8 @@
 """One learner of a league: its networks, its exploring player, and its way through replay."""
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,10 +20,15 @@ from gymleague.replay.fifo import ExperienceReplayBuffer
 from gymleague.replay.mixin import MultiAgentMixInReplayBuffer
 from gymleague.training.config import Config
 
+WARM_UP_UPDATES = 32
+
 
 class Trainee:
-    """Fresh rows are fitted to their λ-returns, which cost no forward pass. Those go stale, so
-    replayed rows get Double DQN targets. Each group of seats has its own network and store."""
+    """Each group of seats has its own network and store.
+
+    With a `trace`, fresh rows are fitted to their λ-returns. Those go stale, so replayed rows always
+    get Double DQN targets.
+    """
 
     def __init__(
         self,
@@ -40,29 +46,24 @@ class Trainee:
         self._first_weights = [as_arrays(network.state_dict()) for network in networks]
         self.networks = list(networks)
         self.learners = [self._learner(network) for network in networks]
-        acting = [copy.deepcopy(network).requires_grad_(False) for network in networks]
-        self._copies = [
-            pair
-            for played, learned in zip(acting, networks, strict=True)
-            for pair in zip(
-                played.state_dict().values(), learned.state_dict().values(), strict=True
-            )
-        ]
-        self._changed = False
+        self._acting = [copy.deepcopy(network).requires_grad_(False) for network in networks]
+        self._shared_updates = [0] * len(networks)
         self.explorer = Explorer(
-            NetworkPlayer(spec, acting, settings.precision == "bf16"),
+            NetworkPlayer(spec, self._acting, settings.precision == "bf16"),
             config.training.games_at_once,
             Horizon(settings.frames, settings.gamma, settings.trace or 0.0, settings.n_step),
             settings.persistence,
         )
         self.explorer.temperature = settings.temperature
 
-    def refresh_explorer(self) -> None:
-        """Give the explorer the weights that have been learned."""
-        if self._changed:
-            for played, learned in self._copies:
-                played.copy_(learned)
-        self._changed = False
+    def share_weights(self) -> None:
+        """Once the updates are done, pass them on to the explorer and, when due, the targets."""
+        period = self._settings.target_period
+        for group, learner in enumerate(self.learners):
+            if learner.updates // period > self._shared_updates[group] // period:
+                learner.renew_target()
+            if learner.updates > self._shared_updates[group]:
+                self._share(group)
 
     def store(self, held_out: np.ndarray, value_scale: float) -> np.ndarray:
         """Move finished runs to replay, but for the slots `held_out`. Returns rows per group."""
@@ -84,17 +85,12 @@ class Trainee:
         """Allow so many more rows of training per group, where `samples_per_move` sets the pace."""
         self._credit = (self._credit + rows).tolist()
 
-    def learn(self, learning_rate: float) -> list[torch.Tensor]:
-        """Make the updates that are due, and return their losses."""
-        losses, size = [], self._settings.batch_size
+    def due_updates(self, rate: float) -> Iterator[Callable[[], torch.Tensor]]:
+        """Updates to call in order, each giving its loss. Only they touch the online networks."""
         for group, learner in enumerate(self.learners):
             while self._take_turn(group):
-                # Adam's first steps are too bold for a network that knows nothing yet.
-                for parameters in learner.optimizer.param_groups:
-                    parameters["lr"] = learning_rate * min((learner.updates + 1) / 32, 1)
-                losses.append(learner.update(*self._batch(self._replay, group, size)))
-                self._changed = True
-        return losses
+                batch = self._batch(self._replay, group, self._settings.batch_size)
+                yield partial(_update, learner, rate, *batch)
 
     def valid_losses(self) -> list[float]:
         """The loss of each group that has held-out games."""
@@ -115,8 +111,7 @@ class Trainee:
                 buffer.stores.pop(self._policy_ids[group], None)
         for recorder in self.explorer.recorders:
             recorder.clear(np.arange(len(recorder.lengths)))
-        self._changed = True
-        self.refresh_explorer()
+        self._share_all()
 
     def state(self) -> dict[str, Any]:
         """All that `restore` needs."""
@@ -128,8 +123,16 @@ class Trainee:
         for learner, saved in zip(self.learners, state["learners"], strict=True):
             learner.restore(saved)
         self.explorer.restore(state["explorer"])
-        self._credit, self._changed = list(state["credit"]), True
-        self.refresh_explorer()
+        self._credit = list(state["credit"])
+        self._share_all()
+
+    def _share_all(self) -> None:
+        for group in range(len(self.learners)):
+            self._share(group)
+
+    def _share(self, group: int) -> None:
+        self._acting[group].load_state_dict(self.networks[group].state_dict())
+        self._shared_updates[group] = self.learners[group].updates
 
     def _learner(self, network: QNetwork) -> DoubleDQN:
         settings = self._settings
@@ -137,7 +140,7 @@ class Trainee:
             network,
             optimizer=settings.optimizer,
             loss=settings.loss,
-            target_period=settings.target_period,
+            target_period=None,
             bf16=settings.precision == "bf16",
         )
 
@@ -170,8 +173,17 @@ class Trainee:
             later = stale + steps.pop("ahead")
             steps["next_state"] = stacked_states(rows, later, self._settings.frames)
             steps["next_mask"] = rows.take(later, ["mask"])["mask"]
-            targets[first:] = learner.targets(steps)
+            targets[first:] = learner.targets(steps, self._acting[group])
         return batch, targets
+
+
+def _update(
+    learner: DoubleDQN, rate: float, batch: Mapping[str, np.ndarray], targets: torch.Tensor
+) -> torch.Tensor:
+    # An optimizer's first steps are too bold for a network that knows nothing yet.
+    for parameters in learner.optimizer.param_groups:
+        parameters["lr"] = rate * min((learner.updates + 1) / WARM_UP_UPDATES, 1)
+    return learner.update(batch, targets)
 
 
 def stacked_states(rows: ExperienceReplayBuffer, positions: np.ndarray, frames: int) -> np.ndarray:

@@ -74,7 +74,9 @@ class Trainer:
         )
         self._opponents = self._pool.players(bf16=config.learner.precision == "bf16")
         self.loop = PlayLoop(self._open(), self._player, np.random.default_rng([record.seed, 1]))
-        self._matchmaker = Matchmaker(self.league, self.loop, self._sides, config.training.opening)
+        self._matchmaker = Matchmaker(
+            self.league, self.loop, self._sides, config.training.opening, config.league.lineup
+        )
         # Evidence is gathered in full precision, in which the delivered player will play.
         self.evaluator = Evaluator(
             self.league, record, cache(self._open), self._pool.players(False)
@@ -185,22 +187,20 @@ class Trainer:
 
         The block plays with copies of the networks, so the result is the same either way.
         """
+        updates = (update for trainee in self.trainees for update in trainee.due_updates(rate))
         if self._learner_thread is None:
-            self._learn(rate)
+            losses = [update() for update in updates]
             yield
         else:
-            learning = self._learner_thread.submit(self._learn, rate)
+            running = [self._learner_thread.submit(update) for update in updates]
             try:
                 yield
             finally:
-                learning.result()
-        for trainee in self.trainees:
-            trainee.refresh_explorer()
-
-    def _learn(self, rate: float) -> None:
-        losses = [loss for trainee in self.trainees for loss in trainee.learn(rate)]
+                losses = [update.result() for update in running]
         if losses:
             self.tally.loss += torch.stack(losses).tolist()
+            for trainee in self.trainees:
+                trainee.share_weights()
 
     def _observe(self) -> None:
         games = self.loop.games

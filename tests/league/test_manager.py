@@ -107,8 +107,8 @@ def test_short_lineups_keep_the_proportions_over_time():
     for rate in np.linspace(0, 0.9, 10):
         play(league, 0, league.snapshot(0, 1), rate)
     met = np.zeros(11)
-    for _ in range(2000):
-        ids, chances = league.lineup(0, 0, most=2)
+    for draw in np.arange(2000) / 2000:
+        ids, chances = league.lineup(0, 0, 2, draw)
         assert len(ids) <= 3
         met[ids] += chances / 2000
     assert met == pytest.approx(league.odds(), abs=0.01)
@@ -119,8 +119,8 @@ def test_a_saved_league_goes_on_alike(star, tmp_path):
     write_tree(tmp_path / "league", "league", star.state())
     copy = LeagueManager.from_state(read_tree(tmp_path / "league", "league"))
     assert copy.members == star.members
-    for _ in range(5):
-        assert np.array_equal(copy.lineup(MAIN, 0, 1), star.lineup(MAIN, 0, 1))
+    assert np.array_equal(copy.odds(MAIN), star.odds(MAIN))
+    assert copy.rng.random() == star.rng.random()
 
 
 def contest(first_seat_returns, solver="nash"):
