@@ -63,9 +63,8 @@ def presets(time):
     )
     for league in ("pfsp", "self-play", "uniform", "alphastar", "psro"):
         board = measure("connect_four_v3", search_score, league, time, worst=min)
-        print(
-            f"| `{league}` | {board} | {poker(KUHN, league, time)} | {throw(UNEQUAL, league, time)} |"
-        )
+        cards, hands = poker(KUHN, league, time), throw(UNEQUAL, league, time)
+        print(f"| `{league}` | {board} | {cards} | {hands} |")
 
 
 if __name__ == "__main__":

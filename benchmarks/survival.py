@@ -4,7 +4,6 @@ Half of them save after every step, so that most of those kills land in the midd
 """
 
 import argparse
-import os
 import subprocess
 import sys
 import time
@@ -49,7 +48,8 @@ def kill_and_resume(folder, game, workers, interval, delay):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=30)
-    runs, rng, shared = parser.parse_args().runs, np.random.default_rng(0), os.listdir("/dev/shm")
+    runs, rng = parser.parse_args().runs, np.random.default_rng(0)
+    shared = set(Path("/dev/shm").iterdir())
     results = []
     for index in range(runs):
         with TemporaryDirectory() as folder:
@@ -57,9 +57,7 @@ if __name__ == "__main__":
             results.append(kill_and_resume(folder, *game, interval, delay=rng.uniform(0, 3)))
     lost, cut, left = np.transpose(results)
     print(f"{runs} runs resumed, {cut.sum():.0f} of them killed with a file half written")
-    print(
-        f"Most lost: {lost[::2].max():.2f} s when saving each step, {lost[1::2].max():.2f} s each second"
-    )
-    print(
-        f"Left behind: {left.sum():.0f} processes, {len({*os.listdir('/dev/shm')} - {*shared})} shared files"
-    )
+    print(f"Most lost, saving every step: {lost[::2].max():.2f} s")
+    print(f"Most lost, saving every second or at 1% of the time: {lost[1::2].max():.2f} s")
+    files = set(Path("/dev/shm").iterdir()) - shared
+    print(f"Left behind: {left.sum():.0f} processes, {len(files)} shared files")

@@ -5,7 +5,7 @@ import os
 import sys
 import tomllib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from contextvars import ContextVar
 from typing import Annotated, Any, TextIO
 
@@ -87,14 +87,13 @@ def print_json(content: Any) -> None:
 def only_json_on_stdout() -> Iterator[None]:
     """Send all that is printed to standard error, a game's or a worker's too, but `print_json`."""
     sys.stdout.flush()
-    with os.fdopen(os.dup(1), "w") as stdout:
+    with os.fdopen(os.dup(1), "w") as stdout, redirect_stdout(sys.stderr):
         os.dup2(2, 1)
         token = _json_output.set(stdout)
         try:
             yield
         finally:
             _json_output.reset(token)
-            sys.stdout.flush()
             os.dup2(stdout.fileno(), 1)
 
 

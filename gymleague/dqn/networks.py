@@ -38,6 +38,7 @@ class QNetwork(nn.Module):
         frames: int = 1,
         module: ModuleFactory | None = None,
         seed: int = 0,
+        symmetries: Sequence[tuple[np.ndarray, np.ndarray]] = (),
     ) -> None:
         super().__init__()
         seats = spec.groups[group]
@@ -48,6 +49,10 @@ class QNetwork(nn.Module):
             self.planes = tuple(seats.sensor.shape)
         self.stride = 1
         self.scaled = False
+        self.symmetries = list(symmetries)
+        """As `Rules.symmetry_orders` gives them."""
+        self.averaging = False
+        """Whether values are averaged over the symmetries, whose errors partly cancel."""
         self.register_buffer("shift", torch.zeros(1 if self.planes else self.width))
         self.register_buffer("gain", torch.ones_like(self.shift))
         self.register_buffer("value_unit", torch.ones((), dtype=torch.float64))
@@ -92,6 +97,16 @@ class QNetwork(nn.Module):
 
     def forward(self, observations: torch.Tensor, seats: torch.Tensor) -> torch.Tensor:
         """Q-values [N, A] float32 from raw `observations` [N, frames * D] and `seats` [N] int64."""
+        values = self._values(observations, seats)
+        if not (self.averaging and self.symmetries):
+            return values
+        for cells, actions in self.symmetries:
+            turned = observations.unflatten(1, (self.frames, -1))[:, :, cells.tolist()]
+            back = np.argsort(actions).tolist()
+            values = values + self._values(turned.flatten(1), seats)[:, back]
+        return values / (1 + len(self.symmetries))
+
+    def _values(self, observations: torch.Tensor, seats: torch.Tensor) -> torch.Tensor:
         rows = observations.shape[0]
         if self.planes:
             inputs = observations.reshape(rows, self.frames, *self.planes)

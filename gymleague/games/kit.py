@@ -32,6 +32,8 @@ _PARAMETERS = {
     "restore": ("state, seat, observation",),
 }
 
+Rearrangement = Callable[[np.ndarray], np.ndarray]
+
 
 def roll(dice: np.ndarray, sides: int) -> int:
     """A uniform draw from 0 to `sides` - 1, for use in `start` and `play` (SplitMix64)."""
@@ -86,6 +88,9 @@ class Rules:
 
     symmetric: bool = False
     """Whether an observation calls for the same move in every seat."""
+    symmetries: Sequence[tuple[Rearrangement, Rearrangement]] = ()
+    """Ways to turn a position into an equal one: how its observation moves, and how its mask does.
+    A board that can be mirrored, with an action for each column, has `[(np.fliplr, np.flip)]`."""
     perfect_information: bool = False
     """Whether every seat may know the whole state. Search players refuse other games."""
     action_names: Sequence[str] | None = None
@@ -114,6 +119,9 @@ class Rules:
                 "observation_space must be a Box of int8, uint8 or float32 with at least one "
                 f"axis, not {' '.join(repr(space).split())}"
             )
+        for orders in self.symmetry_orders():
+            if any(sorted(order.tolist()) != list(range(len(order))) for order in orders):
+                self._refuse("a symmetry must only rearrange the observation and the mask")
         for rule, function in self.functions.items():
             forms = _PARAMETERS[rule]
             if _arity(function) not in [len(form.split()) for form in forms]:
@@ -125,6 +133,18 @@ class Rules:
         """The functions to compile, by the name of their rule."""
         rules = [rule for rule in _PARAMETERS if rule != "restore" or self.restore is not None]
         return {rule: getattr(self, rule) for rule in rules}
+
+    def symmetry_orders(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each symmetry, where each observed value ([D]) and each action ([A]) comes from."""
+        shape = self.observation_space.shape
+        cells, actions = np.arange(np.prod(shape)).reshape(shape), np.arange(self.actions)
+        return [
+            (
+                np.resize(of_observation(cells), cells.size),
+                np.resize(of_mask(actions), self.actions),
+            )
+            for of_observation, of_mask in self.symmetries
+        ]
 
     def rolls_in(self, rule: Literal["start", "play"]) -> bool:
         """Whether this rule takes the dice."""

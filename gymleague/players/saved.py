@@ -25,7 +25,12 @@ def save_player(
     recipe = recipe or [(1.0, [name] * len(spec.agents))]
     content = {
         "spec": spec.to_json(),
-        "network": {"hidden": sample.hidden, "frames": sample.frames, "custom": sample.custom},
+        "network": {
+            "hidden": sample.hidden,
+            "frames": sample.frames,
+            "custom": sample.custom,
+            "symmetries": sample.symmetries,
+        },
         "members": [{"weight": weight, "seats": list(seats)} for weight, seats in recipe],
         "snapshots": {
             name: [as_arrays(network.state_dict()) for network in networks]
@@ -74,7 +79,10 @@ def _build(
 
     def network(group: int, weights: dict[str, Any]) -> QNetwork:
         own = module if shape["custom"] else None
-        built = QNetwork(spec, group, shape["hidden"], shape["frames"], own)
+        built = QNetwork(
+            spec, group, shape["hidden"], shape["frames"], own, symmetries=shape["symmetries"]
+        )
+        built.averaging = True
         try:
             built.load_state_dict(as_tensors(weights))
         except RuntimeError as error:

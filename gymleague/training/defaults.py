@@ -124,7 +124,7 @@ def _pace_learning(draft: _Draft, game: Game, profile: Profile, budget: Budget) 
 def _tune_learner(draft: _Draft, game: Game, profile: Profile) -> None:
     contest = len(profile.sides) > 1 and not profile.dense_rewards
     gamma = 0.995 if contest else 0.99 if profile.mean_steps > 4 else 0.95
-    settings = {
+    settings: dict[str, Any] = {
         "optimizer": "adam",
         "learning_rate": round(4e-3 * (draft["learner.batch_size"] / 1024) ** 0.5, 5),
         "gamma": gamma,
@@ -135,9 +135,10 @@ def _tune_learner(draft: _Draft, game: Game, profile: Profile) -> None:
         "temperature": 0.1 if profile.opening else 0.05 if contest else 0.01,
     }
     if _is_fast_board(game, profile):
-        # Moves are plenty and the fit is what lags, so take the targets with the least noise.
-        settings |= {"optimizer": "soap", "trace": None, "n_step": 1, "target_period": 10}
-        settings |= {"gamma": round(1 - 0.4 / max(profile.mean_moves, 20), 4), "temperature": 0.08}
+        # Moves are plenty and the fit is what lags: targets with little noise, and bold steps.
+        settings |= {"optimizer": "soap", "trace": 0.5, "n_step": 1, "target_period": 10}
+        settings["learning_rate"] *= 1.5
+        settings |= {"gamma": round(1 - 0.2 / max(profile.mean_moves, 20), 4), "temperature": 0.1}
     for name, value in settings.items():
         draft.default(f"learner.{name}", value)
     steering = not (profile.turn_based or profile.masked) and profile.mean_steps > 40
@@ -155,7 +156,8 @@ def _plan_league(draft: _Draft, game: Game, profile: Profile, moves: float) -> N
     phase_moves = draft.default("league.phase_moves", math.ceil(moves / phases))
     share = draft.default("league.evaluation", (1.0 if game.compiled else 0.3) if mixing else 0.06)
     games = share * phase_moves / profile.mean_moves
-    draft.default("league.contenders", int(_clip(games / 64 / sides, 4, 160 if mixing else 8)))
+    affordable = games / sides / (64 if profile.chance or not mixing else 4)
+    draft.default("league.contenders", int(_clip(affordable, *((8, 160) if mixing else (4, 8)))))
     draft.default("league.lineup", (4 if game.compiled else 2) if mixing else 1)
     baseline = None
     if sides > 1:

@@ -84,7 +84,7 @@ class Evaluator:
         return self._contest(self.contenders).verdict(3.0 if self._record.opening else 1.5)
 
     def measure(self, verdict: Verdict, games: int, stop: Callable[[], bool]) -> None:
-        """Play a verdict's members against the baseline, for the figure that a report opens with."""
+        """Play a verdict's members against the baseline, for a report's headline."""
         seats = sorted({(id, side) for _, ids in verdict for side, id in enumerate(ids)})
         if games >= len(seats):
             self._play(self._against_baseline(seats, min(games, HEADLINE_GAMES)), stop)

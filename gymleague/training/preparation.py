@@ -141,13 +141,16 @@ def _assemble(
         for name in guests:
             league.add(name, kind="baseline" if name.startswith(BASELINE_PREFIX) else "guest")
     learner = config.learner
-    networks = []
+    symmetries = game.rules.symmetry_orders() if game.rules and not request.sensor else []
+    networks: list[list[QNetwork]] = []
     for member in league.learners:
         seeds = torch.Generator().manual_seed(record.seed * 256 + member)
         networks.append([])
         for group, samples in enumerate(profile.observations):
             seed = int(torch.randint(2**31, (), generator=seeds))
-            network = QNetwork(game.spec, group, learner.hidden, learner.frames, module, seed)
+            network = QNetwork(
+                game.spec, group, learner.hidden, learner.frames, module, seed, symmetries
+            )
             network.fit_inputs(samples)
             network.value_unit.fill_(record.value_scale or 1.0)
             networks[-1].append(network.to(machine.device))

@@ -26,8 +26,8 @@ WARM_UP_UPDATES = 32
 class Trainee:
     """Each group of seats has its own network and store.
 
-    With a `trace`, fresh rows are fitted to their λ-returns. Those go stale, so replayed rows always
-    get Double DQN targets.
+    With a `trace`, fresh rows are fitted to their λ-returns. Those go stale, so replayed rows
+    always get Double DQN targets.
     """
 
     def __init__(
@@ -166,6 +166,7 @@ class Trainee:
         positions = np.concatenate([fresh, replayed])
         batch = rows.take(positions, ("action", "seat", "weight", "return"))
         batch["state"] = stacked_states(rows, positions, self._settings.frames)
+        _turn_in_place(batch, self.networks[group])
         targets = to_device(batch.pop("return"), learner.device)
         first = 0 if self._settings.trace is None else len(fresh)
         if len(stale := positions[first:]):
@@ -175,6 +176,15 @@ class Trainee:
             steps["next_mask"] = rows.take(later, ["mask"])["mask"]
             targets[first:] = learner.targets(steps, self._acting[group])
         return batch, targets
+
+
+def _turn_in_place(batch: Mapping[str, np.ndarray], network: QNetwork) -> None:
+    """Show an equal share of the rows through each of the game's symmetries."""
+    states = batch["state"].reshape(len(batch["state"]), network.frames, -1)
+    for index, (cells, actions) in enumerate(network.symmetries):
+        rows = slice(index, None, 1 + len(network.symmetries))
+        states[rows] = states[rows].take(cells, axis=2)
+        batch["action"][rows] = np.argsort(actions)[batch["action"][rows]]
 
 
 def _update(

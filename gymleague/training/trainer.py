@@ -101,7 +101,7 @@ class Trainer:
             self._recent_steps += weight * (float(loop.steps[ended].mean()) - self._recent_steps)
             self.tally.lengths.append(loop.steps[ended])
             self.tally.results.append(self._matchmaker.settle(ended))
-        if phase >= 1 and self.is_finite():
+        if loop.moves - self._phase_began >= config.league.phase_moves and self.is_finite():
             self._matchmaker.report()
             self.end_phase(self.league.end_phase(), rounds=2)
 

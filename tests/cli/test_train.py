@@ -102,7 +102,7 @@ def test_bad_input_gets_one_line_and_writes_nothing(cli, tmp_path, arguments, me
     status, out, err = cli("train", *arguments.split())
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert message in err
-    assert os.listdir(tmp_path) == ["game.py"]
+    assert [file.name for file in tmp_path.iterdir()] == ["game.py"]
 
 
 def test_an_error_in_the_game_shows_their_traceback_alone(cli):

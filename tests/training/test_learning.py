@@ -1,12 +1,18 @@
 """Tiny games with a known answer, trained with the default settings."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
+import torch
 from gymnasium.spaces import Box, Dict, Discrete, Tuple
 
 import gymleague
 from envs import nim
+from gymleague.dqn.networks import QNetwork
+from gymleague.games.compiled.catalog import compiled_rules
 from gymleague.training.run_folder import RunFolder
+from gymleague.training.trainee import _turn_in_place
 from tests.training.tiny_games import Quiz, Recall, Together, Treadmill
 
 
@@ -119,3 +125,30 @@ def test_a_circular_game_gives_its_mixed_equilibrium(trained, league):
         for weight, member in player.members:
             shares[member.act(0, {}, agent=agent)] += weight
         assert shares == pytest.approx([0.25, 0.5, 0.25], abs=1e-6)
+
+
+def test_symmetries_turn_states_and_actions_alike_in_training_and_in_play():
+    spec, turn = gymleague.find_game("tictactoe_v3").spec, np.rot90
+    rules = replace(
+        compiled_rules("tictactoe"), symmetries=[(turn, lambda m: turn(m.reshape(3, 3)))]
+    )
+    network = QNetwork(spec, 0, [], symmetries=rules.symmetry_orders())
+    # Each state marks the cell of its action, and the network values a cell by its mark.
+    states = np.zeros((9, 9, 2), np.int8)
+    states[range(9), range(9), 0] = 1
+    batch = {"state": states.reshape(9, 18).copy(), "action": np.arange(9)}
+    _turn_in_place(batch, network)
+    assert batch["action"].tolist() == (batch["state"].argmax(axis=1) // 2).tolist() != [*range(9)]
+    network.body[-1].weight.data = torch.cat([torch.zeros(1, 18), torch.eye(18)[::2]])
+    network.averaging = True
+    assert torch.equal(network(torch.tensor(states).flatten(1), torch.zeros(9)), torch.eye(9))
+
+
+def test_connect_four_players_value_mirrored_boards_alike(trained):
+    player, board = trained("connect_four_v3", 500), np.zeros((6, 7, 2), np.int8)
+    board[5, 0, 0] = board[5, 2, 1] = 1
+    left, right = (
+        player.q_values(player.turn_for(b, {}, None))[0] for b in (board, board[:, ::-1])
+    )
+    assert left == pytest.approx(right[::-1], abs=1e-6)
+    assert left != pytest.approx(right, abs=1e-6)

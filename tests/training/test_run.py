@@ -196,7 +196,7 @@ def test_one_writer_at_a_time_and_readers_beside_it(tmp_path):
 def test_a_damaged_checkpoint_is_named_and_the_one_before_opens(tmp_path):
     stop_after(start(tmp_path), epochs=3)
     stop_after(Training.resume(tmp_path), epochs=6)
-    older, newer = sorted((tmp_path / "checkpoints").iterdir())
+    newer = max((tmp_path / "checkpoints").iterdir())
     newer.write_bytes(newer.read_bytes()[:-100])
     with pytest.warns(UserWarning, match=f"{newer.name} is damaged"):
         assert Training.resume(tmp_path).finish().moves >= 6000

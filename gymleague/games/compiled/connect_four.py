@@ -83,6 +83,7 @@ def rules() -> Rules:
         observe=observe,
         restore=restore,
         symmetric=True,
+        symmetries=[(np.fliplr, np.flip)],
         perfect_information=True,
         board=Board(rows=ROWS, columns=COLUMNS, owners=owners, action=lambda _, row, col: col),
     )
