@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def explore(
     q: np.ndarray,  # [N, A] float32
     masks: np.ndarray,  # [N, A] bool

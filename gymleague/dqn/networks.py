@@ -29,6 +29,8 @@ class QNetwork(nn.Module):
     gain: torch.Tensor  # the same
     value_unit: torch.Tensor  # [] float64
     seat_code: torch.Tensor  # [P, code] float32
+    cell_orders: torch.Tensor  # [forms, D] int64, the game as it is, then each symmetry
+    action_orders: torch.Tensor  # [forms, A] int64, where each action is in each form
 
     def __init__(
         self,
@@ -58,6 +60,10 @@ class QNetwork(nn.Module):
         self.register_buffer("value_unit", torch.ones((), dtype=torch.float64))
         code = _seat_code(len(spec.agents), () if spec.symmetric else seats.seats, self.planes)
         self.register_buffer("seat_code", code, persistent=False)
+        forms = [(np.arange(self.width), np.arange(self.actions)), *symmetries]
+        cells, actions = (torch.tensor(np.array(orders)) for orders in zip(*forms, strict=True))
+        self.register_buffer("cell_orders", cells, persistent=False)
+        self.register_buffer("action_orders", actions.argsort(dim=1), persistent=False)
         shape: tuple[int, ...] = (frames * self.width + code.shape[1],)
         if self.planes:
             height, width, channels = self.planes
@@ -97,14 +103,16 @@ class QNetwork(nn.Module):
 
     def forward(self, observations: torch.Tensor, seats: torch.Tensor) -> torch.Tensor:
         """Q-values [N, A] float32 from raw `observations` [N, frames * D] and `seats` [N] int64."""
-        values = self._values(observations, seats)
         if not (self.averaging and self.symmetries):
-            return values
-        for cells, actions in self.symmetries:
-            turned = observations.unflatten(1, (self.frames, -1))[:, :, cells.tolist()]
-            back = np.argsort(actions).tolist()
-            values = values + self._values(turned.flatten(1), seats)[:, back]
-        return values / (1 + len(self.symmetries))
+            return self._values(observations, seats)
+        forms, rows = len(self.cell_orders), observations.shape[0]
+        turned = observations.float().unflatten(1, (self.frames, -1))[:, :, self.cell_orders]
+        values = self._values(
+            turned.transpose(1, 2).reshape(rows * forms, -1),
+            seats[:, None].expand(-1, forms).flatten(),
+        )
+        back = self.action_orders.expand(rows, -1, -1)
+        return values.reshape(rows, forms, -1).gather(2, back).mean(dim=1)
 
     def _values(self, observations: torch.Tensor, seats: torch.Tensor) -> torch.Tensor:
         rows = observations.shape[0]

@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def lambda_returns(
     reward: np.ndarray,  # [N] float32
     value: np.ndarray,  # [N] float32, of the best legal action, as computed while acting
@@ -38,7 +38,7 @@ def lambda_returns(
     return returns
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def n_step_rewards(
     reward: np.ndarray,  # [N] float32
     greedy: np.ndarray,  # [N] bool

@@ -151,10 +151,13 @@ def _plan_league(draft: _Draft, game: Game, profile: Profile, moves: float) -> N
     draft.default("league.solver", "nash" if profile.zero_sum else "returns")
     mixing = _needs_mixture(profile)
     updates = moves / max(1 - draft["replay.replay_ratio"], 1 / 8) / draft["learner.batch_size"]
-    phases = _clip(updates / 120, 20, 400) if mixing else _clip(updates / 2000, 30, 300)
+    phases = _clip(updates / 120, 20, 400) if mixing else _clip(updates / 2000, 20, 300)
     phases = _clip(moves / profile.mean_moves / 8, 2, phases)
     phase_moves = draft.default("league.phase_moves", math.ceil(moves / phases))
-    share = draft.default("league.evaluation", (1.0 if game.compiled else 0.3) if mixing else 0.06)
+    share = draft.default(
+        "league.evaluation",
+        (1.0 if game.compiled else 0.3) if mixing else 0.02 if game.compiled else 0.06,
+    )
     games = share * phase_moves / profile.mean_moves
     affordable = games / sides / (64 if profile.chance or not mixing else 4)
     draft.default("league.contenders", int(_clip(affordable, *((8, 160) if mixing else (4, 8)))))

@@ -47,6 +47,10 @@ class Trainee:
         self.networks = list(networks)
         self.learners = [self._learner(network) for network in networks]
         self._acting = [copy.deepcopy(network).requires_grad_(False) for network in networks]
+        self._twins = [
+            list(zip(played.state_dict().values(), learned.state_dict().values(), strict=True))
+            for played, learned in zip(self._acting, networks, strict=True)
+        ]
         self._shared_updates = [0] * len(networks)
         self.explorer = Explorer(
             NetworkPlayer(spec, self._acting, settings.precision == "bf16"),
@@ -131,7 +135,8 @@ class Trainee:
             self._share(group)
 
     def _share(self, group: int) -> None:
-        self._acting[group].load_state_dict(self.networks[group].state_dict())
+        for played, learned in self._twins[group]:
+            played.copy_(learned)
         self._shared_updates[group] = self.learners[group].updates
 
     def _learner(self, network: QNetwork) -> DoubleDQN:

@@ -103,7 +103,7 @@ class Trainer:
             self.tally.results.append(self._matchmaker.settle(ended))
         if loop.moves - self._phase_began >= config.league.phase_moves and self.is_finite():
             self._matchmaker.report()
-            self.end_phase(self.league.end_phase(), rounds=2)
+            self.end_phase(self.league.end_phase(), rounds=1 + self.evaluator.steers)
 
     def end_phase(self, learners: list[int], rounds: int, extra_moves: float = 0) -> None:
         """Snapshot these learners, reset those that are due, and queue evaluation."""
