@@ -28,7 +28,8 @@ class PlayLoop:
         self.rng = rng
         self._find_player = players
         self._seated: dict[int, Player] = {}
-        table = games.acting.shape
+        self._seats = len(games.spec.agents)
+        table = (games.size, self._seats)
         self.live = np.zeros(games.size, np.bool_)  # [B] bool
         self.seeds = np.zeros(games.size, np.int64)  # [B] int64
         self.openings = np.zeros(games.size, np.int64)  # [B] int64, steps played at random
@@ -37,7 +38,7 @@ class PlayLoop:
         self.returns = np.zeros(table, np.float64)  # [B, P] float64
         self.resigned = np.zeros(table, np.bool_)  # [B, P] bool
         self.actions = np.full(table, WAIT, np.int32)  # [B, P] int32, for the next `advance`
-        self.history = np.zeros((games.size, 16, table[1]), np.int32)  # [B, T, P] int32
+        self.history = np.zeros((games.size, 16, self._seats), np.int32)  # [B, T, P] int32
         self.moves = 0
         self._groups = np.tile(games.spec.group_of, games.size)  # [B * P] int64
 
@@ -58,7 +59,7 @@ class PlayLoop:
         self.seating[which], self.seeds[which], self.openings[which] = seating, seeds, openings
         self.live[which] = True
         self.steps[which] = self.returns[which] = self.resigned[which] = 0
-        seats = self.seating.shape[1]
+        seats = self._seats
         slots = (which[:, None] * seats + np.arange(seats)).ravel()
         for player_id, rows in by_value(self.seating[which].ravel()):
             if player_id != CALLER:
@@ -75,7 +76,7 @@ class PlayLoop:
         The caller's seats, and all seats of the other games, are left at `WAIT`.
         """
         self.actions.fill(WAIT)
-        seats = self.seating.shape[1]
+        seats = self._seats
         playing = self.live if among is None else self.live & among
         slots = np.flatnonzero(self.games.acting & playing[:, None])
         opening = (self.steps < self.openings)[slots // seats]
@@ -147,7 +148,7 @@ class PlayLoop:
 
     def _turn(self, group: int, slots: np.ndarray) -> Turn:
         games = self.games
-        which, seats = np.divmod(slots, self.seating.shape[1])
+        which, seats = np.divmod(slots, self._seats)
         return Turn(
             group=group,
             slots=slots,
@@ -160,8 +161,8 @@ class PlayLoop:
         )
 
     def _play_openings(self, slots: np.ndarray) -> None:
-        which, seats = np.divmod(slots, self.seating.shape[1])
-        draws = _uniform(self.seeds[which], self.steps[which] * self.seating.shape[1] + seats)
+        which, seats = np.divmod(slots, self._seats)
+        draws = _uniform(self.seeds[which], self.steps[which] * self._seats + seats)
         for group, rows in by_value(self._groups[slots]):
             masks = _rows(self.games.masks[group], slots[rows])
             self.actions.ravel()[slots[rows]] = pick_legal(masks, draws[rows])

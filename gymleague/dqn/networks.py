@@ -46,7 +46,7 @@ class QNetwork(nn.Module):
         seats = spec.groups[group]
         self.hidden, self.frames, self.custom = list(hidden), frames, module is not None
         self.width, self.actions = seats.width, seats.actions.count
-        self.planes = seats.image
+        self.planes: tuple[int, ...] | None = seats.image
         if module and not self.planes and len(seats.sensor.shape) == 3:
             self.planes = tuple(seats.sensor.shape)
         self.stride = 1

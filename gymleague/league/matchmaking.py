@@ -48,7 +48,7 @@ def _guests(rule: Matchmaking, outlook: Outlook) -> np.ndarray:
 def _main(rule: Matchmaking, outlook: Outlook) -> np.ndarray:
     """A live main; while that one is far too strong, its snapshots."""
     choices = []
-    for main in np.flatnonzero(outlook.live_mains):
+    for main in np.flatnonzero(outlook.live_mains).tolist():
         past = outlook.parents == main
         outmatched = outlook.win_rates[main] <= rule.threshold and past.any()
         choices.append(_weigh(past, rule, outlook) if outmatched else _only(main, outlook))

@@ -1,6 +1,6 @@
 """Trained players on disk: one safetensors file, which holds data and never code."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ Recipe = Sequence[tuple[float, Sequence[str]]]
 
 
 def save_player(
-    path: Path, spec: GameSpec, snapshots: dict[str, Sequence[QNetwork]], recipe: Recipe = ()
+    path: Path, spec: GameSpec, snapshots: Mapping[str, Sequence[QNetwork]], recipe: Recipe = ()
 ) -> None:
     """Write named snapshots (a network per group) and how they mix. One alone needs no recipe."""
     name, (sample, *_) = next(iter(snapshots.items()))

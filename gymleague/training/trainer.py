@@ -165,7 +165,7 @@ class Trainer:
     def restore(self, state: Mapping[str, Any]) -> None:
         """Go on from a `state`."""
         self.loop.restore(state["loop"])
-        parts = [*self.trainees, *self._buffers, self._matchmaker, self.evaluator]
+        parts: list[Any] = [*self.trainees, *self._buffers, self._matchmaker, self.evaluator]
         saved = [*state["trainees"], *state["buffers"], state["matchmaker"], state["evaluator"]]
         for part, part_state in zip(parts, saved, strict=True):
             part.restore(part_state)
