@@ -1,6 +1,7 @@
 """The `gymleague` program: its commands, and how their failures reach the user."""
 
 import io
+import signal
 import sys
 import traceback
 import warnings
@@ -45,6 +46,8 @@ def main(arguments: list[str] | None = None) -> None:
     """Run a command and exit: 0 done, 1 the user's code failed, 2 bad input, 130 Ctrl-C."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name must not crash a narrow encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
+    # SIGTERM unwinds as Ctrl-C does, so that whatever is under way is saved and closed.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
         with (

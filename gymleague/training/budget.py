@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from gymleague.errors import InputError
 
 DEFAULT_SECONDS = 120.0
+SECONDS_PER_EPOCH = 5
+"""In a long run; a short one has a hundred epochs."""
 _UNITS = {"": 1, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400}
 _PART = r"(\d+\.?\d*|\.\d+)\s*(sec|min|s|m|h|d|$)\s*"
 

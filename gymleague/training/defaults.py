@@ -17,7 +17,7 @@ from gymleague.games.profile import Profile
 from gymleague.games.spec import Group
 from gymleague.league.roles import Role, preset_roles
 from gymleague.players.search import can_search
-from gymleague.training.budget import Budget
+from gymleague.training.budget import SECONDS_PER_EPOCH, Budget
 from gymleague.training.config import Config
 from gymleague.training.machine import bf16_helps, require_memory
 
@@ -117,7 +117,10 @@ def _pace_learning(draft: _Draft, game: Game, profile: Profile, budget: Budget) 
     )
     games = _power_of_two(min(most, moves / profile.mean_moves / 32, moves / seats / 256), 4, 4096)
     draft.default("training.games_at_once", games)
-    draft.default("training.epoch_moves", math.ceil(moves / max(100, (budget.seconds or 0) / 5)))
+    draft.default(
+        "training.epoch_moves",
+        math.ceil(moves / max(100, (budget.seconds or 0) / SECONDS_PER_EPOCH)),
+    )
     return moves
 
 

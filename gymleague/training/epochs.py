@@ -8,7 +8,7 @@ from dataclasses import asdict
 from typing import Any
 
 from gymleague.league.contest import Verdict
-from gymleague.training.budget import Budget
+from gymleague.training.budget import SECONDS_PER_EPOCH, Budget
 from gymleague.training.health import Alarm
 from gymleague.training.reporter import Reporter
 from gymleague.training.run_folder import RunFolder, RunRecord
@@ -17,6 +17,7 @@ from gymleague.training.status import TrainingResult, TrainingStatus
 from gymleague.training.trainer import Trainer
 
 CHECKPOINT_SHARE = 0.01
+MOST_ADDED_PHASES = 200
 FINAL_ROUNDS = 4
 FINAL_MOVES_SHARE = 0.25
 """The last evaluation's moves, as a share of all the evaluation before it."""
@@ -32,7 +33,7 @@ class Epochs:
         self._record, self._settings = record, record.config.training
         self.budget = record.budget
         self._epoch, self._seconds_before, self._moves_before = 0, 0.0, 0
-        self._finished = False
+        self._epoch_moves, self._finished = self._settings.epoch_moves, False
         self._began = self._next_save = time.monotonic()
         self._verdict: Verdict = []
         self._status: TrainingStatus | None = None
@@ -45,11 +46,21 @@ class Epochs:
         self._reporter.restore(state["reporter"])
         self.budget, self._finished = Budget(**state["budget"]), state["finished"]
         self._epoch, self._seconds_before = state["epoch"], state["seconds"]
-        self._moves_before = self._trainer.loop.moves
+        self._epoch_moves, self._moves_before = state["epoch_moves"], self._trainer.loop.moves
 
     def grant(self, budget: Budget) -> None:
         """Replace what is left of the budget with this much."""
-        self.budget, self._finished = budget.after(self._seconds_before, self._moves_before), False
+        before, self.budget = self.budget, budget.after(self._seconds_before, self._moves_before)
+        self._finished = False
+        if self.budget == before or not self._moves_before:
+            return
+        # Phases and epochs that were sized for a short run would swamp a long one.
+        speed = self._moves_before / self._seconds_before
+        moves = budget.moves or speed * (budget.seconds or 0)
+        epochs = max(MOST_ADDED_PHASES, (budget.seconds or 0) / SECONDS_PER_EPOCH)
+        self._epoch_moves = max(self._settings.epoch_moves, int(moves / epochs))
+        planned = self._record.config.league.phase_moves
+        self._trainer.phase_moves = max(planned, int(moves / MOST_ADDED_PHASES))
 
     def run(self) -> Generator[TrainingStatus, None, None]:
         """Yield statuses to the end. However the run ends, what it has learned is saved."""
@@ -113,7 +124,7 @@ class Epochs:
 
     def _train_epoch(self) -> bool:
         """Step to the end of an epoch, or of the budget. False if a signal came first."""
-        trainer, size = self._trainer, self._settings.epoch_moves
+        trainer, size = self._trainer, self._epoch_moves
         end = (trainer.loop.moves // size + 1) * size
         reserve = self._reserve()
         while not self._interrupts.received:
@@ -170,6 +181,7 @@ class Epochs:
                 "budget": asdict(self.budget),
                 "finished": self._finished,
                 "epoch": self._epoch,
+                "epoch_moves": self._epoch_moves,
                 "seconds": self._seconds(),
             }
             self._folder.write_checkpoint(state)

@@ -53,6 +53,7 @@ class Trainer:
         record, spec, config = setup.record, setup.game.spec, setup.record.config
         self.league, self.tally = setup.league, Tally()
         self.games = self._ungranted_moves = self._phase_began = 0
+        self.phase_moves = config.league.phase_moves
         self._value_scale = record.value_scale
         self._recent_steps = record.mean_steps
         self._sides = tuple(map(tuple, record.sides))
@@ -85,7 +86,7 @@ class Trainer:
     def step(self, progress: float) -> None:
         """Play one step of every game, and learn while the games move."""
         config, loop, moves_before = self._setup.record.config, self.loop, self.loop.moves
-        phase = (loop.moves - self._phase_began) / config.league.phase_moves
+        phase = (loop.moves - self._phase_began) / self.phase_moves
         rate = learning_rate_at(config.learner, progress, phase if self.evaluator.steers else None)
         for trainee in self.trainees:
             trainee.explorer.epsilon = epsilon_at(config.learner, progress)
@@ -101,7 +102,7 @@ class Trainer:
             self._recent_steps += weight * (float(loop.steps[ended].mean()) - self._recent_steps)
             self.tally.lengths.append(loop.steps[ended])
             self.tally.results.append(self._matchmaker.settle(ended))
-        if loop.moves - self._phase_began >= config.league.phase_moves and self.is_finite():
+        if loop.moves - self._phase_began >= self.phase_moves and self.is_finite():
             self._matchmaker.report()
             self.end_phase(self.league.end_phase(), rounds=1 + self.evaluator.steers)
 
@@ -157,6 +158,7 @@ class Trainer:
             "evaluator": self.evaluator.state(),
             "games": self.games,
             "ungranted_moves": self._ungranted_moves,
+            "phase_moves": self.phase_moves,
             "phase_began": self._phase_began,
             "value_scale": self._value_scale,
             "recent_steps": self._recent_steps,
@@ -171,7 +173,7 @@ class Trainer:
             part.restore(part_state)
         self.games, self._ungranted_moves = state["games"], state["ungranted_moves"]
         self._phase_began, self._value_scale = state["phase_began"], state["value_scale"]
-        self._recent_steps = state["recent_steps"]
+        self._recent_steps, self.phase_moves = state["recent_steps"], state["phase_moves"]
 
     def verdict(self) -> Verdict:
         """The evaluator's, unless that is about snapshots far older than the newest."""

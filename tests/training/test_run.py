@@ -146,6 +146,13 @@ def test_snapshots_stay_as_they_were_and_more_budget_goes_on(tmp_path):
     assert len(list((tmp_path / "checkpoints").iterdir())) == 2
 
 
+def test_a_much_longer_budget_lengthens_phases_and_epochs(tmp_path):
+    first = start(tmp_path, moves=2000).finish()
+    stop_after(longer := Training.resume(tmp_path, moves=1_000_000), first.status.epoch + 2)
+    assert longer.result.moves > 10_000
+    assert longer.result.snapshots - first.snapshots <= 2
+
+
 def test_games_keep_their_opponents_and_the_learner_takes_each_seat_in_turn(tmp_path):
     training = start(
         tmp_path,
