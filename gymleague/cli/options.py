@@ -73,7 +73,7 @@ def game_settings(pairs: list[str] | None, also: tuple[str, ...] = ()) -> dict[s
         if key not in known:
             raise unknown("setting", key, known)
         if type(value) is not int or value < 1:
-            raise InputError(f"{key} is {value!r}; set it to a whole number above 0")
+            raise InputError(f"{key} is {value!r}; set it to a whole number, 1 or more")
     return {key.removeprefix("game."): value for key, value in settings.items()}
 
 
