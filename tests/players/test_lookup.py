@@ -92,3 +92,9 @@ def test_refusals(root, player, game, message):
 )
 def test_names(text, parts):
     assert split_name(text) == parts
+
+
+def test_the_champion_beats_a_search(root):
+    champion = f"champion={root}/agents/connect_four_champion.safetensors"
+    standings = gymleague.tournament("connect_four_v3", [champion, "alphabeta:4"], 400, seed=0)
+    assert standings["champion"].score > 0.55
