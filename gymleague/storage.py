@@ -32,7 +32,10 @@ def replacing(path: Path) -> Iterator[Path]:
     scratch = path.with_name(f".{path.name}.partial")
     with writing(path):
         try:
+            scratch.touch()
+            usual_mode = scratch.stat().st_mode  # safetensors would leave it to its owner alone.
             yield scratch
+            scratch.chmod(usual_mode)
             with scratch.open("rb+") as written:
                 os.fsync(written.fileno())
             scratch.replace(path)

@@ -185,8 +185,10 @@ class RunFolder:
         with writing(self.path):
             for folder in (self._checkpoints, self.path / SNAPSHOT_FOLDER):
                 folder.mkdir(exist_ok=True)
-                for scratch in folder.glob(".*"):
-                    scratch.unlink()
+            for pattern in (".*.partial", ".tmp*"):  # Ours, and those of safetensors.
+                for scratch in self.path.rglob(pattern):
+                    if scratch.is_file():
+                        scratch.unlink()
             for file in (self.path / SNAPSHOT_FOLDER).glob("*-[0-9]*.safetensors"):
                 if file.stem not in snapshots:
                     file.unlink()

@@ -143,6 +143,7 @@ def test_snapshots_stay_as_they_were_and_more_budget_goes_on(tmp_path):
     assert len(snapshot_names(tmp_path)) == more.snapshots > first.snapshots == len(before)
     assert before == {file: file.read_bytes() for file in before}
     assert len(set(before.values())) == len(before)
+    assert {file.stat().st_mode for file in before} == {(tmp_path / "run.json").stat().st_mode}
     assert len(list((tmp_path / "checkpoints").iterdir())) == 2
 
 
