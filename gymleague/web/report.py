@@ -4,7 +4,7 @@ from pathlib import Path
 
 from gymleague.arena.tournament_folder import DESCRIPTION_FILE, read_tournament
 from gymleague.errors import InputError, import_extra
-from gymleague.storage import replacing
+from gymleague.storage import replacing, writing
 from gymleague.training.run_folder import RunFolder
 
 
@@ -31,7 +31,8 @@ def report(folder: str | Path, out: str | Path | None = None) -> Path:
             f"{folder} is neither a run nor a tournament; "
             "name a folder made by train --out or tournament --out"
         )
-    with replacing(out) as scratch:
+    with writing(out):
         out.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(out) as scratch:
         scratch.write_text(document.html(), encoding="utf-8", errors="replace")
     return out
