@@ -28,3 +28,14 @@ def trained(game, *flags):
         if status:
             raise RuntimeError(f"failed: {' '.join(process.args)}")
         yield {**json.loads(output), "peak_bytes": usage.ru_maxrss * 1024}
+
+
+@contextmanager
+def pinned(cores):
+    """Keep this process, and those that it starts, on its first so many cores."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(allowed)[:cores])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)

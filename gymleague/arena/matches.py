@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,6 +32,24 @@ class Finished:
     history: np.ndarray  # [N, T, P] int32, actions; meaningful before each game's `steps`
     moves: int = 0
     """Decisions made so far in all games of the schedule."""
+
+
+class Outcome(NamedTuple):
+    """All M games of a schedule."""
+
+    returns: np.ndarray  # [M, P] float64
+    moves: int
+
+
+def play_out(
+    games: Games, players: Callable[[int], Player], schedule: Schedule, rng: np.random.Generator
+) -> Iterator[Outcome | None]:
+    """Yield None after every step, and the outcome at the end."""
+    returns, moves = np.zeros(schedule.seating.shape), 0
+    for finished in play_schedule(games, players, schedule, rng):
+        returns[finished.matches], moves = finished.returns, finished.moves
+        yield None
+    yield Outcome(returns, moves)
 
 
 def play_schedule(

@@ -16,7 +16,7 @@ from gymleague.arena import tournament_folder as folders
 from gymleague.arena.openings import choose_openings
 from gymleague.arena.tournament_plan import Block, Plan
 from gymleague.arena.tournament_players import Entrants, enter
-from gymleague.arena.tournament_referee import play_blocks
+from gymleague.arena.tournament_sharing import play_blocks
 from gymleague.errors import InputError
 from gymleague.games.contract import Game
 from gymleague.games.lookup import find_game
@@ -45,6 +45,7 @@ def tournament(
     opening: int | None = None,
     anchor: tuple[str, float] | None = None,
     workers: int = 0,
+    ray: str | None = None,
     game_args: Mapping[str, Any] | None = None,
     compiled: bool = True,
     max_steps: int = 10_000,
@@ -71,6 +72,7 @@ def tournament(
         opening: Random steps at the start of each game; by default, enough for games to differ.
         anchor: A player's name and its rating. Without one, the mean rating is 0.
         workers: Processes that play; 0 plays in this one. The results are the same.
+        ray: "local", or a Ray cluster's address. `workers` then counts actors; 0 is one per CPU.
         game_args: Arguments for the game.
         compiled: Whether a compiled twin may stand in for the game.
         max_steps: The length at which a game is cut off.
@@ -126,7 +128,7 @@ def tournament(
         blocks, known = _remaining(plan, played[0], folder)
         if test and count and not known and sequential_test(test, played[0]).accepted:
             blocks = iter(())
-        source = play_blocks(found, entrants, plan, blocks, workers, timeout)
+        source = play_blocks(found, entrants, plan, blocks, workers, ray, timeout)
         for block in stack.enter_context(closing(source)):
             played.append(block.games[known:])
             count, known = count + len(played[-1]), 0

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gymleague.arena.openings import Openings
+from gymleague.rating.results import ALONE
 
 
 class Block(NamedTuple):
@@ -18,6 +19,11 @@ class Block(NamedTuple):
     a: int
     b: int
     numbers: range
+
+    @property
+    def players(self) -> list[int]:
+        """Both, or the one in a game with one side."""
+        return [number for number in (self.a, self.b) if number != ALONE]
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import copy
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 from gymleague.errors import InputError
 from gymleague.games.contract import Game
 from gymleague.players.contract import Player
-from gymleague.players.lookup import load, snapshot_names, split_name
+from gymleague.players.lookup import load, portable, snapshot_names, split_name
 from gymleague.players.outside import OutsidePlayer
 from gymleague.rating.results import MAX_PLAYERS
 
@@ -29,6 +29,10 @@ class Entrants:
         """A player that the tournament may use as its own."""
         player = load(self.sources[number], game, network=self.network, sensor=self.sensor)
         return copy.copy(player) if isinstance(player, OutsidePlayer) else player
+
+    def portable(self, number: int, game: Game) -> Callable[[Game], Player]:
+        """A way to load a player on a machine that has none of its files."""
+        return portable(self.sources[number], game, self.network, self.sensor)
 
     def describe(self, number: int, player: Player) -> str:
         """A text that changes when the player is another, or has been trained further."""

@@ -1,20 +1,19 @@
-"""Plays the blocks of a tournament, in this process or in workers."""
+"""Plays one block of a tournament, in whichever process it is."""
 
-import time
 import traceback
 import zlib
-from collections.abc import Generator, Iterator
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import lru_cache, partial
-from itertools import chain, islice
+from functools import lru_cache
 
 import numpy as np
 
+from gymleague.arena.courier import Delivery
+from gymleague.arena.crew import for_a_slice
 from gymleague.arena.matches import Finished, Schedule, play_schedule
 from gymleague.arena.tournament_plan import Block, Plan
 from gymleague.arena.tournament_players import Entrants
-from gymleague.arena.workers import Worker, close_all
 from gymleague.errors import GameError
 from gymleague.games.contract import Game
 from gymleague.games.profile import side_returns
@@ -22,8 +21,7 @@ from gymleague.players.contract import Player
 from gymleague.players.outside import OutsidePlayer
 from gymleague.rating.results import ALONE, GAME, score_of
 
-_PLAYERS_IN_MEMORY = 64
-_SLICE_SECONDS = 0.05
+PLAYERS_IN_MEMORY = 64
 
 
 @dataclass(frozen=True)
@@ -36,26 +34,28 @@ class Played:
 
 
 class Referee:
-    """Plays one block at a time, in slices, so that a slow block can be told from a hung one."""
+    """Plays one block at a time, in slices. Without `entrants`, its players are delivered."""
 
-    def __init__(self, game: Game, entrants: Entrants, plan: Plan) -> None:
+    def __init__(self, game: Game, entrants: Entrants | None, plan: Plan) -> None:
         self._plan = plan
         self._stack = ExitStack()
-        self._player = lru_cache(_PLAYERS_IN_MEMORY)(partial(entrants.load, game=game))
+        self._shelf: dict[int, Callable[[Game], Player]] = {}
+        self._player = lru_cache(PLAYERS_IN_MEMORY)(
+            lambda number: entrants.load(number, game) if entrants else self._shelf[number](game)
+        )
         self._games = lru_cache(lambda size: self._stack.enter_context(game.open(size)))
         self._steps: Iterator[Played | None] = iter(())
         self._side_of = np.zeros(len(game.spec.agents), np.int64)  # [P] int64
         for side, seats in enumerate(plan.sides):
             self._side_of[list(seats)] = side
 
-    def work(self, block: Block | None = None) -> Played | None:
+    def work(self, block: Block | None = None, delivery: Delivery | None = None) -> Played | None:
         """Start `block`, or go on with the last one. Returns None if it is not finished yet."""
+        if delivery is not None:
+            delivery.put_on(self._shelf)
         if block is not None:
             self._steps = self._play(block)
-        until = time.monotonic() + _SLICE_SECONDS
-        while (played := next(self._steps)) is None and time.monotonic() < until:
-            pass
-        return played
+        return for_a_slice(self._steps)
 
     def close(self) -> None:
         self._stack.close()
@@ -63,7 +63,7 @@ class Referee:
     def _play(self, block: Block) -> Iterator[Played | None]:
         plan, numbers = self._plan, np.array(block.numbers)
         faults: dict[int, str] = {}
-        players = {n: self._watched(n, faults) for n in (block.a, block.b) if n != ALONE}
+        players = {n: self._watched(n, faults) for n in block.players}
         sides_of_a, opening = plan.sides_of_a(numbers), plan.opening_of(numbers)
         seating = np.where(sides_of_a[:, self._side_of], block.a, block.b)
         schedule = Schedule(seating, plan.openings.seeds[opening], plan.openings.steps)
@@ -103,58 +103,6 @@ class Referee:
         if isinstance(player, OutsidePlayer):
             player.on_fault = note
         return player
-
-
-def play_blocks(
-    game: Game,
-    entrants: Entrants,
-    plan: Plan,
-    blocks: Iterator[Block],
-    workers: int,
-    timeout: float,
-) -> Generator[Played, None, None]:
-    """Play `blocks` and yield them in their order, whatever the number of workers."""
-    referee = partial(Referee, game, entrants, plan)
-    if not workers:
-        with closing(referee()) as here:
-            for block in blocks:
-                played = here.work(block)
-                while played is None:
-                    played = here.work()
-                yield played
-        return
-    first = list(islice(blocks, workers))
-    crew: list[Worker] = []
-    warned: set[str] = set()
-    try:
-        crew.extend(Worker(referee, timeout=timeout, warned=warned) for _ in first)
-        yield from _share_out(enumerate(chain(first, blocks)), crew)
-    finally:
-        close_all(crew)
-
-
-def _share_out(blocks: Iterator[tuple[int, Block]], crew: list[Worker]) -> Iterator[Played]:
-    busy: dict[Worker, int] = {}
-    finished: dict[int, Played] = {}
-    due = 0
-
-    def assign(worker: Worker) -> None:
-        for index, block in islice(blocks, 1):
-            worker.send("work", block)
-            busy[worker] = index
-
-    for worker in crew:
-        assign(worker)
-    while busy:
-        for worker in list(busy):
-            if (played := worker.receive()) is None:
-                worker.send("work")
-            else:
-                finished[busy.pop(worker)] = played
-                assign(worker)
-        while due in finished:
-            yield finished.pop(due)
-            due += 1
 
 
 def _play_ids(finished: Finished, opening: int) -> list[int]:

@@ -1,34 +1,20 @@
-"""The worker's own side: it builds one object, and answers calls on it until told to stop.
+"""A worker process: it answers the calls that come down a pipe, until told to stop.
 
-A request is a method's name, then a newline and pickled arguments if there are any. A reply is
-empty when there is nothing to tell, so that a plain step pickles nothing in either direction.
+A request is a method's name, then a newline and pickled arguments if there are any.
 """
 
 import os
-import pickle
 import select
 import signal
 import sys
 import threading
 import time
-import traceback
-import warnings
 from contextlib import suppress
-from typing import Any, NamedTuple
 
-from gymleague.arena.worker_pickling import dumps
-from gymleague.arena.worker_registries import Registered, restore_ids
+from gymleague.arena.worker_calls import Host
 
 SPIN_SECONDS = 0.001
 """How long a worker stays awake for its next request. Waking costs as much as a cheap step."""
-
-
-class Failure(NamedTuple):
-    """An exception in a worker."""
-
-    traceback: str
-    pickled: bytes
-    """The exception itself, or empty if it cannot be pickled."""
 
 
 class Channel:
@@ -62,7 +48,7 @@ class Channel:
 
 
 def serve(incoming: int, outgoing: int, lifeline: int, parent: int) -> None:
-    """The worker's main function. The first request is `build`, and the last is `close`."""
+    """The worker's main function."""
     for number in (signal.SIGINT, signal.SIGTERM):
         # A handler, not SIG_IGN, which the programs that a game starts would inherit.
         signal.signal(number, lambda *_: None)
@@ -73,25 +59,11 @@ def serve(incoming: int, outgoing: int, lifeline: int, parent: int) -> None:
         # Else a waking worker takes the parent's core before it has called the other workers.
         with suppress(OSError):
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
-    channel = Channel(incoming, outgoing)
-    host: Any = None
-    method = ""
-    with warnings.catch_warnings(record=True) as caught, suppress(EOFError, BrokenPipeError):
-        while method != "close":
-            name, _, pickled = _next_request(channel).partition(b"\n")
-            method = name.decode()
-            try:
-                arguments = pickle.loads(pickled) if pickled else ()
-                if method == "build":
-                    host, result = _build(*arguments), None
-                elif method == "close" and not hasattr(host, "close"):
-                    result = None
-                else:
-                    result = getattr(host, method)(*arguments)
-                reply = _reply(result, caught)
-            except BaseException as error:
-                reply = _reply(_failure(error), caught)
-            channel.write(reply)
+    channel, host, method = Channel(incoming, outgoing), Host(), b""
+    with suppress(EOFError, BrokenPipeError):
+        while method != b"close":
+            method, _, pickled = _next_request(channel).partition(b"\n")
+            channel.write(host.answer(method.decode(), pickled))
 
 
 def _die_with(parent: int, lifeline: int) -> None:
@@ -116,25 +88,3 @@ def _next_request(channel: Channel) -> bytes:
     while not channel.ready(0) and time.perf_counter() < until:
         os.sched_yield()
     return channel.read()
-
-
-def _build(factory: bytes, registered: Registered) -> Any:
-    restore_ids(registered)
-    return pickle.loads(factory)()
-
-
-def _reply(result: Any, caught: list[warnings.WarningMessage]) -> bytes:
-    if result is None and not caught:
-        return b""
-    told = [(str(one.message), one.category, one.filename, one.lineno) for one in caught]
-    caught.clear()
-    return dumps((result, told))
-
-
-def _failure(error: BaseException) -> Failure:
-    text = "".join(traceback.format_exception(error)).rstrip()
-    try:
-        pickle.loads(pickled := dumps(error))
-    except Exception:
-        return Failure(text, b"")
-    return Failure(text, pickled)

@@ -3,7 +3,6 @@
 import json
 import math
 import os
-import pickle
 import signal
 import subprocess
 import sys
@@ -14,14 +13,11 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import Any, Self
 
+from gymleague.arena.worker_calls import START_SECONDS, build_arguments, read_reply
 from gymleague.arena.worker_pickling import dumps
-from gymleague.arena.worker_process import Channel, Failure
-from gymleague.arena.worker_registries import registered_ids
+from gymleague.arena.worker_process import Channel
 from gymleague.errors import GameError, InputError
 from gymleague.observation.shared import SharedMemory
-
-START_SECONDS = 60.0
-"""Added to the timeout of a worker's first answer, for imports and compiling."""
 
 _BEAT_SECONDS = 0.1
 _CLOSE_SECONDS = 10.0
@@ -57,13 +53,7 @@ class Worker:
             raise InputError("workers need Linux, macOS or WSL; use --workers 0")
         if timeout is not None and not timeout > 0:
             raise InputError(f"the timeout is {timeout}; give a number of seconds above 0")
-        try:
-            pickled = dumps(factory)
-        except (pickle.PicklingError, TypeError) as error:
-            raise InputError(
-                f"the game cannot be sent to a worker ({error}); create that object inside the "
-                "factory, or use no workers"
-            ) from None
+        arguments = build_arguments(factory)
         self._timeout = math.inf if timeout is None else timeout
         self._warned = set() if warned is None else warned
         self._remedy = remedy
@@ -72,7 +62,7 @@ class Worker:
         self._process, ends = _launch([] if memory is None else [memory.descriptor])
         self._channel = Channel(*ends[:2])
         self._end = weakref.finalize(self, _end, self._process, ends, os.getpid())
-        self._write("build", (pickled, registered_ids()))
+        self._write("build", arguments)
 
     @property
     def pid(self) -> int:
@@ -91,20 +81,7 @@ class Worker:
             GameError: The call raised (the message holds the traceback, and `__cause__` the
                 exception), took too long, or the process died.
         """
-        reply = self._read(timeout)
-        if not reply:
-            return None
-        result, told = pickle.loads(reply)
-        for text, category, filename, line in told:
-            if text not in self._warned:
-                self._warned.add(text)
-                warnings.warn_explicit(text, category, filename, line)
-        if not isinstance(result, Failure):
-            return result
-        error = pickle.loads(result.pickled) if result.pickled else None
-        if isinstance(error, InputError | GameError):
-            raise error
-        raise GameError(f"the game failed in a worker:\n{result.traceback}") from error
+        return read_reply(self._read(timeout), self._warned)
 
     def call(self, method: str, *arguments: Any) -> Any:
         """Send a call and wait for its result."""

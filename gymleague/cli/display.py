@@ -28,10 +28,12 @@ def follow(training: Training, as_json: bool, game_flags: str = "") -> None:
     """Run a training to its end, and say where the run is and what to try next."""
     console = Console(stderr=as_json, markup=False, highlight=False, emoji=False, soft_wrap=True)
     league = f"{training.config.league.preset} league, " if training.sides > 1 else ""
+    count = training.workers
+    players = f" on each of {count} Ray actors" if training.on_ray else f", {count} workers"
     console.print(
         f"Training {training.result.game} in {training.run}: "
         f"{'' if training.config.league.roles else league}"
-        f"{training.config.training.games_at_once:,} games at once, {training.workers} workers"
+        f"{training.config.training.games_at_once:,} games at once{players}"
     )
     try:
         _watch(training, console)
@@ -55,7 +57,7 @@ def _watch(training: Training, console: Console) -> None:
             now = time.monotonic()
             left = (now - began) * (1 - status.progress) / max(status.progress, 1e-6)
             head = f"{status.progress:4.0%}  {timedelta(seconds=round(left))} left"
-            facts = _facts(status, training.sides)
+            facts = _facts(status, training)
             if console.is_terminal:
                 live.update(_panel(status, head, facts), refresh=True)
             elif now - printed >= SECONDS_BETWEEN_LINES or status.progress == 1:
@@ -63,7 +65,7 @@ def _watch(training: Training, console: Console) -> None:
                 printed = now
 
 
-def _facts(status: TrainingStatus, sides: int) -> dict[str, str]:
+def _facts(status: TrainingStatus, training: Training) -> dict[str, str]:
     def number(value: float, form: str) -> str:
         return "-" if math.isnan(value) else format(value, form)
 
@@ -72,7 +74,9 @@ def _facts(status: TrainingStatus, sides: int) -> dict[str, str]:
         "moves/s": f"{status.moves_per_second:,.0f}",
         "loss": number(status.loss, ".4f"),
     }
-    if sides > 1:
+    if training.on_ray:
+        facts["updates behind"] = f"{status.staleness:,.0f}"
+    if training.sides > 1:
         facts["league"] = str(status.snapshots)
     if status.metric_name:
         facts[status.metric_name] = number(status.metric, ",.2f")

@@ -35,6 +35,12 @@ Json = Annotated[
 Workers = Annotated[
     int | None, typer.Option(min=0, max=256, help="Processes that play; 0 plays in this one.")
 ]
+Ray = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ADDRESS|local", help="Play on a Ray cluster; --workers then counts its actors."
+    ),
+]
 Network = Annotated[
     str | None,
     typer.Option(metavar="FILE.py:CLASS", help="Your own torch module, in place of the built-in."),

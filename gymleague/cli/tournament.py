@@ -20,8 +20,8 @@ def tournament(
         list[str],
         typer.Argument(
             metavar="PLAYER...",
-            help="random, alphabeta:4, mcts:1000, a run folder, RUN@SNAPSHOT, a saved player or "
-            "file.py:factory. NAME=PLAYER sets the name shown.",
+            help="random, alphabeta:4, mcts:1000, a run folder, RUN@SNAPSHOT, a saved player, "
+            "search:200:RUN or file.py:factory. NAME=PLAYER sets the name shown.",
         ),
     ],
     games: Annotated[
@@ -53,6 +53,7 @@ def tournament(
     ] = None,
     anchor: Anchor = None,
     workers: options.Workers = 0,
+    ray: options.Ray = None,
     game_arg: options.GameArgs = None,
     settings: Annotated[
         list[str] | None,
@@ -94,6 +95,7 @@ def tournament(
                 opening=opening,
                 anchor=parse_anchor(anchor),
                 workers=workers or 0,
+                ray=ray,
                 game_args=options.parse_pairs(game_arg),
                 compiled=not no_compiled,
                 network=network,

@@ -32,6 +32,7 @@ def train(
     settings: Settings = None,
     game_args: options.GameArgs = None,
     workers: options.Workers = None,
+    ray: options.Ray = None,
     device: Device = "auto",
     no_compiled: options.NoCompiled = False,
     network: options.Network = None,
@@ -56,6 +57,7 @@ def train(
         game_args=options.parse_pairs(game_args),
         compiled=not no_compiled,
         workers=workers,
+        ray=ray,
         device=device,
         network=network,
         sensor=sensor,
@@ -71,6 +73,7 @@ def resume(
     time: options.Time = None,
     moves: options.Moves = None,
     workers: options.Workers = None,
+    ray: options.Ray = None,
     device: Device = "auto",
     as_json: options.Json = False,
 ) -> None:
@@ -80,4 +83,5 @@ def resume(
     """
     from gymleague.training.api import Training
 
-    follow(Training.resume(run, time=time, moves=moves, workers=workers, device=device), as_json)
+    training = Training.resume(run, time=time, moves=moves, workers=workers, ray=ray, device=device)
+    follow(training, as_json)

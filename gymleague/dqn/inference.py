@@ -25,6 +25,9 @@ def infer(network: nn.Module, *inputs: torch.Tensor, bf16: bool = False) -> torc
         return network(*inputs)[:rows].float()
 
 
-def to_device(array: np.ndarray, device: torch.device) -> torch.Tensor:
-    """An array as a tensor; on the CPU they share their memory."""
-    return torch.from_numpy(array).to(device, non_blocking=True)
+def to_device(array: np.ndarray | torch.Tensor, device: torch.device) -> torch.Tensor:
+    """An array as a tensor. On the CPU they share their memory; a GPU copies in the background."""
+    if isinstance(array, torch.Tensor):
+        return array
+    tensor = torch.from_numpy(array)
+    return tensor if device.type == "cpu" else tensor.pin_memory().to(device, non_blocking=True)

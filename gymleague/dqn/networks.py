@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from gymleague.dqn.patterns import LinePatterns
 from gymleague.errors import InputError
 from gymleague.games.spec import GameSpec
 
@@ -31,6 +32,7 @@ class QNetwork(nn.Module):
     seat_code: torch.Tensor  # [P, code] float32
     cell_orders: torch.Tensor  # [forms, D] int64, the game as it is, then each symmetry
     action_orders: torch.Tensor  # [forms, A] int64, where each action is in each form
+    action_places: np.ndarray  # the same, wherever the network lives
 
     def __init__(
         self,
@@ -41,6 +43,7 @@ class QNetwork(nn.Module):
         module: ModuleFactory | None = None,
         seed: int = 0,
         symmetries: Sequence[tuple[np.ndarray, np.ndarray]] = (),
+        patterns: int = 0,
     ) -> None:
         super().__init__()
         seats = spec.groups[group]
@@ -49,6 +52,8 @@ class QNetwork(nn.Module):
         self.planes: tuple[int, ...] | None = seats.image
         if module and not self.planes and len(seats.sensor.shape) == 3:
             self.planes = tuple(seats.sensor.shape)
+        self.patterns = patterns
+        """Features for each cell of a board, from `LinePatterns`; 0 for a plain network."""
         self.stride = 1
         self.scaled = False
         self.symmetries = list(symmetries)
@@ -63,7 +68,8 @@ class QNetwork(nn.Module):
         forms = [(np.arange(self.width), np.arange(self.actions)), *symmetries]
         cells, actions = (torch.tensor(np.array(orders)) for orders in zip(*forms, strict=True))
         self.register_buffer("cell_orders", cells, persistent=False)
-        self.register_buffer("action_orders", actions.argsort(dim=1), persistent=False)
+        self.action_places = actions.argsort(dim=1).numpy()
+        self.register_buffer("action_orders", torch.tensor(self.action_places), persistent=False)
         shape: tuple[int, ...] = (frames * self.width + code.shape[1],)
         if self.planes:
             height, width, channels = self.planes
@@ -72,9 +78,14 @@ class QNetwork(nn.Module):
             shape = (frames * channels + code.shape[1], *sides)
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(seed)
-            self.body = (
-                module(shape, self.actions) if module else _built_in(shape, hidden, self.actions)
-            )
+            if module:
+                self.body = module(shape, self.actions)
+            elif patterns:
+                self.body = _BoardBody(
+                    seats.sensor.shape, patterns, code.shape[1], hidden, self.actions
+                )
+            else:
+                self.body = _built_in(shape, hidden, self.actions)
         self.register_load_state_dict_post_hook(_note_scaling)
         if module:
             self._check_body(shape)
@@ -106,7 +117,7 @@ class QNetwork(nn.Module):
         if not (self.averaging and self.symmetries):
             return self._values(observations, seats)
         forms, rows = len(self.cell_orders), observations.shape[0]
-        turned = observations.float().unflatten(1, (self.frames, -1))[:, :, self.cell_orders]
+        turned = observations.unflatten(1, (self.frames, -1))[:, :, self.cell_orders]
         values = self._values(
             turned.transpose(1, 2).reshape(rows * forms, -1),
             seats[:, None].expand(-1, forms).flatten(),
@@ -116,6 +127,8 @@ class QNetwork(nn.Module):
 
     def _values(self, observations: torch.Tensor, seats: torch.Tensor) -> torch.Tensor:
         rows = observations.shape[0]
+        if self.patterns:
+            return self.body(observations, self.seat_code[seats])
         if self.planes:
             inputs = observations.reshape(rows, self.frames, *self.planes)
             inputs = inputs[:, :, :: self.stride, :: self.stride].permute(0, 2, 3, 1, 4).flatten(3)
@@ -165,7 +178,34 @@ class _Dueling(nn.Linear):
         return outputs[:, :1] + outputs[:, 1:]
 
 
-def _built_in(shape: tuple[int, ...], hidden: Sequence[int], actions: int) -> nn.Module:
+class _BoardBody(nn.Module):
+    """Line patterns, then dense layers. Where an action is a cell or a column, its value also reads
+    the features there, weighted as the dense layers say, and in the same way for every action."""
+
+    def __init__(
+        self, board: Sequence[int], features: int, code: int, hidden: Sequence[int], actions: int
+    ) -> None:
+        super().__init__()
+        rows, columns = board[:2]
+        # An action beyond the cells is a pass.
+        fitting = {columns: columns, rows * columns: actions, rows * columns + 1: actions - 1}
+        self.lines = LinePatterns(rows, columns, features, fitting.get(actions, 0))
+        self.dense = _built_in((rows * columns * features + code,), hidden, actions)
+        self.weighing = nn.Linear(self.dense[-1].in_features, features)
+        self.weighing.weight.data *= 0.1
+
+    def forward(self, boards: torch.Tensor, code: torch.Tensor) -> torch.Tensor:
+        cells, places = self.lines(boards)
+        *layers, head = self.dense
+        hidden = torch.cat([cells, code], dim=1) if code.shape[1] else cells
+        for layer in layers:
+            hidden = layer(hidden)
+        values, local = head(hidden), (places * self.weighing(hidden).float()[:, None]).sum(dim=2)
+        spare = values.shape[1] - self.lines.places
+        return values + (nn.functional.pad(local, (0, spare)) if spare else local)
+
+
+def _built_in(shape: tuple[int, ...], hidden: Sequence[int], actions: int) -> nn.Sequential:
     layers: list[nn.Module] = []
     if len(shape) == 3:
         channels, height, width = shape

@@ -8,10 +8,12 @@ from collections.abc import Iterable
 from typing import Any
 
 import torch
+from torch.optim.adam import adam
 
-LARGEST_ROTATED_SIDE = 512
+LARGEST_ROTATED_SIDE = 1024
 STATISTICS_PERIOD = 2
-LONGEST_AXES_PERIOD = 64
+SHORTEST_AXES_PERIOD = 64
+"""In steps. Finding axes costs the cube of their number, so wider layers keep theirs longer."""
 
 
 class Soap(torch.optim.Optimizer):
@@ -28,48 +30,66 @@ class Soap(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:
-            for weights in group["params"]:
-                if weights.grad is not None:
-                    self._update(weights, weights.grad, group["lr"], *group["betas"])
+            parameters = [weights for weights in group["params"] if weights.grad is not None]
+            states = [self.state[weights] or self._begin(weights) for weights in parameters]
+            moved, gradients = zip(*map(_in_own_axes, parameters, states), strict=True)
+            adam(
+                list(moved),
+                list(gradients),
+                [state["mean"] for state in states],
+                [state["square"] for state in states],
+                [],
+                [state["step"].to(parameters[0].device, torch.float32) for state in states],
+                fused=True,
+                amsgrad=False,
+                beta1=group["betas"][0],
+                beta2=group["betas"][1],
+                lr=group["lr"],
+                weight_decay=0,
+                eps=1e-10,
+                maximize=False,
+            )
+            for weights, change, state in zip(parameters, moved, states, strict=True):
+                state["step"] += 1
+                if "axes" in state:
+                    weights += (change @ state["axes"].T).view_as(weights)
 
-    def _update(
-        self, weights: torch.Tensor, gradient: torch.Tensor, rate: float, beta1: float, beta2: float
-    ) -> None:
-        gradient = gradient.flatten(1) if gradient.ndim > 1 else gradient
-        state = self.state[weights] or self._begin(weights, gradient)
-        step = int(state["step"].add_(1))
-        rotated = "axes" in state
-        if rotated:
-            if step % STATISTICS_PERIOD == 1:
-                state["spread"].addmm_(gradient.T, gradient, beta=0.98, alpha=0.02)
-            if step % LONGEST_AXES_PERIOD == 1 or step in (9, 17, 33):
-                self._renew_axes(state)
-            gradient = gradient @ state["axes"]
-        state["mean"].lerp_(gradient, 1 - beta1)
-        state["square"].mul_(beta2).addcmul_(gradient, gradient, value=1 - beta2)
-        direction = state["mean"] / state["square"].sqrt().add_(1e-10)
-        if rotated:
-            direction = direction @ state["axes"].T
-        size = rate * (1 - beta2**step) ** 0.5 / (1 - beta1**step)
-        weights.sub_(direction.view_as(weights), alpha=size)
-
-    def _begin(self, weights: torch.Tensor, gradient: torch.Tensor) -> dict[str, torch.Tensor]:
-        state = self.state[weights]
+    def _begin(self, weights: torch.Tensor) -> dict[str, torch.Tensor]:
+        state, flat = self.state[weights], _flat(weights)
         state["step"] = torch.zeros((), dtype=torch.int64)
-        state["mean"], state["square"] = torch.zeros_like(gradient), torch.zeros_like(gradient)
-        if gradient.ndim == 2 and (side := gradient.shape[1]) <= LARGEST_ROTATED_SIDE:
-            state["spread"] = gradient.new_zeros(side, side)
-            state["axes"] = torch.eye(side, device=gradient.device)
+        state["mean"], state["square"] = flat.new_zeros(flat.shape), flat.new_zeros(flat.shape)
+        if flat.ndim == 2 and (side := flat.shape[1]) <= LARGEST_ROTATED_SIDE:
+            state["spread"] = flat.new_zeros(side, side)
+            state["axes"] = torch.eye(side, device=flat.device)
         return state
 
-    def _renew_axes(self, state: dict[str, torch.Tensor]) -> None:
-        spread = state["spread"]
-        if not spread.isfinite().all():
-            return
-        # Dead units give repeated eigenvalues, on which the solver can fail; a ramp parts them.
-        ramp = torch.linspace(1e-7, 1e-6, len(spread), device=spread.device)
-        parted = spread / spread.max().clamp(1e-30) + ramp.diag()
-        axes = torch.linalg.eigh(parted.double())[1].float()
-        turn = state["axes"].T @ axes
-        state["mean"], state["square"] = state["mean"] @ turn, state["square"] @ turn.square()
-        state["axes"] = axes
+
+def _in_own_axes(weights: Any, state: dict[str, torch.Tensor]) -> tuple[torch.Tensor, torch.Tensor]:
+    """What Adam is to move, and its gradient: the weights, or if rotated, a change from zero."""
+    gradient = _flat(weights.grad)
+    if "axes" not in state:
+        return weights.view(gradient.shape), gradient.contiguous()
+    step, side = int(state["step"]), gradient.shape[1]
+    if step % STATISTICS_PERIOD == 0:
+        state["spread"].addmm_(gradient.T, gradient, beta=0.98, alpha=0.02)
+    period = SHORTEST_AXES_PERIOD << (side // 192).bit_length()
+    if step % period == 0 or (8 <= step < period and step.bit_count() == 1):
+        _renew_axes(state)
+    return gradient.new_zeros(gradient.shape), gradient @ state["axes"]
+
+
+def _renew_axes(state: dict[str, torch.Tensor]) -> None:
+    spread = state["spread"]
+    if not spread.isfinite().all():
+        return
+    # Dead units give repeated eigenvalues, on which the solver can fail; a ramp parts them.
+    ramp = torch.linspace(1e-7, 1e-6, len(spread), device=spread.device)
+    parted = spread / spread.max().clamp(1e-30) + ramp.diag()
+    axes = torch.linalg.eigh(parted.double())[1].float()
+    turn = state["axes"].T @ axes
+    state["mean"], state["square"] = state["mean"] @ turn, state["square"] @ turn.square()
+    state["axes"] = axes
+
+
+def _flat(tensor: torch.Tensor) -> torch.Tensor:
+    return tensor.flatten(1) if tensor.ndim > 1 else tensor

@@ -16,6 +16,13 @@ _CHANCE, _SIMULTANEOUS, _TERMINAL = -1, -2, -4  # OpenSpiel's ids in place of a 
 _BITS = 2**64 - 1
 
 
+def observer_of(game: Any) -> Any:
+    """What a seat sees. It fills one array in place, far faster than a state returns a list."""
+    observation = import_extra("open_spiel.python.observation", "openspiel")
+    recalls = game.get_type().provides_information_state_tensor
+    return observation.make_observation(game, observation.INFO_STATE_OBS_TYPE if recalls else None)
+
+
 class OpenSpielGames(Adapter):
     """Each environment is a `pyspiel.State`. A step is one decision and the chance after it."""
 
@@ -23,10 +30,7 @@ class OpenSpielGames(Adapter):
         super().__init__(game, size, allocate)
         self._rules = rules = game.make()
         kind = rules.get_type()
-        # An observer fills one array in place, far faster than the lists that a state returns.
-        observation = import_extra("open_spiel.python.observation", "openspiel")
-        recall = observation.INFO_STATE_OBS_TYPE if kind.provides_information_state_tensor else None
-        self._observer = observation.make_observation(rules, recall)
+        self._observer = observer_of(rules)
         self._pays_on_the_way = kind.reward_model != kind.RewardModel.TERMINAL
         self._paid = np.zeros((size, self._seats))  # [B, P] float64
         self._dice = [0] * size

@@ -48,9 +48,13 @@ class Contest:
         self._table = league.payoffs.between(contenders, contenders)  # [K, K, S]
         self._judged = self._needed_entries()  # [K, K, S] bool
 
-    def mixtures(self, own_only: bool = False) -> np.ndarray:
-        """The solved mixture of each side: [S, K]. `own_only` leaves guests no weight."""
-        allowed = np.flatnonzero(self._own if own_only else np.ones_like(self._own))
+    def mixtures(self, to_deliver: bool = False) -> np.ndarray:
+        """The solved mixture of each side: [S, K].
+
+        One `to_deliver` gives guests no weight, and takes a standard error off each contender's
+        results, lest it lean on those that were lucky in a few games.
+        """
+        allowed = np.flatnonzero(self._own if to_deliver else np.ones_like(self._own))
         weights = np.zeros((self._sides, len(self.contenders)))
         if self._solver == "returns":
             weights[:, self._champion(certainty=0.5)] = 1
@@ -58,10 +62,9 @@ class Contest:
             edges = self._edges()[0][np.ix_(allowed, allowed)]
             weights[:, allowed] = alpha_rank(edges / (np.abs(edges).max() or 1))
         elif self._sides == 2:
+            payoffs = self._table.mean_return - to_deliver * _doubt(self._table)
             for side in range(2):
-                weights[side, allowed] = solve_zero_sum(self._table.mean_return[allowed, :, side])[
-                    0
-                ]
+                weights[side, allowed] = solve_zero_sum(payoffs[allowed, :, side])[0]
         else:
             weights[:, allowed] = solve_zero_sum(self._edges()[0][allowed])[0]
         weights[weights < SMALLEST_WEIGHT] = 0
@@ -73,7 +76,7 @@ class Contest:
         if champion is not None:
             return [(1.0, [int(self.contenders[champion])] * self._sides)]
         # One draw picks a snapshot for every side, so few members give each side its own mixture.
-        totals = np.cumsum(self.mixtures(own_only=True), axis=1)
+        totals = np.cumsum(self.mixtures(to_deliver=True), axis=1)
         edges = np.unique(np.r_[0, totals.ravel()].round(9))
         picks = [np.searchsorted(total, (edges[1:] + edges[:-1]) / 2) for total in totals]
         members = self.contenders[np.transpose(picks)].tolist()
@@ -155,9 +158,22 @@ class Contest:
 
     def _champion(self, certainty: float) -> int | None:
         edges, errors = self._edges()
-        beaten = (edges > certainty * errors + 1e-9 * np.abs(edges).max())[self._own].any(axis=0)
+        rounding = 1e-9 * np.abs(self._table.mean_return).max()
+        beaten = (edges > certainty * errors + rounding)[self._own].any(axis=0)
+        if self._sides == 2 and self._solver != "returns":
+            # A rival that wins on one side may lose as much on the other, so take the best on each.
+            sure = self._table.mean_return - certainty * np.sqrt(_variance(self._table) / 2)
+            beaten |= sure[self._own].max(axis=0).sum(axis=1) > rounding
         unbeaten = np.flatnonzero(self._own & ~beaten)
         return int(unbeaten[-1]) if len(unbeaten) else None
+
+
+def _doubt(table: Payoffs) -> np.ndarray:
+    """Each contender's typical standard error, [K, 1, S]; 0 where repeated games all end alike."""
+    played = table.games > 0
+    noise = table.mean_return_variance[played] > 1e-9 * table.mean_return[played] ** 2
+    errors = np.sqrt(np.where(played & noise.any(), _variance(table), 0))
+    return np.median(errors, axis=1, keepdims=True)
 
 
 def _variance(table: Payoffs) -> np.ndarray:

@@ -32,7 +32,7 @@ class Turn:
     """The N full game states as `Games.positions` gives them, or None."""
 
     def part(self, rows: np.ndarray) -> Turn:
-        """Some of the decisions, for a player that looks at no positions."""
+        """Some of the decisions."""
         return Turn(
             self.group,
             self.slots[rows],
@@ -41,7 +41,7 @@ class Turn:
             self.masks[rows],
             self.rng,
             view=lambda row: self.view(rows[row]),
-            positions=lambda: None,
+            positions=lambda: _rows_of(self.positions(), rows),
         )
 
 
@@ -97,6 +97,12 @@ class Player(ABC):
             view=lambda _: (observation, info),
             positions=lambda: None,
         )
+
+
+def _rows_of(positions: Any, rows: np.ndarray) -> Any:
+    if isinstance(positions, list):
+        return [positions[row] for row in rows]
+    return None if positions is None else positions[rows]
 
 
 def by_value(values: np.ndarray) -> list[tuple[int, np.ndarray]]:

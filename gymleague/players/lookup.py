@@ -1,8 +1,10 @@
 """From any way of naming a player to a `Player`."""
 
+import copy
 import inspect
 import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,7 @@ from gymleague.players.random import RandomPlayer
 
 DELIVERED_FILE = "player.safetensors"
 SNAPSHOT_FOLDER = "snapshots"
+SEARCHES = ("alphabeta", "mcts", "search")
 
 
 def load(
@@ -29,25 +32,26 @@ def load(
     """Get a player, ready to `act`.
 
     `player` is a run folder, one of its snapshots ("runs/c4@main-0007"), a saved player's file,
-    "random", "alphabeta:4", "mcts:1000", "file.py:factory", or your own object with `act`. All but
-    trained players need the `game`; given one, a trained player is checked against it. A player
-    trained with your own `network` or `sensor` needs it again, as loading runs no code from a run.
+    "random", "alphabeta:4", "mcts:1000", "search:200:runs/c4", "file.py:factory", or your own
+    object with `act`. All but trained players need the `game`; given one, a trained player is
+    checked against it. A player trained with your own `network` or `sensor` needs it again, as
+    loading runs no code from a run.
     """
     own_sensor = resolve(sensor)
     found = None if game is None else find_game(game, sensor=own_sensor)
     if isinstance(player, str | Path):
         text = str(player)
-        kind, _, setting = text.partition(":")
         if text == "random":
             return RandomPlayer(_needed(found, text).spec, seed)
-        if kind in ("alphabeta", "mcts") and not Path(text).exists():
-            return _search_player(kind, setting, _needed(found, text), seed)
+        if _names_search(text):
+            guide = partial(load, game=found, seed=seed, network=network, sensor=own_sensor)
+            return _search_player(text, _needed(found, text), seed, guide)
         if path := _saved_file(text):
             from gymleague.players.saved import load_player  # Only trained players need torch.
 
             player = load_player(path, seed, resolve(network), own_sensor)
         else:
-            player = _made_by(text)
+            player = _made_from(_imported(text))
     if isinstance(player, Player):
         if found:
             player.spec.require_same_spaces(found.spec)
@@ -55,6 +59,18 @@ def load(
     if not callable(getattr(player, "act", player)) or inspect.isclass(player):
         raise InputError(f"{player!r} is not a player; give an object with act(observation, info)")
     return OutsidePlayer(_needed(found, "your own player").spec, player)
+
+
+def portable(player: Any, game: Game, network: Any, sensor: Any) -> Callable[[Game], Player]:
+    """A function from the game to the player, which takes along all that it needs when pickled.
+
+    A user's factory is called where the player is to play, so what it makes need not pickle.
+    """
+    if not isinstance(player, str):
+        return partial(load, player)
+    if player == "random" or _names_search(player) or _saved_file(player):
+        return partial(_copy_of, load(player, game, network=network, sensor=sensor))
+    return partial(_load_made_from, _imported(player))
 
 
 def resolve(code: str | Callable[..., Any] | None) -> Callable[..., Any] | None:
@@ -87,7 +103,21 @@ def _needed(game: Game | None, player: str) -> Game:
     return game
 
 
-def _search_player(kind: str, setting: str, game: Game, seed: int | None) -> Player:
+def _names_search(text: str) -> bool:
+    return text.partition(":")[0] in SEARCHES and not Path(text).exists()
+
+
+def _search_player(
+    text: str, game: Game, seed: int | None, guide: Callable[[str], Player]
+) -> Player:
+    kind, _, setting = text.partition(":")
+    if kind == "search":
+        from gymleague.players.search_guided import guided
+
+        simulations, _, trained = setting.partition(":")
+        if not (simulations.isdecimal() and trained):
+            raise InputError("search needs a number and a trained player, as in search:200:runs/c4")
+        return guided(game, guide(trained), int(simulations), seed)
     from gymleague.players.search import AlphaBetaPlayer, MCTSPlayer  # Compiled on first use.
 
     player, example = (AlphaBetaPlayer, 4) if kind == "alphabeta" else (MCTSPlayer, 1000)
@@ -114,14 +144,25 @@ def _saved_file(text: str) -> Path | None:
     return None
 
 
-def _made_by(reference: str) -> Any:
-    """What "file.py:name" names, called if it is a factory and not already a player."""
+def _copy_of(player: Player, _: Game) -> Player:
+    return copy.deepcopy(player)
+
+
+def _load_made_from(found: Any, game: Game) -> Player:
+    return load(_made_from(found), game)
+
+
+def _imported(reference: str) -> Any:
     source, colon, name = reference.rpartition(":")
     if not colon or not source or not name.isidentifier():
         beside = Path(reference).parent
         runs = [str(file.parent) for file in beside.glob(f"*/{DELIVERED_FILE}")]
         raise unknown("player", reference, ["random", "alphabeta:4", "mcts:1000", *runs])
-    found = import_object(reference)
+    return import_object(reference)
+
+
+def _made_from(found: Any) -> Any:
+    """The object, called if it is a factory and not already a player."""
     if not callable(found) or (hasattr(found, "act") and not inspect.isclass(found)):
         return found
     try:

@@ -28,6 +28,7 @@ def save_player(
         "network": {
             "hidden": sample.hidden,
             "frames": sample.frames,
+            "patterns": sample.patterns,
             "custom": sample.custom,
             "symmetries": sample.symmetries,
         },
@@ -80,7 +81,13 @@ def _build(
     def network(group: int, weights: dict[str, Any]) -> QNetwork:
         own = module if shape["custom"] else None
         built = QNetwork(
-            spec, group, shape["hidden"], shape["frames"], own, symmetries=shape["symmetries"]
+            spec,
+            group,
+            shape["hidden"],
+            shape["frames"],
+            own,
+            symmetries=shape["symmetries"],
+            patterns=shape.get("patterns", 0),
         )
         built.averaging = True
         try:

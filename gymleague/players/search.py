@@ -31,7 +31,9 @@ def can_search(game: Game) -> bool:
     return _obstacle(game, dice_allowed=False) is None
 
 
-class _SearchPlayer(Player):
+class SearchPlayer(Player):
+    """Finds the positions of a turn, and searches them in the way that their kind allows."""
+
     def __init__(self, game: Game, name: str, seed: int | None, *, dice_allowed: bool) -> None:
         if reason := _obstacle(game, dice_allowed=dice_allowed):
             raise InputError(f"{name} cannot play {game.spec.name}: {reason}; use another player")
@@ -50,7 +52,7 @@ class _SearchPlayer(Player):
                 f"{self._name} needs the state of {self.spec.name}, which an observation does "
                 "not give; play it through gymleague.tournament instead of act"
             )
-        return np.array([self._search_openspiel(state, turn.rng) for state in positions], np.int32)
+        return self._search_openspiel(positions, turn.rng)
 
     @abstractmethod
     def _search_compiled(
@@ -58,7 +60,7 @@ class _SearchPlayer(Player):
     ) -> np.ndarray: ...
 
     @abstractmethod
-    def _search_openspiel(self, state: Any, rng: np.random.Generator) -> int: ...
+    def _search_openspiel(self, states: list[Any], rng: np.random.Generator) -> np.ndarray: ...
 
     def _restored(self, rules: Rules, turn: Turn) -> np.ndarray:
         if rules.restore is None:
@@ -83,14 +85,14 @@ class _SearchPlayer(Player):
         return positions
 
 
-class AlphaBetaPlayer(_SearchPlayer):
+class AlphaBetaPlayer(SearchPlayer):
     """Looks `depth` moves ahead for wins and losses, and picks at random among the best moves.
 
     A quicker win or a slower loss is better. It expects every other seat to oppose it.
     """
 
     def __init__(self, game: Game, depth: int, seed: int | None = None) -> None:
-        self.depth = _within("the depth of alphabeta", depth, MAX_DEPTH)
+        self.depth = within("the depth of alphabeta", depth, MAX_DEPTH)
         super().__init__(game, f"alphabeta:{depth}", seed, dice_allowed=False)
 
     def _search_compiled(
@@ -102,11 +104,13 @@ class AlphaBetaPlayer(_SearchPlayer):
             raise self._too_deep(MAX_COMPILED_MOVES)
         return actions
 
-    def _search_openspiel(self, state: Any, rng: np.random.Generator) -> int:
-        action = search_openspiel.alpha_beta(state, rng, self.depth, MAX_OPENSPIEL_MOVES)
-        if action == TOO_DEEP:
-            raise self._too_deep(MAX_OPENSPIEL_MOVES)
-        return action
+    def _search_openspiel(self, states: list[Any], rng: np.random.Generator) -> np.ndarray:
+        actions = np.zeros(len(states), np.int32)
+        for row, state in enumerate(states):
+            actions[row] = search_openspiel.alpha_beta(state, rng, self.depth, MAX_OPENSPIEL_MOVES)
+            if actions[row] == TOO_DEEP:
+                raise self._too_deep(MAX_OPENSPIEL_MOVES)
+        return actions
 
     def _too_deep(self, limit: int) -> InputError:
         return InputError(
@@ -115,11 +119,11 @@ class AlphaBetaPlayer(_SearchPlayer):
         )
 
 
-class MCTSPlayer(_SearchPlayer):
+class MCTSPlayer(SearchPlayer):
     """Monte Carlo tree search (UCT), with one random rollout for each of its `simulations`."""
 
     def __init__(self, game: Game, simulations: int, seed: int | None = None) -> None:
-        self.simulations = _within("the simulations of mcts", simulations, MAX_SIMULATIONS)
+        self.simulations = within("the simulations of mcts", simulations, MAX_SIMULATIONS)
         super().__init__(game, f"mcts:{simulations}", seed, dice_allowed=True)
 
     def _search_compiled(
@@ -128,8 +132,9 @@ class MCTSPlayer(_SearchPlayer):
         search = search_compiled.uct
         return _search_rows(search, rules, positions, rng, self.simulations, EXPLORATION)
 
-    def _search_openspiel(self, state: Any, rng: np.random.Generator) -> int:
-        return search_openspiel.uct(state, rng, self.simulations, EXPLORATION)
+    def _search_openspiel(self, states: list[Any], rng: np.random.Generator) -> np.ndarray:
+        search = search_openspiel.uct
+        return np.array([search(state, rng, self.simulations, EXPLORATION) for state in states])
 
 
 def _search_rows(
@@ -149,7 +154,8 @@ def _search_rows(
     return actions
 
 
-def _within(what: str, value: int, limit: int) -> int:
+def within(what: str, value: int, limit: int) -> int:
+    """A search's setting, if it is from 1 to `limit`."""
     if not isinstance(value, int | np.integer) or not 1 <= value <= limit:
         raise InputError(f"{what} must be a whole number from 1 to {limit:,}, not {value!r}")
     return int(value)

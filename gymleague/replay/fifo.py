@@ -1,11 +1,20 @@
 """The one store of experience: columns in a first-in, first-out ring."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from gymleague.replay.batches import count_rows
+
+Allocator = Callable[[str, tuple[int, ...], np.dtype], Any]
+"""Gives the zeroed ring for a column of a name, shape and dtype."""
+
+
+def in_memory(_: str, shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    """The usual `Allocator`."""
+    return np.zeros(shape, dtype)
 
 
 class Transition(NamedTuple):
@@ -37,13 +46,15 @@ class ExperienceReplayBuffer:
     """A first-in, first-out buffer of `size` rows, which drops the oldest when it is full.
 
     Each row keeps its *position*, the count of rows that came before it; the buffer holds the
-    positions from `start` up to `stop`. The first rows fix the columns and their shapes.
+    positions from `start` up to `stop`. The first rows fix the columns and their shapes, and
+    `allocate` makes their rings.
     """
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, *, allocate: Allocator = in_memory) -> None:
         if size < 1:
             raise ValueError(f"a buffer's size must be at least 1, not {size}")
         self.size = size
+        self._allocate = allocate
         self.start = self.stop = 0
         self._columns: dict[str, np.ndarray] = {}  # each [size, ...]
 
@@ -114,14 +125,14 @@ class ExperienceReplayBuffer:
     def _make_room_for(self, columns: Mapping[str, np.ndarray]) -> None:
         if not self._columns:
             self._columns = {
-                name: np.zeros((self.size, *column.shape[1:]), column.dtype)
+                name: self._allocate(name, (self.size, *column.shape[1:]), column.dtype)
                 for name, column in columns.items()
             }
         if columns.keys() != self._columns.keys():
             raise ValueError(f"the buffer holds {list(self._columns)}, not {list(columns)}")
         for name, ring in self._columns.items():
             column = columns[name]
-            if column.size // len(column) != ring.size // self.size:
+            if column.size // len(column) != math.prod(ring.shape[1:]):
                 raise ValueError(
                     f"{name} has shape {ring.shape[1:]} in the buffer, not {column.shape[1:]}"
                 )

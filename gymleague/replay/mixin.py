@@ -7,7 +7,7 @@ import numpy as np
 
 from gymleague.errors import unknown
 from gymleague.replay.batches import DEFAULT_POLICY_ID, MultiAgentBatch, SampleBatch, spans
-from gymleague.replay.fifo import ExperienceReplayBuffer
+from gymleague.replay.fifo import Allocator, ExperienceReplayBuffer, in_memory
 from gymleague.replay.units import UNITS
 
 DrawOrder = Literal["random", "shuffled"]
@@ -23,8 +23,8 @@ class Draw(NamedTuple):
 class Store:
     """One policy's rows, and two queues of the items that they form: all, and the fresh ones."""
 
-    def __init__(self, capacity: int) -> None:
-        self.rows = ExperienceReplayBuffer(capacity)
+    def __init__(self, capacity: int, allocate: Allocator) -> None:
+        self.rows = ExperienceReplayBuffer(capacity, allocate=allocate)
         self.items = ExperienceReplayBuffer(capacity)
         self.fresh = ExperienceReplayBuffer(capacity)
 
@@ -46,7 +46,7 @@ class MultiAgentMixInReplayBuffer:
     `storage_unit` says what an item is: "timesteps", "sequences", "episodes" or "fragments".
     `replay_ratio` is the share of a sample that is replayed. A policy gives nothing until it has
     had `learning_starts` timesteps. Replayed items are drawn at "random", with repeats, or
-    "shuffled", with none within a sample.
+    "shuffled", with none within a sample. `allocate` is that of `ExperienceReplayBuffer`.
     """
 
     def __init__(
@@ -58,6 +58,7 @@ class MultiAgentMixInReplayBuffer:
         seed: int | None = None,
         *,
         order: DrawOrder = "random",
+        allocate: Allocator = in_memory,
     ) -> None:
         if not 0 <= replay_ratio <= 1:
             raise ValueError(f"replay_ratio must be between 0 and 1, not {replay_ratio}")
@@ -73,6 +74,7 @@ class MultiAgentMixInReplayBuffer:
         self.learning_starts = learning_starts
         self.order = order
         self.stores: dict[str, Store] = {}
+        self._allocate = allocate
         self._rng = np.random.default_rng(seed)
 
     def __len__(self) -> int:
@@ -93,7 +95,7 @@ class MultiAgentMixInReplayBuffer:
         for policy_id, (columns, lengths) in cut.items():
             if len(lengths):
                 if policy_id not in self.stores:
-                    self.stores[policy_id] = Store(self.capacity)
+                    self.stores[policy_id] = Store(self.capacity, self._allocate)
                 self.stores[policy_id].add(columns, lengths)
 
     def sample(self, n: int) -> MultiAgentBatch:
@@ -131,7 +133,9 @@ class MultiAgentMixInReplayBuffer:
     def restore(self, state: Mapping[str, Any]) -> None:
         """Go on from a `state` of a buffer of the same capacity."""
         self._rng.bit_generator.state = state["rng"]
-        self.stores = {policy_id: Store(self.capacity) for policy_id in state["stores"]}
+        self.stores = {
+            policy_id: Store(self.capacity, self._allocate) for policy_id in state["stores"]
+        }
         for policy_id, store in self.stores.items():
             for name, queue in vars(store).items():
                 queue.restore(state["stores"][policy_id][name])

@@ -12,11 +12,11 @@ import torch
 from gymleague.training.budget import DEFAULT_SECONDS, Budget
 from gymleague.training.config_input import read_config
 from gymleague.training.epochs import Epochs
-from gymleague.training.preparation import Code, Request, prepare_new, prepare_resumed
+from gymleague.training.preparation import Code, Request, Setup, prepare_new, prepare_resumed
 from gymleague.training.reporter import Metric, Reporter
 from gymleague.training.run_folder import RunFolder
 from gymleague.training.status import TrainingResult, TrainingStatus
-from gymleague.training.trainer import Setup, Trainer
+from gymleague.training.trainer import Trainer
 
 
 class Training:
@@ -27,6 +27,7 @@ class Training:
     minutes. `out` is its folder, by default a new one under `runs`. `config` is a TOML file, and
     `settings` such as `{"learner.batch_size": 256}` override it. `network` and `sensor` are your
     own classes, and `metric` is your own function from the learner, as a player, to a number.
+    With `ray` ("local", or a cluster's address), `workers` counts the Ray actors that play.
     """
 
     def __init__(
@@ -43,6 +44,7 @@ class Training:
         game_args: Mapping[str, Any] | None = None,
         compiled: bool = True,
         workers: int | None = None,
+        ray: str | None = None,
         device: str = "auto",
         network: Code = None,
         sensor: Code = None,
@@ -52,10 +54,10 @@ class Training:
         given = read_config(
             config, {**(settings or {}), **({"league.preset": league} if league else {})}
         )
-        request = Request(game, game_args or {}, compiled, network, sensor, workers, device)
+        request = Request(game, game_args or {}, compiled, network, sensor, workers, ray, device)
         folder = RunFolder(_unused_folder(game) if out is None else out)
-        setup = prepare_new(folder, request, given, budget, seed)
         with _kept_on_success() as resources:
+            setup = prepare_new(folder, request, given, budget, seed, resources)
             trainer = Trainer(setup, resources)
             resources.enter_context(folder.locked())
             folder.require_vacant()
@@ -70,6 +72,7 @@ class Training:
         time: str | float | None = None,
         moves: int | None = None,
         workers: int | None = None,
+        ray: str | None = None,
         device: str = "auto",
         game: Any = None,
         game_args: Mapping[str, Any] | None = None,
@@ -91,6 +94,7 @@ class Training:
             network or record.network,
             sensor or record.sensor,
             workers,
+            ray,
             device,
         )
         training = cls.__new__(cls)
@@ -99,7 +103,7 @@ class Training:
             checkpoint = folder.checkpoint()
             extended = granted != Budget()
             setup = prepare_resumed(
-                folder, request, granted if extended else record.budget, checkpoint
+                folder, request, granted if extended else record.budget, checkpoint, resources
             )
             training._open(setup, Trainer(setup, resources), resources, metric, checkpoint)
         if extended:
@@ -135,7 +139,7 @@ class Training:
             setup.record.config,
             setup.machine.workers,
         )
-        self.sides = len(setup.record.sides)
+        self.sides, self.on_ray = len(setup.record.sides), setup.machine.ray
         self._threads = setup.machine.threads
         self._result: TrainingResult | None = None
         folder.rewind(checkpoint, {league.members[id].name for id in league.ids("snapshot")})

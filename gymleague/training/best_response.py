@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from gymleague.arena.matches import Schedule, play_schedule
+from gymleague.arena.matches import Schedule, play_out
 from gymleague.errors import InputError
 from gymleague.games.contract import Game
 from gymleague.games.profile import profile_game, side_returns
 from gymleague.players.lookup import load
 from gymleague.training.api import train
-from gymleague.training.matchmaker import side_of_seats
+from gymleague.training.seating import side_of_seats
 
 MOST_GAMES_PER_SIDE = 50_000
 
@@ -50,10 +50,8 @@ def best_response_gain(game: Game, player: str | Path, seed: int = 0, **options:
     seating = (side_of_seats(sides) == responding[:, None]).astype(np.int64)
     rng = np.random.default_rng([seed, 2])
     schedule = Schedule(seating, np.tile(rng.integers(2**31, size=count), len(sides) + 1))
-    returns = np.zeros(seating.shape)
     with game.open(min(count, 2048 if game.compiled else 32)) as games:
-        for finished in play_schedule(games, players.__getitem__, schedule, rng):
-            returns[finished.matches] = finished.returns
+        returns = next(filter(None, play_out(games, players.__getitem__, schedule, rng))).returns
     usual, *exploited = side_returns(returns, sides).reshape(-1, count, len(sides))
     gains = np.mean([run[:, side] - usual[:, side] for side, run in enumerate(exploited)], axis=0)
     mean, margin = float(gains.mean()), float(1.96 * gains.std(ddof=1) / count**0.5)

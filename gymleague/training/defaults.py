@@ -6,7 +6,7 @@ so that the same seed and moves give the same run.
 
 import math
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -21,21 +21,31 @@ from gymleague.training.budget import SECONDS_PER_EPOCH, Budget
 from gymleague.training.config import Config
 from gymleague.training.machine import bf16_helps, require_memory
 
-FLOPS = 8e10
 CONVOLUTION_FLOPS = 4e6
-SECONDS_PER_UPDATE = 7e-4
 SECONDS_PER_PYTHON_MOVE = 4e-5
 REPLAY_BYTES = 2**29
 ROW_OVERHEAD_BYTES = 52
 
 
+class Pace(NamedTuple):
+    """What a kind of device does: in fp32, and for an update however small."""
+
+    flops: float
+    seconds_per_update: float
+    batch: int
+    """The largest batch that is worth its time."""
+
+
+PACES = {"cpu": Pace(8e10, 7e-4, 1024), "cuda": Pace(2e12, 2e-3, 4096)}
+
+
 def complete(
-    given: Config, game: Game, profile: Profile, budget: Budget, device: torch.device
+    given: Config, game: Game, profile: Profile, budget: Budget, device: torch.device, actors: int
 ) -> Config:
-    """The config with every setting that the user left out filled in."""
+    """The config with every setting that the user left out filled in, for so many play loops."""
     draft = _Draft(given)
     _shape_network(draft, game, profile, budget, device)
-    moves = _pace_learning(draft, game, profile, budget)
+    moves = _pace_learning(draft, game, profile, budget, PACES[device.type], actors)
     _tune_learner(draft, game, profile)
     _plan_league(draft, game, profile, moves)
     _size_replay(draft, game, profile, moves)
@@ -74,7 +84,9 @@ def _shape_network(
     images = any(group.image for group in groups)
     small = max(group.width + group.actions.count for group in groups) <= 48
     hidden = [128] if images else [128, 128] if small else [256, 256]
-    if _is_fast_board(game, profile) and not small:
+    if device.type == "cuda" and not small:
+        hidden = [512] if images else [512, 512]
+    elif _is_fast_board(game, profile) and not small:
         long_run = (budget.seconds or 0) >= 600 or (budget.moves or 0) >= 6e7
         hidden = [384, 256, 256] if long_run else [192, 128, 128]
     draft.default("learner.hidden", hidden)
@@ -86,36 +98,41 @@ def _shape_network(
         draft.sections["learner"]["precision"] = "bf16" if faster else "fp32"
 
 
-def _pace_learning(draft: _Draft, game: Game, profile: Profile, budget: Budget) -> float:
+def _pace_learning(
+    draft: _Draft, game: Game, profile: Profile, budget: Budget, pace: Pace, actors: int
+) -> float:
     """Balance playing against learning, and return the moves that the run is expected to last."""
     groups, learner = game.spec.groups, draft.given.learner
-    speed = FLOPS * (2 if draft["learner.precision"] == "bf16" else 1)
+    speed = pace.flops * (2 if draft["learner.precision"] == "bf16" else 1)
     forward = max(_flops(group, draft) for group in groups) / speed
     playing = profile.seconds_per_move if budget.seconds else SECONDS_PER_PYTHON_MOVE
     playing = 3e-7 if game.compiled else playing + 1e-5
-    row = 5 * forward + SECONDS_PER_UPDATE / (1024 if game.compiled else 256)
+    row = 5 * forward + pace.seconds_per_update / (pace.batch / (1 if game.compiled else 4))
     # Spend as long on learning as on playing, and more where moves are few anyway.
     scarcity = (
         0 if budget.moves is None else min(4.0 if forward < 1e-5 else 1.0, 1e6 / budget.moves)
     )
     most_reuse = 2 if _needs_mixture(profile) else 8
-    reuse = learner.samples_per_move or _clip(max(playing / row, scarcity), 16 / 15, most_reuse)
+    reuse = learner.samples_per_move or _clip(
+        max(playing / actors / row, scarcity), 16 / 15, most_reuse
+    )
     ratio = draft.default("replay.replay_ratio", math.floor(max(1 - 1 / reuse, 0) * 16) / 16)
     if ratio == 1:
         draft.sections["learner"]["samples_per_move"] = reuse = learner.samples_per_move or 4.0
     elif learner.samples_per_move is None:
         reuse = 1 / (1 - ratio)
-    by_time = (budget.seconds or math.inf) / (playing + forward + reuse * row)
+    by_time = (budget.seconds or math.inf) / ((playing + forward) / actors + reuse * row)
     moves = min(by_time, budget.moves or math.inf)
 
-    batch = draft.default("learner.batch_size", _power_of_two(moves * reuse / 4000, 32, 1024))
+    batch = draft.default("learner.batch_size", _power_of_two(moves * reuse / 4000, 32, pace.batch))
     seats = profile.mean_moves / profile.mean_steps
     most = (
         (2 if profile.opening else 4) * batch / seats
         if game.compiled
         else min(128, 2e-2 / playing / seats)
     )
-    games = _power_of_two(min(most, moves / profile.mean_moves / 32, moves / seats / 256), 4, 4096)
+    each = min(moves / profile.mean_moves / 32, moves / seats / 256) / actors
+    games = _power_of_two(min(most, each), 4, 4 * pace.batch)
     draft.default("training.games_at_once", games)
     draft.default(
         "training.epoch_moves",

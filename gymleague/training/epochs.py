@@ -46,7 +46,7 @@ class Epochs:
         self._reporter.restore(state["reporter"])
         self.budget, self._finished = Budget(**state["budget"]), state["finished"]
         self._epoch, self._seconds_before = state["epoch"], state["seconds"]
-        self._epoch_moves, self._moves_before = state["epoch_moves"], self._trainer.loop.moves
+        self._epoch_moves, self._moves_before = state["epoch_moves"], self._trainer.moves
 
     def grant(self, budget: Budget) -> None:
         """Replace what is left of the budget with this much."""
@@ -74,7 +74,7 @@ class Epochs:
                     break
                 yield status
         except Exception:
-            self._trainer.loop.live[:] = False  # They may have stopped in the middle of a step.
+            self._trainer.actor.loop.live[:] = False  # They may have stopped within a step.
             self._save()
             raise
         except GeneratorExit:
@@ -95,11 +95,11 @@ class Epochs:
         return TrainingResult(
             run=self._folder.path,
             game=self._record.game,
-            moves=trainer.loop.moves,
+            moves=trainer.moves,
             games=trainer.games,
             snapshots=len(trainer.league.ids("snapshot")),
             seconds=seconds,
-            moves_per_second=(trainer.loop.moves - self._moves_before) / seconds,
+            moves_per_second=(trainer.moves - self._moves_before) / seconds,
             delivered=delivered,
             status=self._status,
             stopped=self._stopped.message if self._stopped else None,
@@ -112,7 +112,7 @@ class Epochs:
             if not self._train_epoch():
                 return None
             self._epoch += 1
-            used = self.budget.progress(self._seconds(), self._trainer.loop.moves)
+            used = self.budget.progress(self._seconds(), self._trainer.moves)
             start = self.budget.progress(self._seconds_before, self._moves_before)
             progress = 1.0 if self._finished or start == 1 else (used - start) / (1 - start)
             status = self._reporter.end_epoch(self._epoch, self._seconds(), progress)
@@ -125,18 +125,18 @@ class Epochs:
     def _train_epoch(self) -> bool:
         """Step to the end of an epoch, or of the budget. False if a signal came first."""
         trainer, size = self._trainer, self._epoch_moves
-        end = (trainer.loop.moves // size + 1) * size
+        end = (trainer.moves // size + 1) * size
         reserve = self._reserve()
         while not self._interrupts.received:
             trainer.evaluate(self._stop_at(reserve))
-            progress = self.budget.progress(self._seconds(), trainer.loop.moves, reserve)
+            progress = self.budget.progress(self._seconds(), trainer.moves, reserve)
             if self._interrupts.received:
                 break
             if not math.isfinite(sum(trainer.tally.loss[-1:])):
                 return True
             if progress >= 1:
                 return self._finish(reserve)
-            if trainer.loop.moves >= end:
+            if trainer.moves >= end:
                 return True
             trainer.step(progress)
             if time.monotonic() >= self._next_save:
@@ -146,12 +146,10 @@ class Epochs:
     def _finish(self, reserve: float) -> bool:
         """Take the last snapshots, and settle the verdict with the time that is left."""
         trainer, league = self._trainer, self._trainer.league
-        if league.members[-1].moves < trainer.loop.moves and trainer.is_finite():
+        if league.members[-1].moves < trainer.moves and trainer.is_finite():
             share = self._record.config.league.evaluation * FINAL_MOVES_SHARE
             mains = [learner for learner in league.learners if league.role_of(learner).main]
-            trainer.end_phase(
-                mains, FINAL_ROUNDS, share * (trainer.loop.moves - self._moves_before)
-            )
+            trainer.end_phase(mains, FINAL_ROUNDS, share * (trainer.moves - self._moves_before))
         trainer.evaluate(self._stop_at(reserve / 3))
         last_moment = self._stop_at(min(reserve / 8, 1.0))
         trainer.evaluator.measure(trainer.verdict(), trainer.games // 100, last_moment)

@@ -5,33 +5,28 @@ from typing import Any
 
 import numpy as np
 
-from gymleague.arena.matches import Schedule, play_schedule
-from gymleague.games.contract import Games
+from gymleague.arena.matches import Outcome, Schedule
 from gymleague.games.profile import side_returns
 from gymleague.league.contest import Contest, Fixtures, Verdict
 from gymleague.league.manager import LeagueManager
-from gymleague.players.contract import Player
 from gymleague.replay.batches import spans
-from gymleague.training.matchmaker import side_of_seats
 from gymleague.training.run_folder import RunRecord
+from gymleague.training.seating import side_of_seats
 
 MOST_GAMES_IN_A_ROUND = 2**20
 PROGRESS_GAMES = 200
 HEADLINE_GAMES = 2_000
+
+Play = Callable[[Schedule, np.random.Generator, Callable[[], bool]], Outcome | None]
+"""Plays a schedule of the league's ids; None if it is told to stop first."""
 
 
 class Evaluator:
     """Works through a queue of rounds. A round counts whole or not at all, so stopping early
     neither favours short games nor changes what a resumed run does."""
 
-    def __init__(
-        self,
-        league: LeagueManager,
-        record: RunRecord,
-        games: Callable[[], Games],
-        players: Callable[[int], Player],
-    ) -> None:
-        self._league, self._record, self._games, self._players = league, record, games, players
+    def __init__(self, league: LeagueManager, record: RunRecord, play: Play) -> None:
+        self._league, self._record, self._play_schedule = league, record, play
         self._settings = record.config.league
         self._sides = tuple(map(tuple, record.sides))
         rules = [rule for role in league.roles.values() for rule in role.opponents]
@@ -139,16 +134,12 @@ class Evaluator:
         seeds = (self._record.seed * 1_000_003 + spans(fixtures.played, fixtures.games)) % 2**31
         schedule = Schedule(seating, seeds[: len(side)], self._record.opening)
         rng = np.random.default_rng([self._record.seed, self._played])
-        returns, moves = np.zeros(seating.shape), 0
-        for finished in play_schedule(self._games(), self._players, schedule, rng):
-            if stop():
-                return False
-            returns[finished.matches] = finished.returns
-            moves = finished.moves
-        returns, ends = side_returns(returns, self._sides), np.cumsum(fixtures.games)
+        if (outcome := self._play_schedule(schedule, rng, stop)) is None:
+            return False
+        returns, ends = side_returns(outcome.returns, self._sides), np.cumsum(fixtures.games)
         for first, end in zip(ends - fixtures.games, ends, strict=True):
             pair = int(player[first]), int(opponent[first])
             self._league.record(*pair, side[first:end], returns[first:end])
-        self._credit -= moves
+        self._credit -= outcome.moves
         self._played += 1
         return True

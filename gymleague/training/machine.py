@@ -25,18 +25,20 @@ class Machine:
 
     device: torch.device
     workers: int
+    """Processes that step games or, with `ray`, actors that play them."""
+    ray: bool
     threads: int
     overlap: bool
     """Whether learning has a thread of its own. A Python game in this process would starve it."""
 
 
 def find_device(name: str) -> torch.device:
-    """The device of this name; "auto" is the CPU."""
+    """The device of this name; "auto" is a GPU where there is one."""
     if name not in DEVICES:
         raise unknown("device", name, DEVICES)
     if name == "cuda" and not torch.cuda.is_available():
         raise InputError("torch finds no CUDA device here; use --device cpu")
-    return torch.device("cuda" if name == "cuda" else "cpu")
+    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
 
 
 def usable_cores() -> int:

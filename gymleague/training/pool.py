@@ -1,58 +1,98 @@
 """A league's frozen players, read from disk as they are needed."""
 
+import copy
 from collections.abc import Callable, Mapping
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import lru_cache, partial
 from pathlib import Path
+from typing import Any
 
 import torch
 
 from gymleague.dqn.networks import ModuleFactory, QNetwork
+from gymleague.games.contract import Game
 from gymleague.games.spec import GameSpec
 from gymleague.league.manager import LeagueManager
 from gymleague.players.contract import Player
-from gymleague.players.lookup import snapshot_path
+from gymleague.players.lookup import load, portable, snapshot_path
 from gymleague.players.network import NetworkPlayer
 from gymleague.players.saved import load_networks
 
 CACHE_BYTES = 96 * 2**20
 
-Guests = Mapping[str, Callable[[], Player]]
-"""For each player from outside, by name, a way to load it."""
+Parcel = list[QNetwork] | Callable[[], Player]
+"""A frozen player: a snapshot's network for each group, or a way to load a guest."""
+
+
+@dataclass(frozen=True)
+class Guests:
+    """The players from outside, the baseline among them, and what it takes to load them."""
+
+    sources: Mapping[str, str]
+    """A PLAYER for each name."""
+    game: Game
+    network: ModuleFactory | None
+    sensor: Any
+
+    def load(self, name: str) -> Player:
+        return load(self.sources[name], self.game, network=self.network, sensor=self.sensor)
+
+    def portable(self, name: str) -> Callable[[], Player]:
+        loader = portable(self.sources[name], self.game, self.network, self.sensor)
+        return partial(loader, self.game)
 
 
 class Pool:
-    """Keeps the snapshots that were used last in memory, so a league of any size fits."""
+    """Keeps the `room` snapshots that were used last in memory, so a league of any size fits."""
 
     def __init__(
-        self,
-        run: Path,
-        spec: GameSpec,
-        league: LeagueManager,
-        guests: Guests,
-        module: ModuleFactory | None,
-        sample: list[QNetwork],
+        self, run: Path, league: LeagueManager, guests: Guests, sample: list[QNetwork]
     ) -> None:
-        self._run, self._spec, self._league = run, spec, league
-        self._guests, self._module = guests, module
+        self._run, self._league, self._guests = run, league, guests
+        self._spec = guests.game.spec
         weights = [tensor for network in sample for tensor in network.parameters()]
         self._device: torch.device = weights[0].device
-        room = CACHE_BYTES // sum(tensor.nbytes for tensor in weights)
-        self.networks = lru_cache(min(max(room, 8), 512))(self._read)
+        self.room = min(max(CACHE_BYTES // sum(tensor.nbytes for tensor in weights), 8), 512)
+        self.networks = lru_cache(self.room)(self._read)
 
     def players(self, bf16: bool) -> Callable[[int], Player]:
-        """Players by id for one play loop. They remember its slots, so each loop needs its own."""
-        guests: dict[str, Player] = {}
+        """Players by id, for one play loop in this process."""
+        return players_from(self._parcel, self._spec, bf16)
 
-        def find(member_id: int) -> Player:
-            member = self._league.members[member_id]
-            if member.kind == "snapshot":
-                return NetworkPlayer(self._spec, self.networks(member.name), bf16)
-            if member.name not in guests:
-                guests[member.name] = self._guests[member.name]()
-            return guests[member.name]
+    def portable(self, member_id: int) -> Parcel:
+        """A player in a form that needs neither this machine's files nor its GPU."""
+        member = self._league.members[member_id]
+        if member.kind == "snapshot":
+            return on_the_cpu(self.networks(member.name))
+        return self._guests.portable(member.name)
 
-        return find
+    def _parcel(self, member_id: int) -> Parcel:
+        member = self._league.members[member_id]
+        if member.kind == "snapshot":
+            return self.networks(member.name)
+        return partial(self._guests.load, member.name)
 
     def _read(self, name: str) -> list[QNetwork]:
-        networks = load_networks(snapshot_path(self._run, name), self._spec, self._module)
+        networks = load_networks(snapshot_path(self._run, name), self._spec, self._guests.network)
         return [network.to(self._device) for network in networks]
+
+
+def players_from(
+    parcels: Callable[[int], Parcel], spec: GameSpec, bf16: bool
+) -> Callable[[int], Player]:
+    """Players by id for one play loop. They remember its slots, so each loop needs its own."""
+    guests: dict[int, Player] = {}
+
+    def find(member_id: int) -> Player:
+        if member_id not in guests:
+            if isinstance(parcel := parcels(member_id), list):
+                return NetworkPlayer(spec, parcel, bf16)
+            guests[member_id] = parcel()
+        return guests[member_id]
+
+    return find
+
+
+def on_the_cpu(networks: list[QNetwork]) -> list[QNetwork]:
+    """Copies of networks, for a machine that may have no GPU."""
+    return [copy.deepcopy(network).cpu() for network in networks]

@@ -1,24 +1,25 @@
 """Checks everything that a run is given, and builds its parts, before anything is written."""
 
 import json
+import re
 import secrets
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from functools import partial
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from gymleague.dqn.networks import QNetwork
+from gymleague.arena.ray_cluster import ray_cluster
+from gymleague.dqn.networks import ModuleFactory, QNetwork
 from gymleague.errors import InputError, import_extra
 from gymleague.games.contract import Game
 from gymleague.games.lookup import find_game
 from gymleague.games.profile import Profile, profile_game
 from gymleague.games.spec import GameSpec
 from gymleague.league.manager import LeagueManager
-from gymleague.players.contract import Player
-from gymleague.players.lookup import load, resolve, snapshot_names, split_name
+from gymleague.players.lookup import resolve, snapshot_names, split_name
 from gymleague.training.budget import Budget
 from gymleague.training.config import Config
 from gymleague.training.defaults import complete, roles_of
@@ -29,13 +30,14 @@ from gymleague.training.machine import (
     usable_cores,
     worker_count,
 )
+from gymleague.training.pool import Guests
 from gymleague.training.run_folder import RunFolder, RunRecord
-from gymleague.training.trainer import Setup
 
 Code = str | Callable[..., Any] | None
 """A user's class or function, as itself or as "file.py:name"."""
 
 BASELINE_PREFIX = "baseline "
+MOST_WORKERS = 256
 
 
 @dataclass(frozen=True)
@@ -48,11 +50,31 @@ class Request:
     network: Code
     sensor: Code
     workers: int | None
+    ray: str | None
     device: str
 
 
+@dataclass(frozen=True)
+class Setup:
+    """All that a run is made of, checked and ready."""
+
+    folder: RunFolder
+    record: RunRecord
+    game: Game
+    machine: Machine
+    league: LeagueManager
+    networks: list[list[QNetwork]]
+    """Each learner's first network for each group."""
+    guests: Guests
+
+
 def prepare_new(
-    folder: RunFolder, request: Request, given: Config, budget: Budget, seed: int | None
+    folder: RunFolder,
+    request: Request,
+    given: Config,
+    budget: Budget,
+    seed: int | None,
+    resources: ExitStack,
 ) -> Setup:
     """A run that has not begun."""
     if seed is not None and not 0 <= seed < 2**32:
@@ -61,7 +83,9 @@ def prepare_new(
     device = find_device(request.device)
     game = _find(request, given)
     profile = profile_game(game)
-    config = complete(given, game, profile, budget, device)
+    request = _with_actors(request, resources)
+    actors = (request.workers or 1) if request.ray else 1
+    config = complete(given, game, profile, budget, device, actors)
     if len(profile.sides) == 1 and config.league.solver != "returns":
         raise InputError(f"{game.spec.name} has one side, so league.solver can only be 'returns'")
     guests = [_anchored(text) for text in config.league.players]
@@ -95,7 +119,11 @@ def prepare_new(
 
 
 def prepare_resumed(
-    folder: RunFolder, request: Request, budget: Budget, checkpoint: Mapping[str, Any] | None
+    folder: RunFolder,
+    request: Request,
+    budget: Budget,
+    checkpoint: Mapping[str, Any] | None,
+    resources: ExitStack,
 ) -> Setup:
     """A run as its checkpoint left it."""
     record = folder.record()
@@ -112,7 +140,18 @@ def prepare_resumed(
     game = _find(request, record.config)
     trained_on.require_same_spaces(game.spec)
     league = LeagueManager.from_state(checkpoint["league"]) if checkpoint else None
+    request = _with_actors(request, resources)
     return _assemble(folder, request, record, game, profile_game(game), budget, league)
+
+
+def _with_actors(request: Request, resources: ExitStack) -> Request:
+    """Join the request's cluster, if it has one. By default, all CPUs but the learner's play."""
+    if request.workers is not None and not 0 <= request.workers <= MOST_WORKERS:
+        raise InputError(f"workers is {request.workers}; give a number from 0 to {MOST_WORKERS}")
+    if request.ray is None:
+        return request
+    cpus = resources.enter_context(ray_cluster(request.ray))
+    return replace(request, workers=request.workers or min(max(cpus - 1, 1), MOST_WORKERS))
 
 
 def _assemble(
@@ -127,18 +166,16 @@ def _assemble(
     config, module = record.config, resolve(request.network)
     if config.training.tensorboard:
         import_extra("tensorboard", "tensorboard")
-    workers = request.workers
-    if workers is not None and not 0 <= workers <= 256:
-        raise InputError(f"workers is {workers}; give a number from 0 to 256")
+    workers, ray = request.workers, request.ray is not None
     workers = worker_count(game, profile, config, budget) if workers is None else workers
     overlap = usable_cores() > 1 and (game.compiled or workers > 0)
-    machine = Machine(find_device(request.device), workers, thread_count(config), overlap)
-    guests = _guests(config, partial(load, game=game, network=module, sensor=request.sensor))
+    machine = Machine(find_device(request.device), workers, ray, thread_count(config), overlap)
+    guests = _guests(config, game, module, request.sensor)
     if league is None:
         fade = 0.99 ** (1 / max(config.training.games_at_once / 256, 1))
         sides = len(record.sides)
         league = LeagueManager(roles_of(config, sides), sides=sides, fade=fade, seed=record.seed)
-        for name in guests:
+        for name in guests.sources:
             league.add(name, kind="baseline" if name.startswith(BASELINE_PREFIX) else "guest")
     learner = config.learner
     symmetries = game.rules.symmetry_orders() if game.rules and not request.sensor else []
@@ -149,12 +186,19 @@ def _assemble(
         for group, samples in enumerate(profile.observations):
             seed = int(torch.randint(2**31, (), generator=seeds))
             network = QNetwork(
-                game.spec, group, learner.hidden, learner.frames, module, seed, symmetries
+                game.spec,
+                group,
+                learner.hidden,
+                learner.frames,
+                module,
+                seed,
+                symmetries,
+                learner.patterns,
             )
             network.fit_inputs(samples)
             network.value_unit.fill_(record.value_scale or 1.0)
             networks[-1].append(network.to(machine.device))
-    return Setup(folder, record, game, machine, league, networks, module, guests)
+    return Setup(folder, record, game, machine, league, networks, guests)
 
 
 def _find(request: Request, config: Config) -> Game:
@@ -168,8 +212,8 @@ def _find(request: Request, config: Config) -> Game:
     )
 
 
-def _guests(config: Config, load_one: Callable[[str], Player]) -> dict[str, Callable[[], Player]]:
-    """The baseline and the guests by name. Each is loaded once here, to refuse a bad one early."""
+def _guests(config: Config, game: Game, module: ModuleFactory | None, sensor: Code) -> Guests:
+    """The baseline and the guests. Each is loaded once here, to refuse a bad one early."""
     sources = {}
     for name, source in map(split_name, config.league.players):
         run = source.removesuffix("@*")
@@ -181,9 +225,10 @@ def _guests(config: Config, load_one: Callable[[str], Player]) -> dict[str, Call
             raise InputError(f"{run} has no snapshots; name a folder made by train --out")
     if config.league.baseline:
         sources[BASELINE_PREFIX + config.league.baseline] = config.league.baseline
-    for source in sources.values():
-        load_one(source)
-    return {name: partial(load_one, source) for name, source in sources.items()}
+    guests = Guests(sources, game, module, sensor)
+    for name in sources:
+        guests.load(name)
+    return guests
 
 
 def _anchored(player: str) -> str:
@@ -196,6 +241,8 @@ def _reference(given: Any) -> str | None:
     """Text that finds the same thing from any working folder; None for a Python object."""
     if not isinstance(given, str):
         return None
+    if search := re.fullmatch(r"(search:\d+:)(.+)", given):
+        return f"{search[1]}{_reference(search[2])}"
     places = (given.rpartition(":")[0], given.rpartition("@")[0], given if "/" in given else "")
     on_disk = any(place and Path(place).exists() for place in places)
     return str(Path(given).absolute()) if on_disk else given

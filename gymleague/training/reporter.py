@@ -11,9 +11,10 @@ import numpy as np
 from gymleague.players.contract import Player
 from gymleague.players.network import NetworkPlayer
 from gymleague.training.health import Alarm, Monitor
+from gymleague.training.preparation import Setup
 from gymleague.training.status import TrainingStatus
-from gymleague.training.tally import Tally, mean
-from gymleague.training.trainer import Setup, Trainer
+from gymleague.training.tally import mean
+from gymleague.training.trainer import Trainer
 
 Metric = Callable[[Player], float]
 """A user's measure of the learner as it is now."""
@@ -39,8 +40,8 @@ class Reporter:
     def end_epoch(self, epoch: int, elapsed: float, progress: float) -> TrainingStatus:
         """Close the trainer's tally, and log it."""
         trainer, league = self._trainer, self._trainer.league
-        tally, trainer.tally = trainer.tally, Tally()
-        series, moves = tally.series(), trainer.loop.moves
+        tally = trainer.end_epoch()
+        series, moves = tally.series(), trainer.moves
         speed = (moves - self._last["moves"]) / max(elapsed - self._last["elapsed"], 1e-9)
         means = {name: mean(values) for name, values in series.items()}
         self._last |= {"moves": moves, "elapsed": elapsed}
@@ -60,6 +61,7 @@ class Reporter:
             snapshots=len(league.ids("snapshot")),
             moves_per_second=speed,
             alarms=tuple(self._monitor.update(epoch, {**series, "speed": np.array([speed])})),
+            staleness=mean(tally.staleness or [0]),
         )
         opponents = {league.members[id].name: games for id, games in tally.opponents().items()}
         line = {**asdict(status), **means, "opponents": opponents}

@@ -27,6 +27,8 @@ class TrainingStatus:
     moves_per_second: float = 0.0
     alarms: tuple[Alarm, ...] = ()
     """Those raised since the last status."""
+    staleness: float = 0.0
+    """With Ray: the mean number of updates by which the weights that played were behind."""
 
 
 @dataclass(frozen=True)

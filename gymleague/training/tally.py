@@ -17,7 +17,13 @@ class Tally:
     q_value: list[float] = field(default_factory=list)
     reward: list[float] = field(default_factory=list)
     lengths: list[np.ndarray] = field(default_factory=list)  # each [N] int64
-    results: list[np.ndarray] = field(default_factory=list)  # each as `Matchmaker.settle` gives it
+    results: list[np.ndarray] = field(default_factory=list)  # each as `Seating.settle` gives it
+    staleness: list[int] = field(default_factory=list)
+
+    def add(self, later: "Tally") -> None:
+        """Go on with another tally's series."""
+        for name, values in vars(later).items():
+            getattr(self, name).extend(values)
 
     def series(self) -> dict[str, np.ndarray]:
         """Each series by name. Scores and returns are the first learner's."""

@@ -1,4 +1,4 @@
-"""One learner of a league: its networks, its exploring player, and its way through replay."""
+"""One learner of a league: its networks, and its way through replay."""
 
 import copy
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -8,17 +8,12 @@ from typing import Any
 import numpy as np
 import torch
 
-from gymleague.arena.explorer import Explorer
-from gymleague.arena.recorder import Horizon
-from gymleague.dqn.inference import to_device
 from gymleague.dqn.learner import DoubleDQN, as_arrays, as_tensors
 from gymleague.dqn.networks import QNetwork
-from gymleague.games.spec import GameSpec
-from gymleague.players.network import NetworkPlayer
 from gymleague.replay.batches import MultiAgentBatch, SampleBatch
-from gymleague.replay.fifo import ExperienceReplayBuffer
 from gymleague.replay.mixin import MultiAgentMixInReplayBuffer
-from gymleague.training.config import Config
+from gymleague.training.batches import fitting_batch
+from gymleague.training.config import LearnerSettings
 
 WARM_UP_UPDATES = 32
 
@@ -26,64 +21,53 @@ WARM_UP_UPDATES = 32
 class Trainee:
     """Each group of seats has its own network and store.
 
-    With a `trace`, fresh rows are fitted to their λ-returns. Those go stale, so replayed rows
-    always get Double DQN targets.
+    Games are played with the `acting` copies of the networks, so that updates can run meanwhile.
     """
 
     def __init__(
         self,
         name: str,
-        spec: GameSpec,
         networks: Sequence[QNetwork],
-        config: Config,
+        settings: LearnerSettings,
         replay: MultiAgentMixInReplayBuffer,
         held_out: MultiAgentMixInReplayBuffer,
     ) -> None:
-        self._settings = settings = config.learner
+        self._settings = settings
         self._replay, self._held_out = replay, held_out
         self._policy_ids = [f"{name}/{group}" for group in range(len(networks))]
         self._credit = [0.0] * len(networks)
         self._first_weights = [as_arrays(network.state_dict()) for network in networks]
         self.networks = list(networks)
         self.learners = [self._learner(network) for network in networks]
-        self._acting = [copy.deepcopy(network).requires_grad_(False) for network in networks]
+        self.acting = [copy.deepcopy(network).requires_grad_(False) for network in networks]
         self._twins = [
             list(zip(played.state_dict().values(), learned.state_dict().values(), strict=True))
-            for played, learned in zip(self._acting, networks, strict=True)
+            for played, learned in zip(self.acting, networks, strict=True)
         ]
         self._shared_updates = [0] * len(networks)
-        self.explorer = Explorer(
-            NetworkPlayer(spec, self._acting, settings.precision == "bf16"),
-            config.training.games_at_once,
-            Horizon(settings.frames, settings.gamma, settings.trace or 0.0, settings.n_step),
-            settings.persistence,
-        )
-        self.explorer.temperature = settings.temperature
+        self.shared = self.restarts = 0
+        """In this call: the updates that have reached `acting`, and the times it began afresh."""
 
     def share_weights(self) -> None:
-        """Once the updates are done, pass them on to the explorer and, when due, the targets."""
+        """Once the updates are done, pass them on to `acting` and, when due, the targets."""
         period = self._settings.target_period
         for group, learner in enumerate(self.learners):
             if learner.updates // period > self._shared_updates[group] // period:
                 learner.renew_target()
             if learner.updates > self._shared_updates[group]:
+                self.shared += learner.updates - self._shared_updates[group]
                 self._share(group)
 
-    def store(self, held_out: np.ndarray, value_scale: float) -> np.ndarray:
-        """Move finished runs to replay, but for the slots `held_out`. Returns rows per group."""
-        counts = np.zeros(len(self.networks))
-        for group, recorder in enumerate(self.explorer.recorders):
-            policy_id = self._policy_ids[group]
-            self.networks[group].value_unit.fill_(value_scale)
-            for slots, columns in recorder.finished:
-                if (apart := held_out[slots]).any():
-                    self._held_out.add(_batch(policy_id, columns, np.flatnonzero(apart)))
-                    self._replay.add(_batch(policy_id, columns, np.flatnonzero(~apart)))
-                else:
-                    self._replay.add(MultiAgentBatch({policy_id: SampleBatch(columns)}))
-                counts[group] += len(slots)
-            recorder.finished.clear()
-        return counts
+    def store(self, group: int, held_out: bool, columns: Mapping[str, np.ndarray]) -> None:
+        """Take rows into replay, or among those that are never trained on."""
+        batch = MultiAgentBatch({self._policy_ids[group]: SampleBatch(columns)})
+        (self._held_out if held_out else self._replay).add(batch)
+
+    def set_value_unit(self, reward: float) -> None:
+        """Say what an output of 1 stands for, in a game whose random play found no reward."""
+        for network, first_weights in zip(self.networks, self._first_weights, strict=True):
+            network.value_unit.fill_(reward)
+            first_weights["value_unit"].fill(reward)
 
     def grant(self, rows: np.ndarray) -> None:
         """Allow so many more rows of training per group, where `samples_per_move` sets the pace."""
@@ -93,7 +77,7 @@ class Trainee:
         """Updates to call in order, each giving its loss. Only they touch the online networks."""
         for group, learner in enumerate(self.learners):
             while self._take_turn(group):
-                batch = self._batch(self._replay, group, self._settings.batch_size)
+                batch = self._batch(self._replay, group)
                 yield partial(_update, learner, rate, *batch)
 
     def valid_losses(self) -> list[float]:
@@ -102,7 +86,7 @@ class Trainee:
         for group, learner in enumerate(self.learners):
             if self._held_out.is_warm(self._policy_ids[group]):
                 with torch.no_grad():
-                    batch = self._batch(self._held_out, group, self._settings.batch_size)
+                    batch = self._batch(self._held_out, group)
                     losses.append(float(learner.loss(*batch)))
         return losses
 
@@ -113,20 +97,18 @@ class Trainee:
             self.learners[group] = self._learner(network)
             for buffer in (self._replay, self._held_out):
                 buffer.stores.pop(self._policy_ids[group], None)
-        for recorder in self.explorer.recorders:
-            recorder.clear(np.arange(len(recorder.lengths)))
+        self.restarts += 1
         self._share_all()
 
     def state(self) -> dict[str, Any]:
         """All that `restore` needs."""
         learners = [learner.state() for learner in self.learners]
-        return {"learners": learners, "explorer": self.explorer.state(), "credit": self._credit}
+        return {"learners": learners, "credit": self._credit}
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        """Go on from a `state`, once the play loop has."""
+        """Go on from a `state`."""
         for learner, saved in zip(self.learners, state["learners"], strict=True):
             learner.restore(saved)
-        self.explorer.restore(state["explorer"])
         self._credit = list(state["credit"])
         self._share_all()
 
@@ -162,34 +144,12 @@ class Trainee:
         return due
 
     def _batch(
-        self, buffer: MultiAgentMixInReplayBuffer, group: int, size: int
-    ) -> tuple[dict[str, np.ndarray], torch.Tensor]:
-        """Rows to fit, and their targets."""
-        policy_id, learner = self._policy_ids[group], self.learners[group]
-        rows = buffer.stores[policy_id].rows
-        fresh, replayed = buffer.draw(policy_id, size, fill=True)
-        positions = np.concatenate([fresh, replayed])
-        batch = rows.take(positions, ("action", "seat", "weight", "return"))
-        batch["state"] = stacked_states(rows, positions, self._settings.frames)
-        _turn_in_place(batch, self.networks[group])
-        targets = to_device(batch.pop("return"), learner.device)
-        first = 0 if self._settings.trace is None else len(fresh)
-        if len(stale := positions[first:]):
-            steps = rows.take(stale, ("reward", "discount", "ahead", "seat"))
-            later = stale + steps.pop("ahead")
-            steps["next_state"] = stacked_states(rows, later, self._settings.frames)
-            steps["next_mask"] = rows.take(later, ["mask"])["mask"]
-            targets[first:] = learner.targets(steps, self._acting[group])
-        return batch, targets
-
-
-def _turn_in_place(batch: Mapping[str, np.ndarray], network: QNetwork) -> None:
-    """Show an equal share of the rows through each of the game's symmetries."""
-    states = batch["state"].reshape(len(batch["state"]), network.frames, -1)
-    for index, (cells, actions) in enumerate(network.symmetries):
-        rows = slice(index, None, 1 + len(network.symmetries))
-        states[rows] = states[rows].take(cells, axis=2)
-        batch["action"][rows] = np.argsort(actions)[batch["action"][rows]]
+        self, buffer: MultiAgentMixInReplayBuffer, group: int
+    ) -> tuple[dict[str, Any], torch.Tensor]:
+        policy_id, settings = self._policy_ids[group], self._settings
+        draw = buffer.draw(policy_id, settings.batch_size, fill=True)
+        rows, traced = buffer.stores[policy_id].rows, settings.trace is not None
+        return fitting_batch(rows, draw, traced, self.learners[group], self.acting[group])
 
 
 def _update(
@@ -199,16 +159,3 @@ def _update(
     for parameters in learner.optimizer.param_groups:
         parameters["lr"] = rate * min((learner.updates + 1) / WARM_UP_UPDATES, 1)
     return learner.update(batch, targets)
-
-
-def stacked_states(rows: ExperienceReplayBuffer, positions: np.ndarray, frames: int) -> np.ndarray:
-    """The states at `positions`, each behind its earlier frames: [N, frames * D]."""
-    if frames > 1:
-        reach = np.minimum(rows.take(positions, ["back"])["back"], positions - rows.start)
-        positions = positions[:, None] - np.minimum(np.arange(frames)[::-1], reach[:, None])
-    return rows.take(positions, ["state"])["state"].reshape(len(positions), -1)
-
-
-def _batch(policy_id: str, columns: Mapping[str, np.ndarray], rows: np.ndarray) -> MultiAgentBatch:
-    part = {name: column.take(rows, axis=0) for name, column in columns.items()}
-    return MultiAgentBatch({policy_id: SampleBatch(part)})

@@ -3,122 +3,110 @@
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import torch
 
-from gymleague.arena.loop import PlayLoop
+from gymleague.arena.matches import Outcome, Schedule, play_out
 from gymleague.arena.worker_games import open_games
-from gymleague.dqn.networks import ModuleFactory, QNetwork
-from gymleague.games.contract import Game, Games
+from gymleague.games.contract import Games
 from gymleague.league.contest import Verdict
-from gymleague.league.manager import LeagueManager
-from gymleague.players.contract import Player
 from gymleague.players.lookup import snapshot_path
 from gymleague.players.saved import save_player
-from gymleague.replay.mixin import MultiAgentMixInReplayBuffer
+from gymleague.training.actor import Actor, Harvest
+from gymleague.training.batches import replay_buffers
+from gymleague.training.dispatcher import Dispatcher
 from gymleague.training.evaluator import Evaluator
-from gymleague.training.machine import Machine
-from gymleague.training.matchmaker import Matchmaker, side_of_seats
-from gymleague.training.pool import Guests, Pool
-from gymleague.training.run_folder import RunFolder, RunRecord
+from gymleague.training.matchmaker import Matchmaker
+from gymleague.training.outpost import Outpost
+from gymleague.training.pool import Pool, on_the_cpu
+from gymleague.training.preparation import Setup
 from gymleague.training.schedules import epsilon_at, learning_rate_at
+from gymleague.training.seating import side_of_seats
 from gymleague.training.tally import Tally
 from gymleague.training.trainee import Trainee
 
-
-@dataclass(frozen=True)
-class Setup:
-    """All that a run is made of, checked and ready."""
-
-    folder: RunFolder
-    record: RunRecord
-    game: Game
-    machine: Machine
-    league: LeagueManager
-    networks: list[list[QNetwork]]
-    """Each learner's first network for each group."""
-    module: ModuleFactory | None
-    guests: Guests
+UNREAD_LOSSES = 64
+"""Reading a loss waits for the GPU, so there they are read so many at a time."""
 
 
 class Trainer:
-    """Games → explorers → mix-in buffer → Double DQN → snapshots → the league → games."""
+    """Games → actors → mix-in buffer → Double DQN → snapshots → the league → games.
+
+    With Ray, outposts do all the playing, and the games of the actor in this process wait.
+    """
 
     def __init__(self, setup: Setup, resources: ExitStack) -> None:
         self._setup, self._resources = setup, resources
-        record, spec, config = setup.record, setup.game.spec, setup.record.config
+        record, config, machine = setup.record, setup.record.config, setup.machine
         self.league, self.tally = setup.league, Tally()
-        self.games = self._ungranted_moves = self._phase_began = 0
+        self.moves = self.games = self._ungranted_moves = self._phase_began = 0
         self.phase_moves = config.league.phase_moves
-        self._value_scale = record.value_scale
-        self._recent_steps = record.mean_steps
-        self._sides = tuple(map(tuple, record.sides))
-        replay, batch = config.replay, config.learner.batch_size
-        self._buffers = [
-            MultiAgentMixInReplayBuffer(
-                capacity, "timesteps", replay.replay_ratio, starts, record.seed, order=replay.order
-            )
-            for capacity, starts in ((replay.capacity, replay.learning_starts), (2 * batch, 0))
-        ]
+        self._value_scale, self._recent_steps = record.value_scale, record.mean_steps
+        self._unread_losses: list[torch.Tensor] = []
+        self._buffers = replay_buffers(config, record.seed, machine.device)
         self.trainees = [
-            Trainee(member.name, spec, networks, config, *self._buffers)
+            Trainee(member.name, networks, config.learner, *self._buffers)
             for member, networks in zip(self.league.members, setup.networks, strict=False)
         ]
-        overlap = setup.machine.overlap
+        overlap = machine.overlap
         self._learner_thread = resources.enter_context(ThreadPoolExecutor(1)) if overlap else None
-        self._pool = Pool(
-            setup.folder.path, spec, self.league, setup.guests, setup.module, setup.networks[0]
+        self._pool = Pool(setup.folder.path, self.league, setup.guests, setup.networks[0])
+        self._matchmaker = Matchmaker(self.league, config.league.lineup)
+        shares = [self.league.role_of(learner).games for learner in self.league.learners]
+        self.actor = Actor(
+            self._open(),
+            record,
+            [trainee.acting for trainee in self.trainees],
+            shares,
+            self._pool.players(bf16=config.learner.precision == "bf16"),
+            self._matchmaker.lineups,
+            np.random.default_rng([record.seed, 1]),
         )
-        self._opponents = self._pool.players(bf16=config.learner.precision == "bf16")
-        self.loop = PlayLoop(self._open(), self._player, np.random.default_rng([record.seed, 1]))
-        self._matchmaker = Matchmaker(
-            self.league, self.loop, self._sides, config.training.opening, config.league.lineup
-        )
+        self._dispatcher = self._man_outposts(shares) if machine.ray else None
         # Evidence is gathered in full precision, in which the delivered player will play.
-        self.evaluator = Evaluator(
-            self.league, record, cache(self._open), self._pool.players(False)
-        )
+        self._judged_games, self._judged_players = cache(self._open), self._pool.players(False)
+        self.evaluator = Evaluator(self.league, record, self._play)
 
     def step(self, progress: float) -> None:
-        """Play one step of every game, and learn while the games move."""
-        config, loop, moves_before = self._setup.record.config, self.loop, self.loop.moves
-        phase = (loop.moves - self._phase_began) / self.phase_moves
-        rate = learning_rate_at(config.learner, progress, phase if self.evaluator.steers else None)
-        for trainee in self.trainees:
-            trainee.explorer.epsilon = epsilon_at(config.learner, progress)
+        """Take in one step of every game, or one outpost's harvest, and learn meanwhile."""
+        settings = self._setup.record.config.learner
+        phase = (self.moves - self._phase_began) / self.phase_moves
+        rate = learning_rate_at(settings, progress, phase if self.evaluator.steers else None)
+        epsilon = epsilon_at(settings, progress)
         with self._learning(rate):
-            self._matchmaker.fill()
-            loop.decide()
-            ended = loop.advance()
-            self._observe()
-        self._store(loop.moves - moves_before)
-        if len(ended):
-            self.games += len(ended)
-            weight = min(len(ended) / loop.games.size, 1)
-            self._recent_steps += weight * (float(loop.steps[ended].mean()) - self._recent_steps)
-            self.tally.lengths.append(loop.steps[ended])
-            self.tally.results.append(self._matchmaker.settle(ended))
-        if loop.moves - self._phase_began >= self.phase_moves and self.is_finite():
+            if self._dispatcher:
+                harvest = self._dispatcher.harvest(epsilon, self._value_scale)
+            else:
+                self.actor.step(epsilon, harvest := Harvest(self._value_scale))
+            self._store(harvest)
+            self._count(harvest)
+        if self.moves - self._phase_began >= self.phase_moves and self.is_finite():
             self._matchmaker.report()
             self.end_phase(self.league.end_phase(), rounds=1 + self.evaluator.steers)
+
+    def end_epoch(self) -> Tally:
+        """What has happened since the last call."""
+        self._read_losses()
+        tally, self.tally = self.tally, Tally()
+        return tally
 
     def end_phase(self, learners: list[int], rounds: int, extra_moves: float = 0) -> None:
         """Snapshot these learners, reset those that are due, and queue evaluation."""
         snapshots = []
         for learner in sorted(learners, reverse=True):  # The first learner's is the newest.
-            snapshots.append(snapshot := self.league.snapshot(learner, self.loop.moves))
+            snapshots.append(snapshot := self.league.snapshot(learner, self.moves))
             name = self.league.members[snapshot].name
             path = snapshot_path(self._setup.folder.path, name)
             save_player(path, self._setup.game.spec, {name: self.trainees[learner].networks})
             if self.league.resets(learner):
                 self.trainees[learner].reset()
+                self.actor.forget(learner)
         share = self._setup.record.config.league.evaluation
-        earned = share * (self.loop.moves - self._phase_began) + extra_moves
-        self._phase_began = self.loop.moves
+        earned = share * (self.moves - self._phase_began) + extra_moves
+        self._phase_began = self.moves
         record = self._setup.record
         game_moves = self._recent_steps * record.mean_moves / record.mean_steps
         self.evaluator.enter(snapshots, earned, game_moves, rounds)
@@ -126,7 +114,7 @@ class Trainer:
     def evaluate(self, stop: Callable[[], bool]) -> None:
         """Play the evaluation that is queued, and let the next games follow from it."""
         if self.evaluator.work(stop):
-            self._matchmaker.redraw()
+            self.actor.seating.redraw()
 
     def is_finite(self) -> bool:
         """Whether every learner's weights are still numbers."""
@@ -136,10 +124,9 @@ class Trainer:
     def publish(self) -> Verdict:
         """Write the player that the evidence supports, and the league for readers."""
         folder, spec, members = self._setup.folder, self._setup.game.spec, self.league.members
-        verdict = self.verdict()
+        verdict, side_of = self.verdict(), side_of_seats(self._setup.record.sides)
         recipe = [
-            (weight, [members[ids[side]].name for side in side_of_seats(self._sides)])
-            for weight, ids in verdict
+            (weight, [members[ids[side]].name for side in side_of]) for weight, ids in verdict
         ]
         snapshots = {name: self._pool.networks(name) for _, names in recipe for name in names}
         if snapshots or self.is_finite():
@@ -150,11 +137,15 @@ class Trainer:
 
     def state(self) -> dict[str, Any]:
         """All that `restore` needs, with the league that it was given."""
+        actor = self.actor
         return {
-            "loop": self.loop.state(),
-            "trainees": [trainee.state() for trainee in self.trainees],
+            "loop": {**actor.loop.state(), "moves": self.moves},
+            "trainees": [
+                {**trainee.state(), "explorer": explorer.state()}
+                for trainee, explorer in zip(self.trainees, actor.explorers, strict=True)
+            ],
             "buffers": [buffer.state() for buffer in self._buffers],
-            "matchmaker": self._matchmaker.state(),
+            "matchmaker": {**actor.seating.state(), "unreported": self._matchmaker.unreported()},
             "evaluator": self.evaluator.state(),
             "games": self.games,
             "ungranted_moves": self._ungranted_moves,
@@ -166,14 +157,21 @@ class Trainer:
 
     def restore(self, state: Mapping[str, Any]) -> None:
         """Go on from a `state`."""
-        self.loop.restore(state["loop"])
-        parts: list[Any] = [*self.trainees, *self._buffers, self._matchmaker, self.evaluator]
-        saved = [*state["trainees"], *state["buffers"], state["matchmaker"], state["evaluator"]]
-        for part, part_state in zip(parts, saved, strict=True):
-            part.restore(part_state)
-        self.games, self._ungranted_moves = state["games"], state["ungranted_moves"]
-        self._phase_began, self._value_scale = state["phase_began"], state["value_scale"]
-        self._recent_steps, self.phase_moves = state["recent_steps"], state["phase_moves"]
+        self.actor.loop.restore(state["loop"])
+        self.actor.seating.restore(state["matchmaker"])
+        self._matchmaker.note([state["matchmaker"]["unreported"]])
+        self.evaluator.restore(state["evaluator"])
+        for learner, saved in enumerate(state["trainees"]):
+            self.trainees[learner].restore(saved)
+            self.actor.explorers[learner].restore(saved["explorer"])
+        for buffer, saved in zip(self._buffers, state["buffers"], strict=True):
+            buffer.restore(saved)
+        self.moves, self.games = state["loop"]["moves"], state["games"]
+        self._ungranted_moves, self._phase_began = state["ungranted_moves"], state["phase_began"]
+        self._value_scale, self._recent_steps = state["value_scale"], state["recent_steps"]
+        self.phase_moves = state["phase_moves"]
+        for trainee in self.trainees:
+            trainee.set_value_unit(self._value_scale or 1.0)
 
     def verdict(self) -> Verdict:
         """The evaluator's, unless that is about snapshots far older than the newest."""
@@ -181,7 +179,7 @@ class Trainer:
         mains = [id for id in league.ids("snapshot") if league.role_of(id).main]
         if judged and league.members[judged[-1]].moves >= 0.7 * league.members[-1].moves:
             return self.evaluator.verdict()
-        return [(1.0, [mains[-1]] * len(self._sides))] if mains else []
+        return [(1.0, [mains[-1]] * self.league.payoffs.sides)] if mains else []
 
     @contextmanager
     def _learning(self, rate: float) -> Iterator[None]:
@@ -200,38 +198,66 @@ class Trainer:
             finally:
                 losses = [update.result() for update in running]
         if losses:
-            self.tally.loss += torch.stack(losses).tolist()
+            self._unread_losses += losses
+            if losses[0].is_cpu or len(self._unread_losses) >= UNREAD_LOSSES:
+                self._read_losses()
             for trainee in self.trainees:
                 trainee.share_weights()
 
-    def _observe(self) -> None:
-        games = self.loop.games
-        sizes = np.abs(games.reward)
-        self.tally.reward.append(float(sizes.sum()) / sizes.size)
-        if not self._value_scale:  # Random play found no reward to scale by.
-            self._value_scale = float(sizes.max())
-        for trainee in self.trainees:
-            trainee.explorer.observe(games, self._value_scale or 1.0)
-            self.tally.q_value += trainee.explorer.values
-            trainee.explorer.values = []
+    def _read_losses(self) -> None:
+        if self._unread_losses:
+            self.tally.loss += torch.stack(self._unread_losses).tolist()
+            self._unread_losses = []
 
-    def _store(self, moves: int) -> None:
-        """Take the step's experience into replay."""
-        held_out = self._matchmaker.held_out.ravel()
-        rows = [trainee.store(held_out, self._value_scale or 1.0) for trainee in self.trainees]
-        self._ungranted_moves += moves
+    def _store(self, harvest: Harvest) -> None:
+        """Take experience into replay."""
+        if harvest.value_scale and not self._value_scale:
+            self._value_scale = harvest.value_scale
+            for trainee in self.trainees:
+                trainee.set_value_unit(harvest.value_scale)
+        rows = np.zeros((len(self.trainees), len(self._setup.game.spec.groups)))
+        for (learner, group, held_out), columns in harvest.rows:
+            self.trainees[learner].store(group, held_out, columns)
+            rows[learner, group] += len(columns["action"])
+        self._ungranted_moves += harvest.moves
         per_move = self._setup.record.config.learner.samples_per_move
-        if per_move and (total := np.sum(rows)):
+        if per_move and (total := rows.sum()):
             for trainee, share in zip(self.trainees, rows, strict=True):
                 trainee.grant(per_move * self._ungranted_moves * share / total)
             self._ungranted_moves = 0
 
-    def _player(self, member: int) -> Player:
-        learning = member < len(self.trainees)
-        return self.trainees[member].explorer if learning else self._opponents(member)
+    def _count(self, harvest: Harvest) -> None:
+        """Take in the moves, and the games that ended."""
+        self.moves += harvest.moves
+        self.tally.add(harvest.tally)
+        self._matchmaker.note(harvest.tally.results)
+        for lengths in harvest.tally.lengths:
+            self.games += len(lengths)
+            weight = min(len(lengths) / self.actor.loop.games.size, 1)
+            self._recent_steps += weight * (float(lengths.mean()) - self._recent_steps)
+
+    def _play(
+        self, schedule: Schedule, rng: np.random.Generator, stop: Callable[[], bool]
+    ) -> Outcome | None:
+        if self._dispatcher:
+            return self._dispatcher.play(schedule, stop)
+        for outcome in play_out(self._judged_games(), self._judged_players, schedule, rng):
+            if outcome or stop():
+                break
+        return outcome
+
+    def _man_outposts(self, shares: list[float]) -> Dispatcher:
+        from gymleague.arena.ray_crew import RayCrew  # An extra.
+
+        setup, config = self._setup, self._setup.record.config
+        networks = [on_the_cpu(trainee.acting) for trainee in self.trainees]
+        outpost = partial(Outpost, setup.game, setup.record, networks, shares)
+        crew = RayCrew(outpost, setup.machine.workers, config.game.timeout)
+        self._resources.enter_context(crew)
+        return Dispatcher(crew, config, self.trainees, self._matchmaker, self._pool)
 
     def _open(self) -> Games:
-        setup, config = self._setup, self._setup.record.config
-        size = config.training.games_at_once
-        games = open_games(setup.game, size, setup.machine.workers, config.game.timeout)
+        machine, config = self._setup.machine, self._setup.record.config
+        size, workers = config.training.games_at_once, 0 if machine.ray else machine.workers
+        games = open_games(self._setup.game, size, workers, config.game.timeout)
         return self._resources.enter_context(games)

@@ -147,6 +147,25 @@ def test_a_circle_gives_the_equilibrium_of_its_stakes():
     assert [weight for weight, _ in verdict] == pytest.approx([0.25, 0.5, 0.25])
 
 
+def test_a_snapshot_that_loses_one_side_to_each_of_two_rivals_is_no_champion():
+    # Over both sides the newest ties with each rival, yet they beat it as first and as second.
+    table = [[0, -3, 1], [3, 0, -1], [1, -1, 0]]
+    verdict = contest(table).verdict(2)
+    first_seat = sum(weight * np.array(table[ids[0] - 1]) for weight, ids in verdict)
+    assert first_seat.min() == pytest.approx(-0.5)  # The newest alone would get -1.
+
+
+def test_a_mixture_does_not_lean_on_a_lucky_few_games():
+    league = LeagueManager("psro")
+    steady, lucky = ids = [league.snapshot(0, 1) for _ in range(2)]
+    for opponent in ids:
+        for player, returns in ((steady, [1, -1] * 500), (lucky, [1, 1, -1])):
+            league.record(player, opponent, np.zeros(len(returns), int), np.outer(returns, [1, -1]))
+    table = Contest(league, ids, "nash")
+    assert table.mixtures()[0].tolist() == [0, 1]
+    assert table.mixtures(to_deliver=True)[0].tolist() == [1, 0]
+
+
 def test_each_seat_gets_its_own_mixture():
     mixtures = contest([[3, -1], [-2, 1]]).mixtures()
     assert mixtures == pytest.approx(np.array([[3, 4], [2, 5]]) / 7)

@@ -11,8 +11,8 @@ import gymleague
 from envs import nim
 from gymleague.dqn.networks import QNetwork
 from gymleague.games.compiled.catalog import compiled_rules
+from gymleague.training.batches import turn_in_place
 from gymleague.training.run_folder import RunFolder
-from gymleague.training.trainee import _turn_in_place
 from tests.training.tiny_games import Quiz, Recall, Together, Treadmill
 
 
@@ -137,7 +137,7 @@ def test_symmetries_turn_states_and_actions_alike_in_training_and_in_play():
     states = np.zeros((9, 9, 2), np.int8)
     states[range(9), range(9), 0] = 1
     batch = {"state": states.reshape(9, 18).copy(), "action": np.arange(9)}
-    _turn_in_place(batch, network)
+    turn_in_place(batch, network)
     assert batch["action"].tolist() == (batch["state"].argmax(axis=1) // 2).tolist() != [*range(9)]
     network.body[-1].weight.data = torch.cat([torch.zeros(1, 18), torch.eye(18)[::2]])
     network.averaging = True

@@ -161,7 +161,7 @@ def test_games_keep_their_opponents_and_the_learner_takes_each_seat_in_turn(tmp_
         league="uniform",
         settings={"league.phase_moves": 200, "training.epoch_moves": 1},
     )
-    loop, seatings = training._epochs._trainer.loop, {}
+    loop, seatings = training._epochs._trainer.actor.loop, {}
     for _ in training:
         for seed, seating in zip(loop.seeds.tolist(), loop.seating.tolist(), strict=True):
             assert seatings.setdefault(seed, seating) == seating
@@ -293,7 +293,7 @@ def test_a_thousand_snapshots_stay_on_disk_and_few_in_memory(tmp_path):
     assert training.finish().snapshots == len(snapshot_names(tmp_path)) == 1000
     trainer = training._epochs._trainer
     assert trainer._pool.networks.cache_info().currsize <= 512
-    assert len(trainer.loop._seated) <= 17
+    assert len(trainer.actor.loop._seated) <= 17
 
 
 def test_a_run_of_format_version_1_opens_whole(tmp_path, root):

@@ -9,7 +9,7 @@ from gymleague.arena.loop import PlayLoop
 from gymleague.arena.recorder import Horizon
 from gymleague.dqn.networks import QNetwork
 from gymleague.players.network import NetworkPlayer
-from gymleague.training.trainee import stacked_states
+from gymleague.training.batches import stacked_states
 from tests.training.tiny_games import ComingAndGoing, Script
 
 

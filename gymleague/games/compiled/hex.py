@@ -89,6 +89,7 @@ def rules(size: int = 11) -> Rules:
         observe=observe,
         restore=restore,
         symmetric=True,
+        symmetries=[(lambda planes: planes[::-1, ::-1], np.flip)],
         perfect_information=True,
         board=Board(rows=size, columns=size, cell="hex", owners=owners, action=action),
     )

@@ -7,6 +7,7 @@ bits, then the seat to move.
 import numpy as np
 from gymnasium.spaces import Box
 
+from gymleague.games.compiled.squares import square_symmetries
 from gymleague.games.kit import EMPTY, OVER, Board, Rules
 
 MOVER = 2
@@ -105,6 +106,7 @@ def rules() -> Rules:
         observe=observe,
         restore=restore,
         symmetric=True,
+        symmetries=square_symmetries(8),
         perfect_information=True,
         board=Board(rows=8, columns=8, owners=owners, action=lambda _, row, col: 8 * row + col),
     )

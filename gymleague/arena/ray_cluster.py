@@ -1,0 +1,78 @@
+"""Starts or joins a Ray cluster, and leaves nothing of it behind."""
+
+import logging
+import os
+import signal
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import ModuleType
+from unittest.mock import patch
+
+from gymleague.errors import InputError, import_extra
+
+CONNECT_SECONDS = 5
+
+# Ray's usage reporter asks cloud metadata servers where it runs even when it is disabled. A proxy
+# that is no URL fails its requests before they open a socket.
+OFFLINE = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    **{f"{scheme}_proxy": "off://" for scheme in ("http", "https")},
+    "no_proxy": "",
+    "NO_PROXY": "",
+}
+
+
+@contextmanager
+def ray_cluster(address: str) -> Iterator[int]:
+    """Be connected to Ray for the block, and give its CPUs.
+
+    `address` is "local" for an instance of our own, "auto", or a head node's "HOST:PORT". A
+    connection that the caller's program has already made is used as it is, and left open.
+    """
+    ray = import_extra("ray", "ray")
+    ours = not ray.is_initialized()
+    try:
+        if ours:
+            with _same_sigterm_handler():
+                _start(ray) if address == "local" else _join(ray, address)
+        yield int(ray.cluster_resources().get("CPU", 0))
+    finally:
+        if ours:
+            ray.shutdown(wait_for_processes=True)
+
+
+def _start(ray: ModuleType) -> None:
+    # Without clusters Ray listens on loopback alone. It reads this switch once, on import.
+    with (
+        patch.dict(os.environ, OFFLINE, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"),
+        patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
+    ):
+        ray.init("local", include_dashboard=False, logging_level=logging.ERROR, log_to_driver=False)
+
+
+def _join(ray: ModuleType, address: str) -> None:
+    advice = "start one with `ray start --head`, run this on one of its nodes, or use --ray local"
+    host, _, port = address.rpartition(":")
+    if address != "auto" and not (host and "/" not in host and port.isdecimal()):
+        raise InputError(f"{address!r} is no Ray address; give local, auto or the head's HOST:PORT")
+    try:
+        if address != "auto":  # Ray itself would keep trying for minutes.
+            socket.create_connection((host.strip("[]"), int(port)), CONNECT_SECONDS).close()
+        with patch("ray._private.ray_constants.NUM_REDIS_GET_RETRIES", 1):
+            ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+    except (OSError, OverflowError, RuntimeError, ray.exceptions.RayError) as error:
+        cause = " ".join(str(error.__cause__ or error).split())[:160]
+        raise InputError(f"no Ray cluster can be joined at {address} ({cause}); {advice}") from None
+
+
+@contextmanager
+def _same_sigterm_handler() -> Iterator[None]:
+    """Ray would put in its own, which exits with another status."""
+    handler = signal.getsignal(signal.SIGTERM)
+    try:
+        yield
+    finally:
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, handler)
