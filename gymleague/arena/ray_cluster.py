@@ -39,7 +39,7 @@ def ray_cluster(address: str) -> Iterator[int]:
                 _start(ray) if address == "local" else _join(ray, address)
         yield int(ray.cluster_resources().get("CPU", 0))
     finally:
-        if ours:
+        if ours and ray.is_initialized():  # Ray shuts itself down when Python exits.
             ray.shutdown(wait_for_processes=True)
 
 

@@ -107,7 +107,8 @@ class RayCrew(Crew):
         load = Counter(member.node for member in self._members.values())
         cpus = {n["NodeID"]: n["Resources"].get("CPU", 0) for n in ray.nodes() if n["Alive"]}
         node = max(cpus, key=lambda node: cpus[node] / (load[node] + 1))
-        place = NodeAffinitySchedulingStrategy(node, soft=True)
+        # Ray ignores a soft wish for an actor that reserves nothing.
+        place = NodeAffinitySchedulingStrategy(node, soft=False)
         environment = {name: os.environ[name] for name in OFFLINE if name in os.environ}
         actor = self._class.options(scheduling_strategy=place).remote(environment)
         call = actor.answer.remote("build", self._build)

@@ -41,7 +41,8 @@ class Host:
         try:
             arguments = pickle.loads(pickled) if pickled else ()
             if method == "build":
-                return self._reply(self._build(*arguments))
+                self._build(*arguments)
+                return self._reply(None)
             if method == "close" and not hasattr(self._hosted, "close"):
                 return self._reply(None)
             return self._reply(getattr(self._hosted, method)(*arguments))

@@ -7,6 +7,9 @@ import numpy as np
 import torch
 from torch import nn
 
+FEWEST_INPUTS_FOR_BF16 = 2**15
+"""Below so many numbers, converting them and the weights costs more than bfloat16 saves."""
+
 
 def precision_for(device: torch.device, bf16: bool) -> AbstractContextManager[Any]:
     """The context in which networks compute in bfloat16, if asked to."""
@@ -16,7 +19,8 @@ def precision_for(device: torch.device, bf16: bool) -> AbstractContextManager[An
 def infer(network: nn.Module, *inputs: torch.Tensor, bf16: bool = False) -> torch.Tensor:
     """A network's float32 outputs, without gradients."""
     rows = len(inputs[0])
-    if bf16 and rows:
+    bf16 = bf16 and inputs[0].numel() >= FEWEST_INPUTS_FOR_BF16
+    if bf16:
         # A bfloat16 kernel is compiled for each batch size, so round sizes up to a few.
         granule = max(16, 1 << max(rows.bit_length() - 4, 0))
         if spare := -rows % granule:

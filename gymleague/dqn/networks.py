@@ -190,17 +190,20 @@ class _BoardBody(nn.Module):
         # An action beyond the cells is a pass.
         fitting = {columns: columns, rows * columns: actions, rows * columns + 1: actions - 1}
         self.lines = LinePatterns(rows, columns, features, fitting.get(actions, 0))
-        self.dense = _built_in((rows * columns * features + code,), hidden, actions)
-        self.weighing = nn.Linear(self.dense[-1].in_features, features)
+        inputs = rows * columns * features + code
+        self.dense = _built_in((inputs,), hidden, actions)
+        self.weighing = nn.Linear([inputs, *hidden][-1], features)
         self.weighing.weight.data *= 0.1
 
     def forward(self, boards: torch.Tensor, code: torch.Tensor) -> torch.Tensor:
         cells, places = self.lines(boards)
         *layers, head = self.dense
         hidden = torch.cat([cells, code], dim=1) if code.shape[1] else cells
-        for layer in layers:
-            hidden = layer(hidden)
-        values, local = head(hidden), (places * self.weighing(hidden).float()[:, None]).sum(dim=2)
+        hidden = layers.pop(0)(hidden).float() if layers else hidden
+        with torch.autocast(boards.device.type, enabled=False):  # The rest is too small to gain.
+            for layer in layers:
+                hidden = layer(hidden)
+            values, local = head(hidden), (places * self.weighing(hidden)[:, None]).sum(dim=2)
         spare = values.shape[1] - self.lines.places
         return values + (nn.functional.pad(local, (0, spare)) if spare else local)
 

@@ -16,7 +16,7 @@ LANES = 8
 @njit(cache=True, nogil=True)
 def look_up(
     table: np.ndarray,  # [patterns * K] float32
-    boards: np.ndarray,  # [N, C * 2]
+    boards: np.ndarray,  # [N, C * 2] bool
     digits: np.ndarray,  # [C * 2, C * 4] int16
     firsts: np.ndarray,  # [C * 4] int16
     features: int,
@@ -33,7 +33,7 @@ def look_up(
         placed = 0
         for stone in range(boards.shape[1]):  # No branch, which would be mispredicted.
             stones[placed] = stone
-            placed += boards[row, stone] != 0
+            placed += boards[row, stone]
         for line in range(count):
             numbers[line] = firsts[line]
         for index in range(placed):

@@ -46,7 +46,9 @@ class LinePatterns(nn.Module):
     def forward(self, boards: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         if not boards.is_cpu or torch.compiler.is_exporting():
             return self.by_tensors(boards)
-        return _Lookup.apply(self.table, boards.contiguous(), self)
+        if torch.is_grad_enabled():
+            return _Lookup.apply(self.table, boards, self)
+        return self._by_kernel(boards)[1:]
 
     def by_tensors(self, boards: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """The same in torch's own operations, which a GPU and an exported model can run."""
@@ -57,6 +59,13 @@ class LinePatterns(nn.Module):
         cells = found.unflatten(1, (-1, len(DIRECTIONS))).sum(dim=2).relu()
         totals = cells.unflatten(1, (-1, self.places)).sum(dim=1) if self.places else cells[:, :0]
         return cells.flatten(1), totals
+
+    def _by_kernel(self, boards: torch.Tensor) -> tuple[np.ndarray, torch.Tensor, torch.Tensor]:
+        numbering = self.digits.numpy(), self.firsts.numpy(), self.features, self.places
+        stones = np.ascontiguousarray(boards.numpy() != 0)
+        lines, cells, totals = look_up(self.table.detach().numpy(), stones, *numbering)
+        totals = totals.reshape(len(boards), self.places, self.features)
+        return lines, torch.from_numpy(cells), torch.from_numpy(totals)
 
 
 def _numbering(rows: int, columns: int) -> tuple[np.ndarray, np.ndarray, int]:
@@ -86,11 +95,9 @@ def _numbering(rows: int, columns: int) -> tuple[np.ndarray, np.ndarray, int]:
 class _Lookup(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, table: torch.Tensor, boards: torch.Tensor, layer: Any) -> Any:
-        sizes = layer.digits.numpy(), layer.firsts.numpy(), layer.features, layer.places
-        lines, cells, totals = look_up(table.detach().numpy(), boards.numpy(), *sizes)
-        context.found = len(table), lines, cells
-        by_place = totals.reshape(len(boards), layer.places, layer.features)
-        return torch.from_numpy(cells), torch.from_numpy(by_place)
+        lines, cells, totals = layer._by_kernel(boards)
+        context.found = len(table), lines, cells.detach().numpy()
+        return cells, totals
 
     @staticmethod
     def backward(context: Any, *gradients: Any) -> Any:

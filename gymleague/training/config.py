@@ -31,7 +31,11 @@ class LearnerSettings(Settings):
         [], "Widths of the hidden layers.", max_length=32
     )
     patterns: int = _derived(
-        0, "Features that each cell of a board looks up from its lines; 0 for none.", ge=0, le=64
+        0,
+        "Features that each cell of a board looks up from its lines; 0 for none.",
+        ge=0,
+        le=64,
+        multiple_of=8,
     )
     frames: int = _derived(1, "Observations stacked into one input.", ge=1, le=32)
     batch_size: int = _derived(1, "Rows in one update.", ge=1, le=2**18)

@@ -5,26 +5,33 @@ so that the same seed and moves give the same run.
 """
 
 import math
-from itertools import pairwise
 from typing import Any, NamedTuple
 
-import numpy as np
 import torch
 
 from gymleague.arena.recorder import LONGEST_RUN
+from gymleague.dqn.patterns import is_board
+from gymleague.errors import InputError
 from gymleague.games.contract import Game
 from gymleague.games.profile import Profile
-from gymleague.games.spec import Group
 from gymleague.league.roles import Role, preset_roles
 from gymleague.players.search import can_search
 from gymleague.training.budget import SECONDS_PER_EPOCH, Budget
 from gymleague.training.config import Config
-from gymleague.training.machine import bf16_helps, require_memory
+from gymleague.training.machine import bf16_helps
+from gymleague.training.sizes import flops_of, row_bytes
 
-CONVOLUTION_FLOPS = 4e6
 SECONDS_PER_PYTHON_MOVE = 4e-5
 REPLAY_BYTES = 2**29
-ROW_OVERHEAD_BYTES = 52
+
+
+class Means(NamedTuple):
+    """What a run has to work with."""
+
+    device: torch.device
+    actors: int
+    """Play loops that feed the learner."""
+    own_network: bool
 
 
 class Pace(NamedTuple):
@@ -39,19 +46,15 @@ class Pace(NamedTuple):
 PACES = {"cpu": Pace(8e10, 7e-4, 1024), "cuda": Pace(2e12, 2e-3, 4096)}
 
 
-def complete(
-    given: Config, game: Game, profile: Profile, budget: Budget, device: torch.device, actors: int
-) -> Config:
-    """The config with every setting that the user left out filled in, for so many play loops."""
+def complete(given: Config, game: Game, profile: Profile, budget: Budget, means: Means) -> Config:
+    """The config with every setting that the user left out filled in."""
     draft = _Draft(given)
-    _shape_network(draft, game, profile, budget, device)
-    moves = _pace_learning(draft, game, profile, budget, PACES[device.type], actors)
+    _shape_network(draft, game, profile, budget, means)
+    moves = _pace_learning(draft, game, profile, budget, means)
     _tune_learner(draft, game, profile)
     _plan_league(draft, game, profile, moves)
     _size_replay(draft, game, profile, moves)
-    config = Config.model_validate(draft.sections)
-    _require_room(config, game)
-    return config
+    return Config.model_validate(draft.sections)
 
 
 def roles_of(config: Config, sides: int) -> list[Role]:
@@ -78,44 +81,59 @@ class _Draft:
 
 
 def _shape_network(
-    draft: _Draft, game: Game, profile: Profile, budget: Budget, device: torch.device
+    draft: _Draft, game: Game, profile: Profile, budget: Budget, means: Means
 ) -> None:
     groups = game.spec.groups
     images = any(group.image for group in groups)
     small = max(group.width + group.actions.count for group in groups) <= 48
-    hidden = [128] if images else [128, 128] if small else [256, 256]
-    if device.type == "cuda" and not small:
-        hidden = [512] if images else [512, 512]
-    elif _is_fast_board(game, profile) and not small:
-        long_run = (budget.seconds or 0) >= 600 or (budget.moves or 0) >= 6e7
-        hidden = [384, 256, 256] if long_run else [192, 128, 128]
-    draft.default("learner.hidden", hidden)
     # One picture does not show which way things move.
-    draft.default("learner.frames", 2 if images and not profile.turn_based else 1)
+    frames = draft.default("learner.frames", 2 if images and not profile.turn_based else 1)
+    shapes = (group.sensor.shape for group in groups)
+    boards = all(map(is_board, shapes, profile.observations))
+    allowed = boards and frames == 1 and not means.own_network
+    shaped = "hidden" in draft.given.learner.model_fields_set
+    wanted = allowed and profile.opening > 0 and not (small or shaped)
+    if draft.default("learner.patterns", 8 if wanted else 0) and not allowed:
+        raise InputError(
+            "learner.patterns needs a board of [rows, columns, 2] with at most one stone on a "
+            "cell, one frame and the built-in network; leave it out"
+        )
+    long_run = (budget.seconds or 0) >= 600 or (budget.moves or 0) >= 6e7
+    if draft["learner.patterns"]:
+        hidden = [128, 64, 64] if long_run or means.device.type == "cuda" else [64, 64]
+    elif small:
+        hidden = [128, 128]
+    elif means.device.type == "cuda":
+        hidden = [512] if images else [512, 512]
+    elif _is_fast_board(game, profile):
+        hidden = [384, 256, 256] if long_run else [192, 128, 128]
+    else:
+        hidden = [128] if images else [256, 256]
+    draft.default("learner.hidden", hidden)
     if draft.given.learner.precision == "auto":
-        large = max(_flops(group, draft) for group in groups) > 5e4
-        faster = large and bf16_helps(device, may_measure=budget.seconds is not None)
+        large = _flops(draft, game) > 5e4
+        faster = large and bf16_helps(means.device, may_measure=budget.seconds is not None)
         draft.sections["learner"]["precision"] = "bf16" if faster else "fp32"
 
 
 def _pace_learning(
-    draft: _Draft, game: Game, profile: Profile, budget: Budget, pace: Pace, actors: int
+    draft: _Draft, game: Game, profile: Profile, budget: Budget, means: Means
 ) -> float:
     """Balance playing against learning, and return the moves that the run is expected to last."""
-    groups, learner = game.spec.groups, draft.given.learner
-    speed = pace.flops * (2 if draft["learner.precision"] == "bf16" else 1)
-    forward = max(_flops(group, draft) for group in groups) / speed
+    learner, pace, actors = draft.given.learner, PACES[means.device.type], means.actors
+    # Patterns take fewer updates to learn, each of which has more steps.
+    bulk = 2 if draft["learner.patterns"] else 1
+    forward = _flops(draft, game) / pace.flops / (2 if draft["learner.precision"] == "bf16" else 1)
     playing = profile.seconds_per_move if budget.seconds else SECONDS_PER_PYTHON_MOVE
     playing = 3e-7 if game.compiled else playing + 1e-5
-    row = 5 * forward + pace.seconds_per_update / (pace.batch / (1 if game.compiled else 4))
+    row = 5 * forward + bulk * pace.seconds_per_update / pace.batch * (1 if game.compiled else 4)
     # Spend as long on learning as on playing, and more where moves are few anyway.
     scarcity = (
         0 if budget.moves is None else min(4.0 if forward < 1e-5 else 1.0, 1e6 / budget.moves)
     )
     most_reuse = 2 if _needs_mixture(profile) else 8
-    reuse = learner.samples_per_move or _clip(
-        max(playing / actors / row, scarcity), 16 / 15, most_reuse
-    )
+    balance = max(playing / actors / row, scarcity)
+    reuse = learner.samples_per_move or _clip(balance, 16 / 15, most_reuse)
     ratio = draft.default("replay.replay_ratio", math.floor(max(1 - 1 / reuse, 0) * 16) / 16)
     if ratio == 1:
         draft.sections["learner"]["samples_per_move"] = reuse = learner.samples_per_move or 4.0
@@ -124,7 +142,8 @@ def _pace_learning(
     by_time = (budget.seconds or math.inf) / ((playing + forward) / actors + reuse * row)
     moves = min(by_time, budget.moves or math.inf)
 
-    batch = draft.default("learner.batch_size", _power_of_two(moves * reuse / 4000, 32, pace.batch))
+    batch = _power_of_two(bulk * moves * reuse / 4000, 32, bulk * pace.batch)
+    batch = draft.default("learner.batch_size", batch)
     seats = profile.mean_moves / profile.mean_steps
     most = (
         (2 if profile.opening else 4) * batch / seats
@@ -132,8 +151,7 @@ def _pace_learning(
         else min(128, 2e-2 / playing / seats)
     )
     each = min(moves / profile.mean_moves / 32, moves / seats / 256) / actors
-    games = _power_of_two(min(most, each), 4, 4 * pace.batch)
-    draft.default("training.games_at_once", games)
+    draft.default("training.games_at_once", _power_of_two(min(most, each), 4, 4 * pace.batch))
     draft.default(
         "training.epoch_moves",
         math.ceil(moves / max(100, (budget.seconds or 0) / SECONDS_PER_EPOCH)),
@@ -144,9 +162,9 @@ def _pace_learning(
 def _tune_learner(draft: _Draft, game: Game, profile: Profile) -> None:
     contest = len(profile.sides) > 1 and not profile.dense_rewards
     gamma = 0.995 if contest else 0.99 if profile.mean_steps > 4 else 0.95
+    rate = 4e-3 * (draft["learner.batch_size"] / 1024) ** 0.5
     settings: dict[str, Any] = {
         "optimizer": "adam",
-        "learning_rate": round(4e-3 * (draft["learner.batch_size"] / 1024) ** 0.5, 5),
         "gamma": gamma,
         "trace": 0.6,
         "n_step": 3,
@@ -154,16 +172,20 @@ def _tune_learner(draft: _Draft, game: Game, profile: Profile) -> None:
         "epsilon": 0.05,
         "temperature": 0.1 if profile.opening else 0.05 if contest else 0.01,
     }
-    if _is_fast_board(game, profile):
+    if _is_fast_board(game, profile) or draft["learner.patterns"]:
         # Moves are plenty and the fit is what lags: targets with little noise, and bold steps.
         settings |= {"optimizer": "soap", "trace": 0.5, "n_step": 1, "target_period": 10}
-        settings["learning_rate"] *= 1.5
         settings |= {"gamma": round(1 - 0.2 / max(profile.mean_moves, 20), 4), "temperature": 0.1}
-    for name, value in settings.items():
+        rate *= 1.5
+    if draft["learner.patterns"]:
+        settings["trace"], rate = 0.3, min(3 * rate, 0.02)
+    for name, value in {**settings, "learning_rate": round(rate, 5)}.items():
         draft.default(f"learner.{name}", value)
     steering = not (profile.turn_based or profile.masked) and profile.mean_steps > 40
     draft.default("learner.persistence", 64 if steering else 1)
-    draft.default("training.opening", min(3 * profile.opening, int(profile.mean_steps / 3)))
+    # Positions that self-play would never reach, but that other players lead into.
+    depth = 2 if draft["learner.patterns"] else 1
+    draft.default("training.opening", depth * min(3 * profile.opening, int(profile.mean_steps / 3)))
 
 
 def _plan_league(draft: _Draft, game: Game, profile: Profile, moves: float) -> None:
@@ -195,7 +217,7 @@ def _size_replay(draft: _Draft, game: Game, profile: Profile, moves: float) -> N
     recent = draft["league.phase_moves"] / 4 if _needs_mixture(profile) else moves / 4
     burst = 2 * games * profile.mean_moves * min(LONGEST_RUN / profile.mean_steps, 1)
     wanted = max(min(recent, 256 * batch), burst)
-    fits = REPLAY_BYTES // sum(map(_row_bytes, game.spec.groups))
+    fits = REPLAY_BYTES // row_bytes(game.spec)
     draft.default("replay.capacity", int(max(min(wanted, fits), 4 * batch)))
 
 
@@ -208,33 +230,9 @@ def _needs_mixture(profile: Profile) -> bool:
     return profile.zero_sum and not profile.opening
 
 
-def _require_room(config: Config, game: Game) -> None:
-    groups, learner = game.spec.groups, config.learner
-    learners = sum(role.learners for role in roles_of(config, len(game.spec.agents)))
-    row, capacity = sum(map(_row_bytes, groups)), config.replay.capacity
-    require_memory(learners * capacity * row, f"replay.capacity={capacity}", "replay.capacity")
-    games = config.training.games_at_once
-    held = games * len(game.spec.agents) * row * (learner.frames + 10)
-    require_memory(held, f"training.games_at_once={games}", "training.games_at_once")
-    weights = sum(_weights(group, learner.hidden, learner.frames) for group in groups)
-    require_memory(24 * learners * weights, f"learner.hidden={learner.hidden}", "learner.hidden")
-    batch = learner.batch_size * 8 * (learner.frames * row + sum(learner.hidden))
-    require_memory(batch, f"learner.batch_size={learner.batch_size}", "learner.batch_size")
-
-
-def _weights(group: Group, hidden: list[int], frames: int) -> int:
-    sizes = [1024 if group.image else frames * group.width, *hidden, group.actions.count]
-    return sum(inputs * outputs for inputs, outputs in pairwise(sizes))
-
-
-def _flops(group: Group, draft: _Draft) -> float:
-    dense = 2 * _weights(group, draft["learner.hidden"], draft["learner.frames"])
-    return dense + (CONVOLUTION_FLOPS * min(group.width / 4096, 4) if group.image else 0)
-
-
-def _row_bytes(group: Group) -> int:
-    observation = group.width * np.dtype(group.sensor.dtype).itemsize
-    return observation + group.actions.count + ROW_OVERHEAD_BYTES
+def _flops(draft: _Draft, game: Game) -> float:
+    shape = (draft[f"learner.{name}"] for name in ("hidden", "frames", "patterns"))
+    return flops_of(game.spec, *shape)
 
 
 def _clip(value: float, low: float, high: float) -> float:

@@ -77,15 +77,6 @@ def bf16_helps(device: torch.device, may_measure: bool) -> bool:
     return not may_measure or _layer_seconds(torch.bfloat16) < 0.8 * _layer_seconds(torch.float32)
 
 
-def require_memory(needed: float, what: str, fix: str) -> None:
-    """Refuse at once what could never fit."""
-    if needed > (total := psutil.virtual_memory().total):
-        raise InputError(
-            f"{what} needs {needed / 1e9:,.1f} GB, and this machine has {total / 1e9:,.1f} GB of "
-            f"memory; lower {fix}"
-        )
-
-
 def _layer_seconds(dtype: torch.dtype) -> float:
     inputs, weights = torch.ones(512, 256, dtype=dtype), torch.ones(256, 256, dtype=dtype)
     times = []

@@ -58,15 +58,14 @@ class Outpost:
         def open_batch() -> Games:
             return self._resources.enter_context(game.open(config.training.games_at_once))
 
-        bf16 = config.learner.precision == "bf16"
-        opponents = players_from(self._shelf.__getitem__, game.spec, bf16)
+        opponents = players_from(self._shelf.__getitem__, game.spec, sparring=config.learner)
         # Unseeded: which actor answers when is a matter of chance anyway.
         self._rng = np.random.default_rng()
         self._actor = Actor(
             open_batch(), record, networks, weights, opponents, lambda: self._lineups, self._rng
         )
         self._judged_games = cache(open_batch)
-        self._judged_players = players_from(self._shelf.__getitem__, game.spec, bf16=False)
+        self._judged_players = players_from(self._shelf.__getitem__, game.spec)
         self._judging: Iterator[Outcome | None] = iter(())
 
     def harvest(self, orders: Orders) -> Harvest:

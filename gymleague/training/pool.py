@@ -17,6 +17,7 @@ from gymleague.players.contract import Player
 from gymleague.players.lookup import load, portable, snapshot_path
 from gymleague.players.network import NetworkPlayer
 from gymleague.players.saved import load_networks
+from gymleague.training.config import LearnerSettings
 
 CACHE_BYTES = 96 * 2**20
 
@@ -55,9 +56,9 @@ class Pool:
         self.room = min(max(CACHE_BYTES // sum(tensor.nbytes for tensor in weights), 8), 512)
         self.networks = lru_cache(self.room)(self._read)
 
-    def players(self, bf16: bool) -> Callable[[int], Player]:
+    def players(self, sparring: LearnerSettings | None = None) -> Callable[[int], Player]:
         """Players by id, for one play loop in this process."""
-        return players_from(self._parcel, self._spec, bf16)
+        return players_from(self._parcel, self._spec, sparring)
 
     def portable(self, member_id: int) -> Parcel:
         """A player in a form that needs neither this machine's files nor its GPU."""
@@ -78,19 +79,30 @@ class Pool:
 
 
 def players_from(
-    parcels: Callable[[int], Parcel], spec: GameSpec, bf16: bool
+    parcels: Callable[[int], Parcel], spec: GameSpec, sparring: LearnerSettings | None = None
 ) -> Callable[[int], Player]:
-    """Players by id for one play loop. They remember its slots, so each loop needs its own."""
+    """Players by id for one play loop. They remember its slots, so each loop needs its own.
+
+    Evidence is gathered as the delivered player will play. Snapshots that are `sparring` with a
+    learner play as cheaply as it does: in its precision, and from one form of the position.
+    """
     guests: dict[int, Player] = {}
 
     def find(member_id: int) -> Player:
         if member_id not in guests:
             if isinstance(parcel := parcels(member_id), list):
-                return NetworkPlayer(spec, parcel, bf16)
+                return _cheap(spec, parcel, sparring) if sparring else NetworkPlayer(spec, parcel)
             guests[member_id] = parcel()
         return guests[member_id]
 
     return find
+
+
+def _cheap(spec: GameSpec, networks: list[QNetwork], settings: LearnerSettings) -> Player:
+    plain = [copy.copy(network) for network in networks]
+    for network in plain:
+        network.averaging = False
+    return NetworkPlayer(spec, plain, settings.precision == "bf16")
 
 
 def on_the_cpu(networks: list[QNetwork]) -> list[QNetwork]:

@@ -22,7 +22,7 @@ from gymleague.league.manager import LeagueManager
 from gymleague.players.lookup import resolve, snapshot_names, split_name
 from gymleague.training.budget import Budget
 from gymleague.training.config import Config
-from gymleague.training.defaults import complete, roles_of
+from gymleague.training.defaults import Means, complete, roles_of
 from gymleague.training.machine import (
     Machine,
     find_device,
@@ -32,6 +32,7 @@ from gymleague.training.machine import (
 )
 from gymleague.training.pool import Guests
 from gymleague.training.run_folder import RunFolder, RunRecord
+from gymleague.training.sizes import require_room
 
 Code = str | Callable[..., Any] | None
 """A user's class or function, as itself or as "file.py:name"."""
@@ -85,7 +86,10 @@ def prepare_new(
     profile = profile_game(game)
     request = _with_actors(request, resources)
     actors = (request.workers or 1) if request.ray else 1
-    config = complete(given, game, profile, budget, device, actors)
+    means = Means(device, actors, own_network=request.network is not None)
+    config = complete(given, game, profile, budget, means)
+    learners = sum(role.learners for role in roles_of(config, len(profile.sides)))
+    require_room(config, game.spec, learners)
     if len(profile.sides) == 1 and config.league.solver != "returns":
         raise InputError(f"{game.spec.name} has one side, so league.solver can only be 'returns'")
     guests = [_anchored(text) for text in config.league.players]

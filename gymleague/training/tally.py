@@ -18,7 +18,7 @@ class Tally:
     reward: list[float] = field(default_factory=list)
     lengths: list[np.ndarray] = field(default_factory=list)  # each [N] int64
     results: list[np.ndarray] = field(default_factory=list)  # each as `Seating.settle` gives it
-    staleness: list[int] = field(default_factory=list)
+    staleness: list[float] = field(default_factory=list)
 
     def add(self, later: "Tally") -> None:
         """Go on with another tally's series."""

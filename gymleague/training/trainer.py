@@ -61,13 +61,12 @@ class Trainer:
             record,
             [trainee.acting for trainee in self.trainees],
             shares,
-            self._pool.players(bf16=config.learner.precision == "bf16"),
+            self._pool.players(sparring=config.learner),
             self._matchmaker.lineups,
             np.random.default_rng([record.seed, 1]),
         )
         self._dispatcher = self._man_outposts(shares) if machine.ray else None
-        # Evidence is gathered in full precision, in which the delivered player will play.
-        self._judged_games, self._judged_players = cache(self._open), self._pool.players(False)
+        self._judged_games, self._judged_players = cache(self._open), self._pool.players()
         self.evaluator = Evaluator(self.league, record, self._play)
 
     def step(self, progress: float) -> None:

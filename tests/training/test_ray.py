@@ -79,30 +79,26 @@ def from_a_lost_file(folder, source, name):
 
 def test_a_run_survives_a_node_and_moves_between_ray_workers_and_one_process(cluster, tmp_path):
     quiz, run = from_a_lost_file(tmp_path, QUIZ, "Quiz"), tmp_path / "run"
-    stop_after(Training(quiz, run, moves=6000, seed=0, workers=0), epochs=2)
-    training = Training.resume(run, game=quiz, ray=cluster.address, workers=2)
-    statuses, crew = iter(training), training._epochs._trainer._dispatcher._crew
-    before = [next(statuses) for _ in range(10)][-1]
-    assert len({member.node for member in crew._members.values()}) == 2
-    cluster.remove_node(*cluster.worker_nodes, allow_graceful=False)
+    settings = {"training.epoch_moves": 200, "league.phase_moves": 2000, "learner.batch_size": 64}
+    settings |= {"training.games_at_once": 16, "replay.replay_ratio": 0.5}
+    stop_after(Training(quiz, run, moves=10**6, seed=0, workers=0, settings=settings), epochs=2)
+    training, node = Training.resume(run, game=quiz, ray=cluster.address, workers=2), None
+    members = training._epochs._trainer._dispatcher._crew._members.values()
+    assert len({member.node for member in members}) == 2
     with pytest.warns(UserWarning, match="died, and is being replaced"):
-        while any(member.losses or member.building for member in crew._members.values()) or (
-            len({member.node for member in crew._members.values()}) == 2
-        ):
-            training._epochs._trainer._dispatcher._exchange()
-            training._epochs._trainer._dispatcher._harvests.clear()
-    after = list(statuses)
+        for status in training:
+            if status.epoch == 10:
+                cluster.remove_node(node := next(iter(cluster.worker_nodes)), allow_graceful=False)
+            if node and all(m.node != node.node_id and not m.losses for m in members):
+                break
     cluster.add_node(num_cpus=1)
     assert not ray.is_initialized()
-    assert after[0].games > before.games
-    assert max(status.staleness for status in after) > 0
+    lines, result = RunFolder(run).metrics(), training.result
+    assert lines[0]["staleness"] == 0 < max(line["staleness"] for line in lines)
     # Each game is one move, so a game that was lost or counted twice would show.
-    assert training.result.games == training.result.moves >= 6000
-    assert sum(sum(line["opponents"].values()) for line in RunFolder(run).metrics()) == (
-        training.result.games
-    )
+    assert sum(sum(line["opponents"].values()) for line in lines) == result.games == result.moves
     assert [gymleague.load(run).act(question, {}) for question in range(3)] == [0, 1, 2]
-    assert gymleague.resume(run, game=quiz, moves=100, workers=1).moves >= 6100
+    assert gymleague.resume(run, game=quiz, moves=100, workers=1).moves >= result.moves + 100
 
 
 def test_a_tournament_that_loses_a_node_has_the_results_of_one_process(cluster, tmp_path, root):
@@ -126,7 +122,7 @@ def test_a_tournament_that_loses_a_node_has_the_results_of_one_process(cluster, 
 
 def test_an_error_in_the_game_shows_its_traceback_and_the_run_is_saved(cluster, tmp_path):
     brittle = from_a_lost_file(tmp_path, QUIZ, "Brittle")
-    with pytest.raises(GameError, match=r'(?s)mine.py", line 20, in step.*ZeroDivisionError'):
+    with pytest.raises(GameError, match=r'(?s)mine.py", line 21, in step.*ZeroDivisionError'):
         gymleague.train(brittle, tmp_path / "run", moves=500, ray=cluster.address, workers=1)
     assert RunFolder(tmp_path / "run").checkpoint()
     assert not ray.is_initialized()

@@ -7,12 +7,15 @@ import shutil
 import numpy as np
 import pytest
 import safetensors.numpy
+import torch
 from gymnasium.spaces import Box
 
 import gymleague
 from gymleague import InputError, Training
+from gymleague.dqn.device_column import DeviceColumn
 from gymleague.players.lookup import snapshot_names
 from gymleague.storage import read_tree
+from gymleague.training import batches
 from gymleague.training.run_folder import RunFolder
 from tests.training.tiny_games import Quiz, Recall, Together
 
@@ -305,3 +308,20 @@ def test_a_run_of_format_version_1_opens_whole(tmp_path, root):
         len(gymleague.tournament("tictactoe_v3", players, games=2).players) == 1 + last["snapshots"]
     )
     assert gymleague.resume(run, moves=200).moves >= last["moves"] + 200
+
+
+def test_replay_in_tensors_as_on_a_gpu_gives_the_same_run(tmp_path, monkeypatch):
+    def in_tensors(name, shape, dtype):
+        if name in batches.DEVICE_COLUMNS:
+            return DeviceColumn(shape, dtype, torch.device("cpu"))
+        return np.zeros(shape, dtype)
+
+    options = {"game": "connect_four_v3", "settings": {"learner.frames": 2, "replay.capacity": 999}}
+    start(tmp_path / "arrays", device="cpu", **options).finish()
+    monkeypatch.setattr(batches, "in_memory", in_tensors)
+    stop_after(start(tmp_path / "tensors", device="cpu", **options), epochs=5)
+    resumed = Training.resume(tmp_path / "tensors", device="cpu")
+    rows = resumed._epochs._trainer._buffers[0].stores["main/0"].rows
+    assert isinstance(rows.take(np.array([rows.start]))["state"], torch.Tensor)
+    resumed.finish()
+    assert np.array_equal(weights(tmp_path / "arrays"), weights(tmp_path / "tensors"))
