@@ -23,7 +23,14 @@ import gymleague
 BEST = {
     "OpenSpiel DQN": {"hidden": [256, 256], "batch": 256, "samples": 4},
     "Tianshou DQN": {"hidden": [256, 256], "batch": 256, "samples": 4},
-    "MaskablePPO": {"hidden": [256, 256], "batch": 1024, "samples": 2},
+    "MaskablePPO": {
+        "hidden": [256, 256],
+        "batch": 1024,
+        "samples": 1,
+        "rate": 2e-3,
+        "entropy": 0.03,
+        "period": 1_000_000,
+    },
 }
 """The best settings that `try` has found for each peer."""
 OUR_SAME_WORK = {

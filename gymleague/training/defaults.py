@@ -179,6 +179,8 @@ def _tune_learner(draft: _Draft, game: Game, profile: Profile) -> None:
         rate *= 1.5
     if draft["learner.patterns"]:
         settings["trace"], rate = 0.3, min(3 * rate, 0.02)
+        # The longer a game, the less one move decides, and the closer the values of its moves.
+        settings["temperature"] = round(_clip(2 / profile.mean_moves, 0.02, 0.1), 3)
     for name, value in {**settings, "learning_rate": round(rate, 5)}.items():
         draft.default(f"learner.{name}", value)
     steering = not (profile.turn_based or profile.masked) and profile.mean_steps > 40
