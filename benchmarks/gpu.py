@@ -12,7 +12,6 @@ NETWORK = f"{Path(__file__).parents[1]}/agents/residual_network.py:ResidualNetwo
 SETTINGS = {
     "learner.batch_size": 2048,
     "learner.learning_rate": 0.003,
-    "learner.precision": "fp32",
     "training.games_at_once": 4096,
 }
 

@@ -14,10 +14,9 @@ from measuring import machine
 
 import gymleague
 from gymleague.arena.matches import Schedule, play_schedule
-from gymleague.games.profile import side_returns
+from gymleague.games.profile import side_of_seats, side_returns
 from gymleague.games.registries import pettingzoo_ids
 from gymleague.training.run_folder import RunFolder
-from gymleague.training.seating import side_of_seats
 
 GYMNASIUM = """CartPole-v1 Acrobot-v1 MountainCar-v0 MountainCarContinuous-v0 Pendulum-v1
 Blackjack-v1 CliffWalking-v1 CliffWalkingSlippery-v1 FrozenLake-v1 FrozenLake8x8-v1 Taxi-v4"""

@@ -129,9 +129,7 @@ class PlayLoop:
         for step in range(state["history"].shape[1]):
             due = step < state["steps"]
             among = np.isin(np.arange(self.games.size), which[due])
-            self.decide(
-                among
-            )  # The answers are not needed, but players may remember what they see.
+            self.decide(among)  # The answers go unused, but players may remember what they see.
             self.actions[which[due]] = state["history"][due, step]
             self.live &= ~among | self._all_legal()
             self.actions[~self.live] = WAIT

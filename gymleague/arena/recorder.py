@@ -58,9 +58,7 @@ class Recorder:
             "reward": np.zeros(rows, np.float32),
         }
         self.lengths = np.zeros(slots, np.int64)  # [slots] int64
-        self._carried = np.zeros(
-            slots, np.int64
-        )  # [slots] int64, leading rows that are frames only
+        self._carried = np.zeros(slots, np.int64)  # [slots] int64, leading rows kept as frames
         self.finished: list[tuple[np.ndarray, dict[str, np.ndarray]]] = []
 
     def clear(self, slots: np.ndarray) -> None:

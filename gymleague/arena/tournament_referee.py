@@ -16,7 +16,7 @@ from gymleague.arena.tournament_plan import Block, Plan
 from gymleague.arena.tournament_players import Entrants
 from gymleague.errors import GameError
 from gymleague.games.contract import Game
-from gymleague.games.profile import side_returns
+from gymleague.games.profile import side_of_seats, side_returns
 from gymleague.players.contract import Player
 from gymleague.players.outside import OutsidePlayer
 from gymleague.rating.results import ALONE, GAME, score_of
@@ -45,9 +45,7 @@ class Referee:
         )
         self._games = lru_cache(lambda size: self._stack.enter_context(game.open(size)))
         self._steps: Iterator[Played | None] = iter(())
-        self._side_of = np.zeros(len(game.spec.agents), np.int64)  # [P] int64
-        for side, seats in enumerate(plan.sides):
-            self._side_of[list(seats)] = side
+        self._side_of = side_of_seats(plan.sides)  # [P] int64
 
     def work(self, block: Block | None = None, delivery: Delivery | None = None) -> Played | None:
         """Start `block`, or go on with the last one. Returns None if it is not finished yet."""

@@ -69,6 +69,12 @@ class Profile:
         return float(np.sqrt(np.mean(np.square(returns))))
 
 
+def side_of_seats(sides: Sequence[Sequence[int]]) -> np.ndarray:
+    """The side that each seat is on: [P] int64."""
+    side_of = {seat: side for side, seats in enumerate(sides) for seat in seats}
+    return np.array([side_of[seat] for seat in sorted(side_of)])
+
+
 def side_returns(returns: np.ndarray, sides: Sequence[Sequence[int]]) -> np.ndarray:
     """The mean of `returns` ([N, P]) over the seats of each side: [N, S]."""
     return np.stack([returns[:, list(side)].mean(axis=1) for side in sides], axis=1)

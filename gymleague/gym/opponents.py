@@ -10,7 +10,7 @@ import numpy as np
 
 from gymleague.errors import InputError
 from gymleague.games.contract import Game
-from gymleague.games.profile import profile_game, side_returns
+from gymleague.games.profile import profile_game, side_of_seats, side_returns
 from gymleague.league.manager import LeagueManager
 from gymleague.players.contract import Player, by_value
 from gymleague.players.lookup import load, split_name
@@ -35,9 +35,7 @@ class Opponents:
         self._pinned: tuple[Any, np.ndarray | None] = (None, None)
         seats = len(game.spec.agents)
         self._sides = profile_game(game).sides if seats > 2 else tuple(zip(range(seats)))
-        self._side_of = np.zeros(seats, np.int64)  # [P] int64
-        for side, members in enumerate(self._sides):
-            self._side_of[list(members)] = side
+        self._side_of = side_of_seats(self._sides)  # [P] int64
         self.league = opponent if isinstance(opponent, LeagueManager) else _league_of(opponent)
         if self.league.payoffs.sides != 2:
             raise InputError("the caller plays against all the rest; use LeagueManager(sides=2)")

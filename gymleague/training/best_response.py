@@ -10,10 +10,9 @@ import numpy as np
 from gymleague.arena.matches import Schedule, play_out
 from gymleague.errors import InputError
 from gymleague.games.contract import Game
-from gymleague.games.profile import profile_game, side_returns
+from gymleague.games.profile import profile_game, side_of_seats, side_returns
 from gymleague.players.lookup import load
 from gymleague.training.api import train
-from gymleague.training.seating import side_of_seats
 
 MOST_GAMES_PER_SIDE = 50_000
 

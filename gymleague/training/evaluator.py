@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 
 from gymleague.arena.matches import Outcome, Schedule
-from gymleague.games.profile import side_returns
+from gymleague.games.profile import side_of_seats, side_returns
 from gymleague.league.contest import Contest, Fixtures, Verdict
 from gymleague.league.manager import LeagueManager
 from gymleague.replay.batches import spans
 from gymleague.training.run_folder import RunRecord
-from gymleague.training.seating import side_of_seats
 
 MOST_GAMES_IN_A_ROUND = 2**20
 PROGRESS_GAMES = 200

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gymleague.arena.loop import PlayLoop
-from gymleague.games.profile import side_returns
+from gymleague.games.profile import side_of_seats, side_returns
 from gymleague.players.contract import by_value
 from gymleague.training.matchmaker import Lineups
 
@@ -83,9 +83,3 @@ class Seating:
         self._matches[:], self.held_out[:] = state["matches"], state["held_out"]
         self._lineups = state["lineups"]
         self._started, self._next_draw = state["started"], state["next_draw"]
-
-
-def side_of_seats(sides: Sequence[Sequence[int]]) -> np.ndarray:
-    """The side that each seat is on: [P] int64."""
-    side_of = {seat: side for side, seats in enumerate(sides) for seat in seats}
-    return np.array([side_of[seat] for seat in sorted(side_of)])

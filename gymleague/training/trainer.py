@@ -12,6 +12,7 @@ import torch
 from gymleague.arena.matches import Outcome, Schedule, play_out
 from gymleague.arena.worker_games import open_games
 from gymleague.games.contract import Games
+from gymleague.games.profile import side_of_seats
 from gymleague.league.contest import Verdict
 from gymleague.players.lookup import snapshot_path
 from gymleague.players.saved import save_player
@@ -24,7 +25,6 @@ from gymleague.training.outpost import Outpost
 from gymleague.training.pool import Pool, on_the_cpu
 from gymleague.training.preparation import Setup
 from gymleague.training.schedules import epsilon_at, learning_rate_at
-from gymleague.training.seating import side_of_seats
 from gymleague.training.tally import Tally
 from gymleague.training.trainee import Trainee
 
