@@ -28,6 +28,7 @@ def seconds_per_call(function, seconds):
 
 def limit_seconds(game, run, threads):
     torch.set_num_threads(threads)
+    np.ones(30_000_000, np.uint8)  # After this, as in a run, glibc keeps freed memory for reuse.
     folder = RunFolder(run["run"])
     config, (trainee,) = folder.record().config, folder.checkpoint()["trainer"]["trainees"]
     settings, network = config.learner, gymleague.load(run["run"]).members[0][1].networks[0]
@@ -55,14 +56,14 @@ def limit_seconds(game, run, threads):
         infer(network, states[:games], seats[:games], bf16=bf16)
 
     seconds_per_call(lambda: (act(), update()), 0.5)
-    acting = run["moves"] / games * seconds_per_call(act, 1)
-    return acting + trainee["learners"][0]["updates"] * seconds_per_call(update, 3)
+    acting = run["moves"] / games * seconds_per_call(act, 2)
+    return acting + trainee["learners"][0]["updates"] * seconds_per_call(update, 5)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("game", nargs="?", default="connect_four_v3")
-    parser.add_argument("--time", default="30s")
+    parser.add_argument("--time", default="2m")
     options = parser.parse_args()
     print(machine())
     for cores in sorted({1, len(os.sched_getaffinity(0))}):

@@ -5,6 +5,7 @@ policy: a function from boards [N, 6, 7, 2] and masks [N, 7] to actions. Send it
 time that is used, for its schedules.
 """
 
+import logging
 import runpy
 from pathlib import Path
 
@@ -74,6 +75,7 @@ def tianshou_dqn(seed, hidden, batch, samples, rate=1e-3, games=64):
     def make():
         return PettingZooEnv(pettingzoo.make("aec", "classic/connect_four-v3").unwrapped)
 
+    logging.getLogger("tianshou").setLevel(logging.ERROR)  # It warns at every collection.
     torch.manual_seed(seed)
     network = Net(state_shape=(6, 7, 2), action_shape=7, hidden_sizes=hidden)
     policy = DiscreteQLearningPolicy(

@@ -16,6 +16,7 @@ from gymleague.training.batches import fitting_batch
 from gymleague.training.config import LearnerSettings
 
 WARM_UP_UPDATES = 32
+MOST_VALIDATION_ROWS = 512
 
 
 class Trainee:
@@ -77,16 +78,16 @@ class Trainee:
         """Updates to call in order, each giving its loss. Only they touch the online networks."""
         for group, learner in enumerate(self.learners):
             while self._take_turn(group):
-                batch = self._batch(self._replay, group)
+                batch = self._batch(self._replay, group, self._settings.batch_size)
                 yield partial(_update, learner, rate, *batch)
 
     def valid_losses(self) -> list[float]:
         """The loss of each group that has held-out games."""
-        losses = []
+        losses, size = [], min(self._settings.batch_size, MOST_VALIDATION_ROWS)
         for group, learner in enumerate(self.learners):
             if self._held_out.is_warm(self._policy_ids[group]):
                 with torch.no_grad():
-                    batch = self._batch(self._held_out, group)
+                    batch = self._batch(self._held_out, group, size)
                     losses.append(float(learner.loss(*batch)))
         return losses
 
@@ -144,10 +145,10 @@ class Trainee:
         return due
 
     def _batch(
-        self, buffer: MultiAgentMixInReplayBuffer, group: int
+        self, buffer: MultiAgentMixInReplayBuffer, group: int, size: int
     ) -> tuple[dict[str, Any], torch.Tensor]:
         policy_id, settings = self._policy_ids[group], self._settings
-        draw = buffer.draw(policy_id, settings.batch_size, fill=True)
+        draw = buffer.draw(policy_id, size, fill=True)
         rows, traced = buffer.stores[policy_id].rows, settings.trace is not None
         return fitting_batch(rows, draw, traced, self.learners[group], self.acting[group])
 
