@@ -2,13 +2,13 @@
 
 from measuring import machine, trained
 
-MOVES = 1_000_000
+MOVES = 500_000
 USUAL = {
     "learner.batch_size": 1024,
     "replay.replay_ratio": 0.0625,
     "replay.capacity": 100_000,
     "training.games_at_once": 2048,
-    "training.epoch_moves": 100_000,
+    "training.epoch_moves": 50_000,
     "league.phase_moves": MOVES // 100,
 }
 CASES = {

@@ -9,6 +9,7 @@ import json
 import os
 import shutil
 import time
+from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -22,7 +23,7 @@ import gymleague
 
 BEST = {
     "OpenSpiel DQN": {"hidden": [256, 256], "batch": 256, "samples": 4},
-    "Tianshou DQN": {"hidden": [256, 256], "batch": 256, "samples": 4},
+    "Tianshou DQN": {"hidden": [256, 256], "batch": 512, "samples": 8, "rate": 2e-3},
     "MaskablePPO": {
         "hidden": [256, 256],
         "batch": 1024,
@@ -39,7 +40,6 @@ OUR_SAME_WORK = {
     "learner.samples_per_move": 4,
     "learner.precision": "fp32",
     "learner.optimizer": "adam",
-    "learner.trace": "none",
 }
 MARKS = (2, 5, 10, 20, 60, 120, 180, 300, 450, 600)
 OUR_MARKS = (2, 5, 10, 20, 120, 600)
@@ -68,17 +68,17 @@ def apart(*arguments):
         return pool.submit(run_peer, *arguments).result()
 
 
-def same_work(seconds):
-    speeds = {}
+def same_work(seconds, rounds):
+    speeds = defaultdict(float)
     flags = [f"--set={key}={value}" for key, value in OUR_SAME_WORK.items()]
     with pinned(1):
-        for name in ("OpenSpiel DQN", "Tianshou DQN"):
-            ((used, moves, _),) = apart(name, SAME_WORK, [seconds], 0)
-            speeds[name] = moves / used
-        fastest = max(speeds.values())
-        for extra in ([], ["--no-compiled"]):
-            with trained(strength.GAME, "--time", seconds, "--seed", 0, *flags, *extra) as run:
-                speeds[" ".join(["gymleague", *extra])] = run["moves_per_second"]
+        for seed in range(rounds):  # By turns, since a shared machine's speed drifts.
+            for name, extra in (("OpenSpiel DQN", []), ("Tianshou DQN", ["--no-compiled"])):
+                ((used, moves, _),) = apart(name, SAME_WORK, [seconds], 0)
+                speeds[name] += moves / used / rounds
+                with trained(strength.GAME, "--time", seconds, "--seed", seed, *flags, *extra) as r:
+                    speeds[" ".join(["gymleague", *extra])] += r["moves_per_second"] / rounds
+    fastest = max(speed for name, speed in speeds.items() if name in PEERS)
     for name, speed in speeds.items():
         print(f"{name}: {speed:,.0f} moves/s, {speed / fastest:.1f} times the faster peer")
 
@@ -133,7 +133,7 @@ if __name__ == "__main__":
         print(apart(peer, BEST[peer] | json.loads(changes), [options.seconds], GAMES))
     else:
         if "same-work" in options.parts:
-            same_work(20)
+            same_work(20, rounds=2)
         if "race" in options.parts:
             options.out.mkdir(parents=True, exist_ok=True)
             race(options.seconds, options.dqn_seconds, options.out)

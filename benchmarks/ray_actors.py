@@ -10,8 +10,6 @@ from measuring import machine
 import gymleague
 from gymleague.arena import ray_crew
 
-SECONDS = 20
-
 
 class Waiting(gymnasium.Wrapper):
     """CartPole, as if each step asked a simulator that takes 5 ms."""
@@ -24,8 +22,8 @@ class Waiting(gymnasium.Wrapper):
         return super().step(action)
 
 
-def run(game, actors):
-    """The result, and per move: the bytes in, the bytes out, and the learner's CPU seconds."""
+def run(game, actors, seconds):
+    """Print the speed, and per move: the bytes in, the bytes out, and the learner's CPU seconds."""
     sizes = {"in": 0, "out": 0}
 
     def reading(reply, warned, read=ray_crew.read_reply):
@@ -38,7 +36,7 @@ def run(game, actors):
 
     with TemporaryDirectory() as folder:
         training = gymleague.Training(
-            game, folder, time=SECONDS, seed=0, ray="local", workers=actors
+            game, folder, time=seconds, seed=0, ray="local", workers=actors
         )
         with patch.multiple(ray_crew, read_reply=reading, dumps=sending):
             began = time.process_time()
@@ -56,6 +54,6 @@ def run(game, actors):
 
 if __name__ == "__main__":
     print(machine())
-    one, eight = run(Waiting, 1), run(Waiting, 8)
+    one, eight = run(Waiting, 1, 60), run(Waiting, 8, 60)
     print(f"Eight actors make {eight / one:.1f} times the moves of one")
-    run("connect_four_v3", 1)
+    run("connect_four_v3", 1, 20)

@@ -21,7 +21,7 @@ from gymleague.training.pool import Pool
 from gymleague.training.trainee import Trainee
 
 QUEUE_PER_ACTOR = 4
-"""Harvests that may wait, which they do only while the learner waits for an evaluation."""
+"""Harvests that may wait, which they do only when the learner must wait for an evaluation."""
 UPDATES_PER_HARVEST = 8
 
 
@@ -76,14 +76,20 @@ class Dispatcher:
         ]
         return harvest
 
-    def play(self, schedule: Schedule, stop: Callable[[], bool]) -> Outcome | None:
-        """Have evaluation games played, while other outposts train on. None if stopped first."""
+    def play(
+        self, schedule: Schedule, stop: Callable[[], bool], learn: Callable[[], bool]
+    ) -> Outcome | None:
+        """Have evaluation games played, while other outposts train on. None if stopped first.
+
+        `learn` is called when a harvest is waiting, and says whether it took it.
+        """
         self._parts = parts = Backlog(
             replace(schedule, seating=schedule.seating[rows], seeds=schedule.seeds[rows])
             for rows in split_evenly(max(len(schedule.seeds), 1), self._crew.size)
         )
         while parts and not stop():
-            self._exchange()
+            if not (self._harvests and learn()):
+                self._exchange()
         self._parts = Backlog([])
         if parts:
             return None

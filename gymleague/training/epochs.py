@@ -127,9 +127,13 @@ class Epochs:
         trainer, size = self._trainer, self._epoch_moves
         end = (trainer.moves // size + 1) * size
         reserve = self._reserve()
+
+        def progress_now() -> float:
+            return self.budget.progress(self._seconds(), trainer.moves, reserve)
+
         while not self._interrupts.received:
-            trainer.evaluate(self._stop_at(reserve))
-            progress = self.budget.progress(self._seconds(), trainer.moves, reserve)
+            trainer.evaluate(self._stop_at(reserve), progress_now)
+            progress = progress_now()
             if self._interrupts.received:
                 break
             if not math.isfinite(sum(trainer.tally.loss[-1:])):

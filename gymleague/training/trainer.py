@@ -32,6 +32,10 @@ UNREAD_LOSSES = 64
 """Reading a loss waits for the GPU, so there they are read so many at a time."""
 
 
+def _spent() -> float:
+    return 1.0
+
+
 class Trainer:
     """Games → actors → mix-in buffer → Double DQN → snapshots → the league → games.
 
@@ -45,6 +49,7 @@ class Trainer:
         self.moves = self.games = self._ungranted_moves = self._phase_began = 0
         self.phase_moves = config.league.phase_moves
         self._value_scale, self._recent_steps = record.value_scale, record.mean_steps
+        self._progress: Callable[[], float] = _spent
         self._unread_losses: list[torch.Tensor] = []
         self._buffers = replay_buffers(config, record.seed, machine.device)
         self.trainees = [
@@ -70,18 +75,8 @@ class Trainer:
         self.evaluator = Evaluator(self.league, record, self._play)
 
     def step(self, progress: float) -> None:
-        """Take in one step of every game, or one outpost's harvest, and learn meanwhile."""
-        settings = self._setup.record.config.learner
-        phase = (self.moves - self._phase_began) / self.phase_moves
-        rate = learning_rate_at(settings, progress, phase if self.evaluator.steers else None)
-        epsilon = epsilon_at(settings, progress)
-        with self._learning(rate):
-            if self._dispatcher:
-                harvest = self._dispatcher.harvest(epsilon, self._value_scale)
-            else:
-                self.actor.step(epsilon, harvest := Harvest(self._value_scale))
-            self._store(harvest)
-            self._count(harvest)
+        """Play and learn a little, and end the phase if that is due."""
+        self._advance(progress)
         if self.moves - self._phase_began >= self.phase_moves and self.is_finite():
             self._matchmaker.report()
             self.end_phase(self.league.end_phase(), rounds=1 + self.evaluator.steers)
@@ -110,8 +105,13 @@ class Trainer:
         game_moves = self._recent_steps * record.mean_moves / record.mean_steps
         self.evaluator.enter(snapshots, earned, game_moves, rounds)
 
-    def evaluate(self, stop: Callable[[], bool]) -> None:
-        """Play the evaluation that is queued, and let the next games follow from it."""
+    def evaluate(self, stop: Callable[[], bool], progress: Callable[[], float] = _spent) -> None:
+        """Play the evaluation that is queued, and let the next games follow from it.
+
+        With Ray, training goes on meanwhile, until the `progress` of the budget reaches 1.
+        """
+        # A best response has nothing to learn until it knows the mixture that it must answer.
+        self._progress = _spent if self.evaluator.steers else progress
         if self.evaluator.work(stop):
             self.actor.seating.redraw()
 
@@ -180,6 +180,25 @@ class Trainer:
             return self.evaluator.verdict()
         return [(1.0, [mains[-1]] * self.league.payoffs.sides)] if mains else []
 
+    def _advance(self, progress: float) -> None:
+        """Take in one step of every game, or one outpost's harvest, and learn meanwhile."""
+        settings = self._setup.record.config.learner
+        phase = (self.moves - self._phase_began) / self.phase_moves
+        rate = learning_rate_at(settings, progress, phase if self.evaluator.steers else None)
+        epsilon = epsilon_at(settings, progress)
+        with self._learning(rate):
+            if self._dispatcher:
+                harvest = self._dispatcher.harvest(epsilon, self._value_scale)
+            else:
+                self.actor.step(epsilon, harvest := Harvest(self._value_scale))
+            self._store(harvest)
+            self._count(harvest)
+
+    def _advance_within_budget(self) -> bool:
+        if (progress := self._progress()) < 1:
+            self._advance(progress)
+        return progress < 1
+
     @contextmanager
     def _learning(self, rate: float) -> Iterator[None]:
         """Learn from earlier steps during the block, on another core if that can be done.
@@ -239,7 +258,7 @@ class Trainer:
         self, schedule: Schedule, rng: np.random.Generator, stop: Callable[[], bool]
     ) -> Outcome | None:
         if self._dispatcher:
-            return self._dispatcher.play(schedule, stop)
+            return self._dispatcher.play(schedule, stop, self._advance_within_budget)
         for outcome in play_out(self._judged_games(), self._judged_players, schedule, rng):
             if outcome or stop():
                 break
