@@ -13,6 +13,8 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import Any, Self
 
+import psutil
+
 from gymleague.arena.worker_calls import START_SECONDS, build_arguments, read_reply
 from gymleague.arena.worker_pickling import dumps
 from gymleague.arena.worker_process import Channel
@@ -180,6 +182,11 @@ def close_all(workers: Iterable[Worker]) -> None:
     finally:
         for worker in workers:
             worker._end()
+
+
+def usable_cores() -> int:
+    """The cores that this process may use."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else psutil.cpu_count(False) or 1
 
 
 def split_evenly(count: int, blocks: int) -> list[slice]:

@@ -1,6 +1,5 @@
 """A vector environment whose workers each step several environments into shared arrays."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -12,7 +11,7 @@ from gymnasium.error import AlreadyPendingCallError, ClosedEnvironmentError, NoA
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space, iterate
 
-from gymleague.arena.workers import Worker, close_all, split_evenly
+from gymleague.arena.workers import Worker, close_all, split_evenly, usable_cores
 from gymleague.errors import GameError, InputError
 from gymleague.gym.env_block import ARRAY_SPACES, EnvBlock, Keys, leaves, nest
 from gymleague.gym.vector_calls import (
@@ -59,7 +58,7 @@ class SharedVectorEnv(VectorEnv):
         self.env_fns, self.copy = list(env_fns), copy
         self.num_envs = len(self.env_fns)
         self.autoreset_mode = autoreset_mode_of(autoreset_mode)
-        workers = _usable_cores() if workers is None else workers
+        workers = usable_cores() if workers is None else workers
         if not self.env_fns or not all(map(callable, self.env_fns)):
             raise InputError("env_fns must list functions, as in [lambda: gym.make(ID)] * 8")
         if workers < 1:
@@ -257,7 +256,3 @@ def _as_raised() -> Iterator[None]:
             raise
         original.add_note(str(error))
         raise original from None
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

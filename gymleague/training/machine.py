@@ -1,13 +1,12 @@
 """What this machine offers a run: cores, memory, a device and a precision."""
 
 import os
-import sys
 import time
 from dataclasses import dataclass
 
-import psutil
 import torch
 
+from gymleague.arena.workers import usable_cores
 from gymleague.errors import InputError, unknown
 from gymleague.games.contract import Game
 from gymleague.games.profile import Profile
@@ -39,11 +38,6 @@ def find_device(name: str) -> torch.device:
     if name == "cuda" and not torch.cuda.is_available():
         raise InputError("torch finds no CUDA device here; use --device cpu")
     return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
-
-
-def usable_cores() -> int:
-    """The cores that this process may use."""
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else psutil.cpu_count(False) or 1
 
 
 def thread_count(config: Config) -> int:

@@ -12,6 +12,7 @@ from typing import Any
 import torch
 
 from gymleague.arena.ray_cluster import ray_cluster
+from gymleague.arena.workers import usable_cores
 from gymleague.dqn.networks import ModuleFactory, QNetwork
 from gymleague.errors import InputError, import_extra
 from gymleague.games.contract import Game
@@ -27,7 +28,6 @@ from gymleague.training.machine import (
     Machine,
     find_device,
     thread_count,
-    usable_cores,
     worker_count,
 )
 from gymleague.training.pool import Guests

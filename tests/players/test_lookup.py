@@ -94,7 +94,13 @@ def test_names(text, parts):
     assert split_name(text) == parts
 
 
-def test_the_champion_beats_a_search(root):
-    champion = f"champion={root}/agents/connect_four_champion.safetensors"
-    standings = gymleague.tournament("connect_four_v3", [champion, "alphabeta:4"], 400, seed=0)
-    assert standings["champion"].score > 0.55
+@pytest.mark.parametrize(
+    ("file", "least"),
+    [
+        ("agents/connect_four_champion.safetensors", 0.88),
+        ("tests/samples/player.safetensors", 0.55),  # Format 1, with a plain network.
+    ],
+)
+def test_saved_players_beat_a_search(root, file, least):
+    players = [f"saved={root / file}", "alphabeta:4"]
+    assert gymleague.tournament("connect_four_v3", players, 400, seed=0)["saved"].score > least
