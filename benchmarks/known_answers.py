@@ -5,6 +5,7 @@ from pathlib import Path
 
 import gymnasium
 import numpy as np
+import pettingzoo
 from measuring import machine, trained
 
 import gymleague
@@ -40,6 +41,27 @@ def nim():
     print(f"Nim, 30 s: {right} of {len(turns)} winning moves found")
 
 
+def lines_of_tic_tac_toe(player, seat, env, moves=()):
+    """The player's reward at the end of every line that an opponent can take."""
+    env.reset()
+    for move in moves:
+        env.step(move)
+    seen, _, ended, _, info = env.last()
+    if ended:
+        return [env.rewards[env.possible_agents[seat]]]
+    own_turn = len(moves) % 2 == seat
+    choices = [player.act(seen, info)] if own_turn else np.flatnonzero(seen["action_mask"])
+    return [r for c in choices for r in lines_of_tic_tac_toe(player, seat, env, (*moves, c))]
+
+
+def tic_tac_toe():
+    with trained("tictactoe_v3", "--no-compiled", "--time", "60s", "--seed", 0) as run:
+        members = gymleague.load(run["run"]).members
+    env = pettingzoo.make("aec", "classic/tictactoe-v3")
+    ends = [r for _, one in members for s in (0, 1) for r in lines_of_tic_tac_toe(one, s, env)]
+    print(f"Tic-tac-toe, 60 s: {ends.count(-1)} of {len(ends)} lines lost; {run['moves']:,} moves")
+
+
 def kit():
     speeds = []
     for name in ("kalah", "kalah_compiled"):
@@ -52,7 +74,7 @@ def kit():
 
 
 if __name__ == "__main__":
-    parts = {"cartpole": cartpole, "nim": nim, "kit": kit}
+    parts = {"cartpole": cartpole, "tic-tac-toe": tic_tac_toe, "nim": nim, "kit": kit}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     print(machine())
