@@ -18,7 +18,7 @@ def find_cycle(
 
     needed = NormalDist().inv_cdf(1 - 0.05 / max(len(a), 1))
     clear = np.abs(wins - losses) > needed * np.sqrt(wins + losses)
-    winners, losers = np.where(wins > losses, [a, b], [b, a])[:, clear]
+    winners, losers = np.where(wins > losses, [a, b], [b, a])[:, clear].astype(np.int32)
     beats = coo_array((np.ones(len(winners)), (winners, losers)), shape=(players, players)).tocsr()
     _, circle = connected_components(beats, connection="strong")
     inside = circle[winners] == circle[losers]
