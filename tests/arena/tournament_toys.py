@@ -1,8 +1,12 @@
 """Tiny games and players whose tournaments can be worked out by hand."""
 
+import csv
+
 import numpy as np
 from gymnasium import spaces
 from pettingzoo import ParallelEnv
+
+TRIO = ["alphabeta:2", "random", "mcts:20"]
 
 
 class OneThrow(ParallelEnv):
@@ -61,3 +65,8 @@ def broken(observation, info):
 
 def interrupting(observation, info):
     raise KeyboardInterrupt
+
+
+def rows_in(folder):
+    with (folder / "results.csv").open() as file:
+        return list(csv.DictReader(file))
