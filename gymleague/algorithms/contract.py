@@ -132,6 +132,10 @@ class Algorithm(ABC):
         """How `Policy.act` is to explore now. It may be sent to workers."""
         return {}
 
+    def snapshot(self, policy: Any, number: int, progress: Progress) -> Policy:
+        """What is stored of a learner's `policy` as the league's member of this `number`."""
+        return policy
+
     @staticmethod
     @abstractmethod
     def load_policy(

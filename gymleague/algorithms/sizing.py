@@ -28,7 +28,7 @@ class DeviceSpeed(NamedTuple):
     """The largest batch that is worth its time."""
 
 
-SPEEDS = {"cpu": DeviceSpeed(8e10, 7e-4, 1024), "cuda": DeviceSpeed(2e12, 2e-3, 4096)}
+SPEEDS = {"cpu": DeviceSpeed(8e10, 1.4e-3, 2048), "cuda": DeviceSpeed(2e12, 4e-3, 8192)}
 
 
 class NetworkSize(NamedTuple):

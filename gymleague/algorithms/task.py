@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import torch
 
@@ -44,6 +44,8 @@ class Task:
     """If the user set it."""
     phase_moves: Callable[[float, float], int]
     """The moves between snapshots, in a run of so many moves and updates."""
+    may_average: bool = True
+    """Whether the league's settings leave it free to deliver the average of its snapshots."""
 
     @property
     def seconds_per_move(self) -> float:
@@ -69,6 +71,9 @@ class Recording(NamedTuple):
     """What the extra column "central" holds: each seat's latest observation, or `state()`."""
     held_out: bool = False
     """Whether one game in 64 is marked as held out."""
+    as_rival: Mapping[str, Any] | None = None
+    """If set, a learner that is met as an opponent is not recorded, and explores with these changes
+    to its `exploration`, so that nobody learns to answer its random actions."""
     checked: bool = True
     """Whether every action is checked against its mask, which costs a little time."""
 
@@ -95,6 +100,8 @@ class Plan:
     recording: Recording = field(default_factory=Recording)
     overlap: bool = False
     """Whether updates leave the policies alone, and so may run while those play."""
+    averaged: bool = False
+    """Whether it is the average of its snapshots that nears an equilibrium, and no single one."""
     memory: Mapping[str, float] = field(default_factory=dict)
     """The bytes that one learner needs on account of each setting, to refuse what cannot fit."""
 

@@ -10,12 +10,23 @@ from gymleague.rating.alpha_rank import alpha_rank
 from gymleague.rating.nash import solve_zero_sum
 from gymleague.rating.payoffs import Payoffs
 
-Solver = Literal["nash", "alpharank", "returns"]
+Solver = Literal["nash", "alpharank", "returns", "average"]
 MetaStrategy = list[tuple[float, list[int]]]
 """A mixture's members: each one's weight, and the snapshot that it plays on each side."""
 
 FEWEST_GAMES = 2
 SMALLEST_WEIGHT = 1e-3
+WARM_UP_SHARE = 0.25
+
+
+def time_average(league: LeagueManager, snapshots: list[int]) -> MetaStrategy:
+    """Those after a run's warm-up, each weighted by the moves that it stands for and by how late it
+    is. The average of self-play nears an equilibrium, so it needs no evaluation."""
+    moves = np.array([league.members[id].moves for id in snapshots], np.float64)
+    ages, alike = np.unique(moves, return_inverse=True)
+    weights = (np.diff(ages, prepend=0) * ages * (ages > WARM_UP_SHARE * ages.max(initial=0)))[alike]
+    shares = zip((weights / weights.sum()).tolist(), snapshots, strict=True)
+    return [(share, [id] * league.payoffs.sides) for share, id in shares if share]
 
 
 @dataclass(frozen=True)
@@ -37,12 +48,13 @@ class SnapshotSelection:
     """K frozen contenders of a league, and their results against one another.
 
     "nash" solves a two-sided game side by side, and others as one symmetric game. "returns" ranks
-    by mean return, for games with one side or in which sides need not oppose each other.
+    by mean return, for games with one side or in which sides need not oppose each other. Under
+    "average" no choice rests on the results, which are kept as under "returns".
     """
 
     def __init__(self, league: LeagueManager, contenders: list[int], solver: Solver) -> None:
         self.contenders = np.array(contenders)  # [K] int64, oldest first
-        self._solver = solver
+        self._solver = solver = "returns" if solver == "average" else solver
         self._sides = league.payoffs.sides
         self._own = np.array([league.members[id].kind == "snapshot" for id in contenders])
         self._table = league.payoffs.between(contenders, contenders)  # [K, K, S]

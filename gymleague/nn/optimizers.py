@@ -20,6 +20,11 @@ OPTIMIZERS: dict[str, Callable[..., torch.optim.Optimizer]] = {
 }
 
 
+def optimizer_for(name: OptimizerName, batch_size: int) -> Callable[..., torch.optim.Optimizer]:
+    """What makes that optimizer, such that its own work does not outweigh that of a batch."""
+    return partial(Soap, widest=max(2 * batch_size, 384)) if name == "soap" else OPTIMIZERS[name]
+
+
 def optimizer_state(optimizer: torch.optim.Optimizer) -> dict[str, Any]:
     """Each parameter's moments, by its place among the parameters."""
     moments = optimizer.state_dict()["state"]

@@ -17,14 +17,19 @@ SHORTEST_AXES_PERIOD = 64
 
 
 class Soap(torch.optim.Optimizer):
-    """Rotates each weight matrix's gradient on the side of its inputs; the rest get plain Adam."""
+    """Rotates each weight matrix's gradient on the side of its inputs; the rest get plain Adam.
+
+    So does a matrix with more than `widest` inputs. Rotating costs as much as that many rows do.
+    """
 
     def __init__(
         self,
         parameters: Iterable[torch.Tensor],
         lr: float,
         betas: tuple[float, float] = (0.9, 0.99),
+        widest: int = LARGEST_ROTATED_SIDE,
     ) -> None:
+        self._widest = min(widest, LARGEST_ROTATED_SIDE)
         super().__init__(parameters, {"lr": lr, "betas": betas})
 
     @torch.no_grad()
@@ -66,7 +71,7 @@ class Soap(torch.optim.Optimizer):
         state, flat = self.state[weights], _flat(weights)
         state["step"] = torch.zeros((), dtype=torch.int64)
         state["mean"], state["square"] = flat.new_zeros(flat.shape), flat.new_zeros(flat.shape)
-        if flat.ndim == 2 and (side := flat.shape[1]) <= LARGEST_ROTATED_SIDE:
+        if flat.ndim == 2 and (side := flat.shape[1]) <= self._widest:
             state["spread"] = flat.new_zeros(side, side)
             state["axes"] = torch.eye(side, device=flat.device)
         return state

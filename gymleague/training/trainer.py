@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 import torch
@@ -13,7 +14,7 @@ from gymleague.algorithms.task import Progress
 from gymleague.arena.matches import Outcome, Schedule
 from gymleague.games.wrappers import REMEDY, running_wrappers
 from gymleague.league.results import GameResults
-from gymleague.league.selection import MetaStrategy
+from gymleague.league.selection import MetaStrategy, time_average
 from gymleague.players.contract import Player
 from gymleague.players.network import NetworkPlayer
 from gymleague.training.evaluator import Evaluator
@@ -52,6 +53,7 @@ class Trainer:
         """Whether a loss, a value or an action of this call was not a number."""
         self._value_scale, self._recent_steps = record.value_scale, record.mean_steps
         self._progress: Callable[[], float] = _spent
+        self._latest = Progress(1.0, 1.0)
         self._unread_losses: list[torch.Tensor] = []
         shares = [league.role_of(learner).games for learner in league.learners]
         thread = resources.enter_context(ThreadPoolExecutor(1)) if setup.machine.overlap else None
@@ -149,7 +151,7 @@ class Trainer:
     def _advance(self, used: float) -> None:
         """Take in one rollout, and learn from the earlier ones meanwhile."""
         phase = (self.moves - self._phase_began) / self.phase_moves
-        progress = Progress(used, phase if self._evaluator.steers else used)
+        progress = self._latest = Progress(used, phase if self._evaluator.steers else used)
         losses = self._unread_losses
         with self._learners.updating(progress, losses):
             explore = self._setup.algorithm.exploration(progress)
@@ -189,7 +191,8 @@ class Trainer:
         snapshots, record = [], self._setup.record
         for learner in sorted(learners, reverse=True):  # The first learner's is the newest.
             snapshots.append(snapshot := self._league.snapshot(learner, self.moves))
-            self._snapshots.save(snapshot, self._learners.policies[learner])
+            stored = partial(self._setup.algorithm.snapshot, number=snapshot, progress=self._latest)
+            self._snapshots.save(snapshot, [*map(stored, self._learners.policies[learner])])
             if self._league.resets(learner):
                 self._learners.reset(learner)
                 self._sampler.forget(learner)
@@ -202,6 +205,8 @@ class Trainer:
         """The evaluator's, unless that is about snapshots far older than the newest."""
         league, judged = self._league, self._evaluator.contenders
         mains = [id for id in league.ids("snapshot") if league.role_of(id).main]
+        if self._setup.record.config.league.solver == "average":
+            return time_average(league, mains)
         if judged and league.members[judged[-1]].moves >= 0.7 * league.members[-1].moves:
             return self._evaluator.strategy()
         return [(1.0, [mains[-1]] * league.payoffs.sides)] if mains else []

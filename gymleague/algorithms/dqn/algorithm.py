@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from gymleague.algorithms.contract import Algorithm
 from gymleague.algorithms.dqn import defaults
-from gymleague.algorithms.dqn.exploration import epsilon_at
+from gymleague.algorithms.dqn.exploration import epsilon_at, temperature_at
 from gymleague.algorithms.dqn.learner import DQNLearner
 from gymleague.algorithms.dqn.policy import QPolicy
 from gymleague.algorithms.dqn.settings import DQNConfig
@@ -49,6 +49,7 @@ class DQN(Algorithm):
             game.rules.symmetry_orders() if game.rules and turnable else [],
             settings.patterns,
             settings.grids,
+            settings.normalised,
         )
         policy.fit_inputs(self.task.profile.observations[group])
         policy.bf16 = settings.precision == "bf16"
@@ -61,10 +62,16 @@ class DQN(Algorithm):
     def exploration(self, progress: Progress) -> Mapping[str, Any]:
         settings = self._config.learner
         return {
-            "epsilon": epsilon_at(settings.epsilon, progress.run),
-            "temperature": settings.temperature,
+            "epsilon": epsilon_at(settings, progress.run),
+            "temperature": temperature_at(settings, progress.run),
             "persistence": settings.persistence,
+            "mixing": settings.mixing,
         }
+
+    def snapshot(self, policy: Any, number: int, progress: Progress) -> QPolicy:
+        settings = self._config.learner
+        temperature = temperature_at(settings, progress.run)
+        return policy.perturbed(number, temperature) if settings.mixing else policy
 
     @staticmethod
     def load_policy(

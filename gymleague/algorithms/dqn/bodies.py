@@ -10,7 +10,7 @@ from gymleague.nn.torsos import dense, initialise
 
 
 def plain_body(
-    front: list[nn.Module], features: int, hidden: Sequence[int], actions: int
+    front: list[nn.Module], features: int, hidden: Sequence[int], actions: int, normalised: bool = False
 ) -> nn.Sequential:
     """The `front` layers, which give so many `features`, then dense layers and a dueling head."""
     sizes = [features, *hidden]
@@ -18,6 +18,10 @@ def plain_body(
     head.weight.data *= 0.1
     nn.init.zeros_(head.bias)
     initialise(layers)
+    if normalised and hidden:
+        # With no bias, normalising would erase the size of an input.
+        nn.init.normal_(layers[len(front)].get_parameter("bias"), std=(2 / hidden[0]) ** 0.5)
+        layers.insert(len(front) + 1, nn.LayerNorm(hidden[0], elementwise_affine=False))
     return nn.Sequential(*layers, head)
 
 

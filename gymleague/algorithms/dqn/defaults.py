@@ -28,8 +28,6 @@ LONG_RUN_SECONDS, LONG_RUN_MOVES = 600, 6e7
 """From here on, a larger network has the time to repay its slower moves."""
 LEAST_FLOPS_FOR_BF16 = 5e4
 """For a smaller network, converting costs what bfloat16 saves."""
-UPDATES_WANTED = 4000
-"""Batches shrink until a run gets about so many updates, since values spread only by updates."""
 MOST_REPLAY_BYTES = 2**29
 """Leaves room on a laptop, and keeps a checkpoint quick to write."""
 UPDATES_PER_ROLLOUT = 8
@@ -47,11 +45,14 @@ class Pace(NamedTuple):
 
 def plan(given: DQNConfig, task: Task) -> Plan:
     """The plan of a run, with every setting that the user left out filled in."""
+    traits = task.traits
+    cards = traits.hidden_information and traits.decided_at_the_end and task.profile.chance
+    mixing = given.learner.given_or("mixing", cards and task.may_average)
     size = _network(given.learner, task)
     precision = _precision(given.learner, size, task)
     pace = _pace(given, size, precision == "bf16", task)
     learner = given.learner.completed(
-        **size._asdict(), batch_size=pace.batch_size, **_tuning(size, pace, task)
+        **size._asdict(), batch_size=pace.batch_size, **_tuning(size, pace, mixing, task)
     ).model_copy(update={"precision": precision})
     if pace.replay_ratio == 1 and not learner.samples_per_move:
         # With no fresh rows to wait for, something else must set the pace.
@@ -69,7 +70,8 @@ def plan(given: DQNConfig, task: Task) -> Plan:
         rollout_moves=min(UPDATES_PER_ROLLOUT * fresh_rows, replay.capacity / 4),
         gamma=learner.gamma,
         opening=_opening(size, task),
-        recording=Recording(held_out=True, checked=False),
+        recording=Recording(held_out=True, checked=False, as_rival={"epsilon": 0} if mixing else None),
+        averaged=mixing,
         overlap=True,
         memory={"replay.capacity": replay.capacity * row_bytes(task.game.spec)}
         | size.memory(task.game.spec, pace.batch_size),
@@ -102,16 +104,9 @@ def _network(given: DQNSettings, task: Task) -> NetworkSize:
     gpu = task.hardware.device.type == "cuda"
     if patterns:  # The table of patterns holds most of what is learned.
         hidden = [128, 64, 64] if long_run or gpu else [64, 64]
-    elif small:
-        hidden = [128, 128]
-    elif gpu:  # Width is nearly free there.
-        hidden = [512] if images else [512, 512]
-    elif grids and not images:  # With the convolution, this costs what a dense network does.
-        hidden = [128, 128]
-    elif _is_fast_board(task):  # For equal time, depth did more than width.
-        hidden = [384, 256, 256] if long_run else [192, 128, 128]
-    else:  # For images the convolutions do the work.
-        hidden = [128] if images else [256, 256]
+    else:  # For images the convolutions do the work. Width is nearly free on a GPU.
+        width = 128 if small else 512 if gpu else 256 if long_run else 128
+        hidden = [width] * (1 if images else 2)
     return NetworkSize(given.given_or("hidden", hidden), frames, patterns, grids)
 
 
@@ -126,67 +121,67 @@ def _precision(given: DQNSettings, size: NetworkSize, task: Task) -> str:
 def _pace(given: DQNConfig, size: NetworkSize, bf16: bool, task: Task) -> Pace:
     """Spend as long on learning as on playing, and more where moves are few anyway."""
     speed, actors = SPEEDS[task.hardware.device.type], task.hardware.actors
-    profile, traits, playing = task.profile, task.traits, task.seconds_per_move
-    bulk = 2 if size.patterns else 1  # Patterns learn best from fewer and larger batches.
+    profile, playing = task.profile, task.seconds_per_move
     forward = size.flops(task.game.spec) / speed.flops / (2 if bf16 else 1)
-    # A row costs two passes for its target and three to fit it, plus its share of an update's
-    # fixed cost, which is larger in the small batches of a Python game.
-    fixed = bulk * speed.seconds_per_update / speed.batch * (4 if traits.dear_moves else 1)
-    row = 5 * forward + fixed
     # A budget of moves alone buys about a million rows of training, fewer for a costly network.
     scarcity = min(4.0 if forward < 1e-5 else 1.0, 1e6 / task.moves) if task.moves else 0
-    # A best response must answer today's opponents, not those that old rows remember.
-    most_reuse = 2 if traits.hidden_information else 8
-    per_move = given.learner.samples_per_move
-    reuse = per_move or clip(max(playing / actors / row, scarcity), 16 / 15, most_reuse)
-    ratio = given.replay.given_or("replay_ratio", math.floor(max(1 - 1 / reuse, 0) * 16) / 16)
-    reuse = per_move or (4.0 if ratio == 1 else 1 / (1 - ratio))
-    by_time = (task.seconds or math.inf) / ((playing + forward) / actors + reuse * row)
-    moves = min(by_time, task.moves or math.inf)
-
-    batch = power_of_two(bulk * moves * reuse / UPDATES_WANTED, 32, bulk * speed.batch)
-    batch = given.learner.given_or("batch_size", batch)
+    # Old rows remember old opponents, and where information is hidden those are the wrong ones.
+    most_reuse = 2 if task.traits.hidden_information else 8
+    per_move, batch = given.learner.samples_per_move, speed.batch
+    for _ in range(3):  # A batch's size sets what a row costs, and follows from how many there are.
+        row = 5 * forward + speed.seconds_per_update / batch  # Two passes for its target, three to fit.
+        reuse = per_move or clip(max(playing / actors / row, scarcity), 16 / 15, most_reuse)
+        ratio = given.replay.given_or("replay_ratio", math.floor(max(1 - 1 / reuse, 0) * 16) / 16)
+        reuse = per_move or (4.0 if ratio == 1 else 1 / (1 - ratio))
+        by_time = (task.seconds or math.inf) / ((playing + forward) / actors + reuse * row)
+        moves = min(by_time, task.moves or math.inf)
+        # A longer run can afford both more updates and less noise in each.
+        batch = power_of_two(math.sqrt(moves * reuse) / 2.5, 32, speed.batch)
+        batch = given.learner.given_or("batch_size", batch)
     seats = profile.mean_moves / profile.mean_steps
-    if traits.dear_moves:  # Enough to batch the network, with a step of at most 20 ms.
-        most = min(128, 2e-2 / playing / seats)
-    else:  # A step fills a few batches. A board's rows go stale sooner, as its games are longer.
-        most = (2 if traits.perfect_information else 4) * batch / seats
-    # Each place in the batch should see 32 games and 256 steps, or too few games would end.
-    each = min(moves / profile.mean_moves / 32, moves / seats / 256) / actors
-    games = task.games_at_once or power_of_two(min(most, each), 4, 4 * speed.batch)
-    return Pace(ratio, moves, batch, games)
+    # A step fills two batches at most, and takes at most 20 ms.
+    most = min(2 * batch, 2e-2 / playing) / seats
+    # Each place in the batch should see 32 games and 256 steps, or too few games would end. A task
+    # needs more steps, since it lasts longer as it is learned.
+    steps = 256 if len(profile.sides) > 1 else 1024
+    each = min(moves / profile.mean_moves / 32, moves / seats / steps) / actors
+    limit = 512 if task.traits.dear_moves else 2 * speed.batch
+    return Pace(ratio, moves, batch, task.games_at_once or power_of_two(min(most, each), 4, limit))
 
 
-def _tuning(size: NetworkSize, pace: Pace, task: Task) -> dict[str, Any]:
+def _tuning(size: NetworkSize, pace: Pace, mixing: bool, task: Task) -> dict[str, Any]:
     """The optimizer, the targets and the exploration."""
     profile, traits = task.profile, task.traits
     rate = 4e-3 * (pace.batch_size / 1024) ** 0.5  # A batch's noise falls as its root.
     tuning: dict[str, Any] = {
-        "optimizer": "adam",
-        # Only the result of a contest counts, and a game of a few steps needs no long horizon.
-        "gamma": 0.995 if traits.decided_at_the_end else 0.99 if profile.mean_steps > 4 else 0.95,
+        "optimizer": "soap",
+        "normalised": not size.patterns,
+        "mixing": mixing,
+        # A game of a few steps needs no long horizon.
+        "gamma": 0.99 if profile.mean_steps > 4 else 0.95,
         # Rewards must travel far in few updates, which is worth some noise.
         "trace": 0.6,
         "n_step": 3,
-        "target_period": 50,
-        # One move decides much of a contest, and little of a long task, whose values lie closer.
-        "temperature": (
-            0.1 if traits.perfect_information else 0.05 if traits.decided_at_the_end else 0.01
-        ),
+        "target_period": 10,
+        # One move decides little of a long task, so the values of its moves lie close.
+        "temperature": 0.01,
         # Dithering gets a vehicle nowhere (Dabney et al. 2021).
         "persistence": 64 if traits.steering else 1,
     }
-    if _is_fast_board(task) or size.patterns:
-        # Moves are plenty and the fit is what lags: targets with little noise, and bold steps.
-        tuning |= {"optimizer": "soap", "trace": 0.5, "n_step": 1, "target_period": 10}
+    if traits.decided_at_the_end or traits.perfect_information:
         # A whole game is discounted by about a tenth, so that a quick win is a little better.
-        tuning |= {"gamma": round(1 - 0.2 / max(profile.mean_moves, 20), 4), "temperature": 0.1}
-        rate *= 1.5
-    if size.patterns:
-        # Each entry of the table is seldom met, so it needs larger steps still.
-        tuning["trace"], rate = 0.3, min(3 * rate, 0.02)
+        tuning["gamma"] = round(1 - 0.2 / max(profile.mean_moves, 20), 4)
         # The longer a game, the less one move decides, and the closer the values of its moves.
         tuning["temperature"] = round(clip(2 / profile.mean_moves, 0.02, 0.1), 3)
+        tuning |= {"trace": 0.5, "n_step": 1}
+    if size.patterns:  # Each entry of the table is seldom met, so it needs larger steps.
+        tuning["trace"], rate = 0.3, min(4.5 * rate, 0.02)
+    if mixing:
+        decisions = max(profile.mean_moves / len(task.game.spec.agents), 2)
+        # A best response seeks out rare turns of a game, so most games should stray once.
+        tuning |= {"gamma": 1, "epsilon": round(0.8 / decisions, 3)}
+        # The more moves there are to tell values apart, the colder the softmax can end.
+        tuning["temperature"] = round(min(4 / pace.moves**0.25, 0.12) / decisions, 4)
     return tuning | {"learning_rate": round(rate, 5)}
 
 
@@ -198,16 +193,13 @@ def _opening(size: NetworkSize, task: Task) -> int:
 
 def _capacity(pace: Pace, phase_moves: int, task: Task) -> int:
     profile = task.profile
-    # The latest quarter of the run or, for a best response, of the time that its opponents stay.
-    recent = (phase_moves if task.traits.hidden_information else pace.moves) / 4
+    # A task's rows stay true. Of a contest's, keep the latest quarter of the run or, where
+    # information is hidden, of the time that its opponents stay.
+    recent = phase_moves if task.traits.hidden_information else pace.moves
+    recent /= 4 if len(profile.sides) > 1 else 1
     # Games of one length all hand in their rows on the same step; hold two such bursts.
     burst = 2 * pace.games_at_once * profile.mean_moves
     burst *= min(LONGEST_TRAJECTORY / profile.mean_steps, 1)
     wanted = max(min(recent, 256 * pace.batch_size), burst)
     fits = MOST_REPLAY_BYTES // row_bytes(task.game.spec)
     return int(max(min(wanted, fits), 4 * pace.batch_size))
-
-
-def _is_fast_board(task: Task) -> bool:
-    traits = task.traits
-    return traits.perfect_information and traits.decided_at_the_end and not traits.dear_moves

@@ -64,10 +64,11 @@ class DoubleDQN:
         self.device = next(network.parameters()).device
         self._loss = LOSSES[loss] if isinstance(loss, str) else loss
 
-    def targets(self, batch: Batch, online: nn.Module | None = None) -> torch.Tensor:
+    def targets(self, batch: Batch, online: nn.Module | None = None, temperature: float = 0.0) -> torch.Tensor:
         """The Double DQN target of each row: [N] float32.
 
         A copy of the `online` network can stand in for it, while another thread updates that.
+        With a `temperature`, the next action is taken to come from its softmax.
         """
         columns = _columns(batch)
         reward = self._floats(columns["reward"])
@@ -84,6 +85,7 @@ class DoubleDQN:
             infer(self.online if online is None else online, *inputs, bf16=self.bf16),
             infer(self.target, *inputs, bf16=self.bf16),
             None if mask is None else to_device(mask, self.device).bool(),
+            temperature,
         )
 
     def loss(self, batch: Batch, targets: torch.Tensor | None = None) -> torch.Tensor:

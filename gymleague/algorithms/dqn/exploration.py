@@ -2,16 +2,25 @@
 
 import numpy as np
 
+from gymleague.algorithms.dqn.settings import DQNSettings
 from gymleague.jit import njit
 
 FIRST_EPSILON = 0.5
 EXPLORING_SHARE = 0.1
 """Of the run, over which the share of random actions falls to its lasting value."""
+FIRST_HEAT = 5.0
+"""A learner that mixes starts at so many times its last temperature. A warm softmax settles where a
+cold one goes round in circles, but it settles further from the equilibrium."""
 
 
-def epsilon_at(lasting: float, progress: float) -> float:
+def epsilon_at(settings: DQNSettings, progress: float) -> float:
     """The share of random actions, once so much of the run is over."""
-    return max(lasting, FIRST_EPSILON * (1 - progress / EXPLORING_SHARE))
+    return max(settings.epsilon, FIRST_EPSILON * (1 - progress / EXPLORING_SHARE))
+
+
+def temperature_at(settings: DQNSettings, progress: float) -> float:
+    """That of the softmax, likewise."""
+    return settings.temperature * FIRST_HEAT ** (settings.mixing * (1 - min(progress, 1)))
 
 
 def hold(
@@ -38,12 +47,11 @@ def softmax_or_random(
     draws: np.ndarray,  # [N] float64 in [0, 1)
     at_random: np.ndarray,  # [N] bool
     temperature: float,
-) -> tuple[np.ndarray, np.ndarray]:
-    """A legal action for each row ([N] int32), and the best legal value ([N] float32).
-
-    Rows `at_random` choose uniformly, and the others by a softmax at `temperature`.
-    """
-    actions, values = np.zeros(len(q), np.int32), np.zeros(len(q), np.float32)
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A legal action for each row ([N] int32), the best legal value and the softmax's mean value
+    (each [N] float32). Rows `at_random` choose uniformly, and the others by the softmax."""
+    actions = np.zeros(len(q), np.int32)
+    bests, means = np.zeros(len(q), np.float32), np.zeros(len(q), np.float32)
     weights = np.zeros(q.shape[1], np.float32)
     sharpness = np.float32(1 / max(temperature, 1e-20))
     for row in range(len(q)):
@@ -51,13 +59,18 @@ def softmax_or_random(
         for action in range(q.shape[1]):
             if masks[row, action] and q[row, action] > best:
                 best = q[row, action]
-        total = 0.0
+        total = weighted = 0.0
         for action in range(q.shape[1]):
             weights[action] = masks[row, action]
-            if masks[row, action] and not at_random[row] and np.isfinite(best):
+            if masks[row, action] and np.isfinite(best):
                 gap = (q[row, action] - best) * sharpness
                 weights[action] = np.exp(gap) if gap > -12 else 0
+                weighted += weights[action] * q[row, action]
             total += weights[action]
+        bests[row], means[row] = best, weighted / total if total else best
+        if at_random[row]:
+            weights[:] = masks[row]
+            total = weights.sum()
         mark = draws[row] * total
         for action in range(q.shape[1]):
             if weights[action] > 0:
@@ -65,5 +78,4 @@ def softmax_or_random(
                 mark -= weights[action]
                 if mark < 0:
                     break
-        values[row] = best
-    return actions, values
+    return actions, bests, means

@@ -9,12 +9,14 @@ import torch
 
 from gymleague.algorithms.contract import Learner, Update
 from gymleague.algorithms.dqn.double_dqn import DoubleDQN
+from gymleague.algorithms.dqn.exploration import temperature_at
 from gymleague.algorithms.dqn.policy import QPolicy
 from gymleague.algorithms.dqn.replay import fitting_batch, replay_buffers, replay_rows
 from gymleague.algorithms.dqn.settings import DQNConfig
 from gymleague.algorithms.task import Progress
 from gymleague.algorithms.trained_copy import TrainedCopy
 from gymleague.algorithms.trajectories import Experience
+from gymleague.nn.optimizers import optimizer_for
 from gymleague.replay.batches import MultiAgentBatch, SampleBatch
 from gymleague.replay.mixin import MultiAgentMixInReplayBuffer
 
@@ -30,10 +32,11 @@ class DQNLearner(Learner):
     def __init__(self, policies: Sequence[QPolicy], config: DQNConfig, seed: int) -> None:
         self._policies, self._settings = policies, config.learner
         self._copies = [TrainedCopy(policy) for policy in policies]
+        optimizer = optimizer_for(self._settings.optimizer, self._settings.batch_size)
         self._fitters = [
             DoubleDQN(
                 trained.module,
-                optimizer=self._settings.optimizer,
+                optimizer=partial(optimizer, lr=self._settings.learning_rate),
                 loss=self._settings.loss,
                 target_period=None,
                 bf16=self._settings.precision == "bf16",
@@ -42,6 +45,7 @@ class DQNLearner(Learner):
         ]
         self._replay, self._held_out = replay_buffers(config, seed, self._fitters[0].device)
         self._synced = [0] * len(policies)
+        self._temperature = 0.0  # Of the targets.
         # Where `samples_per_move` sets the pace: the rows that each group may still train on, and
         # the moves that will be shared among the groups when rows next come.
         self._credit, self._unshared_moves = [0.0] * len(policies), 0.0
@@ -59,6 +63,7 @@ class DQNLearner(Learner):
 
     def updates(self, progress: Progress) -> Iterator[Update]:
         rate = self._settings.learning_rate * max(1 - progress.schedule, LAST_RATE)
+        self._temperature = self._settings.mixing * temperature_at(self._settings, progress.run)
         for group, fitter in enumerate(self._fitters):
             while self._take_turn(group):
                 batch = self._batch(self._replay, group, self._settings.batch_size)
@@ -116,7 +121,8 @@ class DQNLearner(Learner):
     ) -> tuple[dict[str, Any], torch.Tensor]:
         draw = buffer.draw(str(group), size, fill=True)
         rows, traced = buffer.stores[str(group)].rows, self._settings.trace is not None
-        return fitting_batch(rows, draw, traced, self._fitters[group], self._policies[group])
+        networks = self._fitters[group], self._policies[group]
+        return fitting_batch(rows, draw, traced, *networks, self._temperature)
 
 
 def _update(

@@ -12,6 +12,7 @@ from gymleague.algorithms.advice import Advice
 from gymleague.algorithms.contract import Decision, Inputs, Policy
 from gymleague.algorithms.dqn.bodies import BoardBody, plain_body
 from gymleague.algorithms.dqn.exploration import hold, softmax_or_random
+from gymleague.algorithms.dqn.perturbation import Perturbation
 from gymleague.errors import InputError
 from gymleague.games.spec import GameSpec
 from gymleague.nn.inference import infer, to_device
@@ -29,7 +30,8 @@ class QPolicy(ScaledInputs, Policy):
     """A built-in body or the user's own `module`, which gives each action's value.
 
     As a player it takes the best legal action. `symmetries` are `Rules.symmetry_orders`, and
-    `patterns` the features of each cell of a board, from `LinePatterns`.
+    `patterns` the features of each cell of a board, from `LinePatterns`. A `perturbed` one is a
+    snapshot of a learner that mixes.
     """
 
     cell_orders: torch.Tensor  # [forms, D] int64, the game as it is, then each symmetry
@@ -49,6 +51,8 @@ class QPolicy(ScaledInputs, Policy):
         symmetries: Sequence[tuple[np.ndarray, np.ndarray]] = (),
         patterns: int = 0,
         grids: bool = False,
+        normalised: bool = False,
+        perturbed: bool = False,
     ) -> None:
         super().__init__(spec, group, frames, own=module is not None, grids=grids and not patterns)
         seats = spec.groups[group]
@@ -58,12 +62,16 @@ class QPolicy(ScaledInputs, Policy):
             "frames": frames,
             "patterns": patterns,
             "grids": grids,
+            "normalised": normalised,
+            "perturbed": perturbed,
             "custom": module is not None,
             "symmetries": self.symmetries,
         }
         self.averaging = False
         """Whether values are averaged over the symmetries, whose errors partly cancel."""
         self.bf16 = False
+        self._sizes = frames * self.width, len(spec.agents), self.actions
+        self.perturbation = Perturbation(*self._sizes) if perturbed else None
         forms = [(np.arange(self.width), np.arange(self.actions)), *symmetries]
         cells, actions = (torch.tensor(np.array(orders)) for orders in zip(*forms, strict=True))
         self.register_buffer("cell_orders", cells, persistent=False)
@@ -82,7 +90,7 @@ class QPolicy(ScaledInputs, Policy):
                 code = len(beside) + self.seat_code.shape[1]
                 self.body = BoardBody(board.shape, patterns, code, hidden, self.actions)
             else:
-                self.body = plain_body(*self.new_front(), hidden, self.actions)
+                self.body = plain_body(*self.new_front(), hidden, self.actions, normalised)
 
     def act(
         self, inputs: Inputs, rng: np.random.Generator, explore: Mapping[str, Any] | None = None
@@ -92,14 +100,15 @@ class QPolicy(ScaledInputs, Policy):
             return Decision(_best(q, inputs.masks))
         draws, temperature = rng.random((2, len(q))), explore["temperature"]
         at_random = draws[0] < explore["epsilon"]
-        actions, best = softmax_or_random(q, inputs.masks, draws[1], at_random, temperature)
+        actions, best, mean = softmax_or_random(q, inputs.masks, draws[1], at_random, temperature)
         memory = None
         if self.memory_size:
             spans = np.minimum(1 / (1 - rng.random(len(q))), explore["persistence"])
             memory = hold(inputs.memory, inputs.masks, actions, at_random * spans.astype(np.int64))
         chosen = q[np.arange(len(q)), actions]
         greedy = chosen >= best - NEARLY_GREEDY * temperature
-        return Decision(actions, {"best": best, "chosen": chosen, "greedy": greedy}, memory, chosen)
+        extras = {"best": mean if explore["mixing"] else best, "chosen": chosen, "greedy": greedy}
+        return Decision(actions, extras, memory, chosen)
 
     def advice(self, inputs: Inputs) -> Advice:
         q = self._infer(inputs)
@@ -115,6 +124,13 @@ class QPolicy(ScaledInputs, Policy):
         cheap = copy.copy(self)
         cheap.averaging, cheap.bf16 = False, live.bf16
         return cheap
+
+    def perturbed(self, number: int, temperature: float) -> "QPolicy":
+        """A copy that is one draw from this policy's softmax, at every decision."""
+        drawn = copy.deepcopy(self)
+        drawn.architecture = {**self.architecture, "perturbed": True}
+        drawn.perturbation = Perturbation(*self._sizes, number, temperature)
+        return drawn
 
     def inherit(self, old: Any, transplant: Transplant) -> None:
         """A new action starts with the mean of the old ones' values."""
@@ -135,8 +151,11 @@ class QPolicy(ScaledInputs, Policy):
 
     def forward(self, observations: torch.Tensor, seats: torch.Tensor) -> torch.Tensor:
         """Q-values [N, A] float32 from raw `observations` [N, frames * D] and `seats` [N] int64."""
-        if not (self.averaging and self.symmetries):
-            return self._values(observations, seats)
+        averaged = self.averaging and self.symmetries
+        values = (self._mean_values if averaged else self._values)(observations, seats)
+        return values + self.perturbation(observations, seats) if self.perturbation else values
+
+    def _mean_values(self, observations: torch.Tensor, seats: torch.Tensor) -> torch.Tensor:
         forms, rows = len(self.cell_orders), observations.shape[0]
         turned = observations.unflatten(1, (self.frames, -1))[:, :, self.cell_orders]
         values = self._values(

@@ -67,12 +67,12 @@ def replay_rows(rows: Trajectories, settings: DQNSettings) -> dict[str, np.ndarr
 
 
 def fitting_batch(
-    rows: ExperienceReplayBuffer, draw: Draw, traced: bool, learner: DoubleDQN, acting: QPolicy
+    rows: ExperienceReplayBuffer, draw: Draw, traced: bool, learner: DoubleDQN, acting: QPolicy, temperature: float = 0.0
 ) -> tuple[dict[str, Any], torch.Tensor]:
     """Rows to fit, and their targets. `acting` is a copy of the online network.
 
     If `traced`, fresh rows are fitted to their λ-returns. Those go stale, so replayed rows always
-    get Double DQN targets.
+    get Double DQN targets, at the `temperature` of a learner that mixes.
     """
     positions = np.concatenate(draw)
     batch: dict[str, Any] = rows.take(positions, ("action", "seat", "weight", "return"))
@@ -85,7 +85,7 @@ def fitting_batch(
         later = stale + steps.pop("ahead")
         steps["next_state"] = stacked_states(rows, later, acting.frames)
         steps["next_mask"] = rows.take(later, ["mask"])["mask"]
-        targets[first:] = learner.targets(steps, acting)
+        targets[first:] = learner.targets(steps, acting, temperature)
     return batch, targets
 
 

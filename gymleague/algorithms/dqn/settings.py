@@ -16,6 +16,7 @@ class DQNSettings(LearnerSettings):
         le=64,
         multiple_of=8,
     )
+    normalised: bool = derived(False, "Normalise the first dense layer of a plain network.")
     samples_per_move: float | None = fixed(
         None, "Rows trained on per move. If unset, it follows from the replay ratio.", gt=0, le=1024
     )
@@ -28,7 +29,10 @@ class DQNSettings(LearnerSettings):
     )
     n_step: int = derived(3, "Rewards in a Double DQN target.", ge=1, le=32)
     target_period: int = derived(50, "Updates between renewals of the target network.", ge=1)
-    epsilon: float = fixed(0.05, "The lasting share of random actions.", ge=0, le=1)
+    mixing: bool = derived(
+        False, "Learn the values of the softmax, not of the best action; on for games of cards."
+    )
+    epsilon: float = derived(0.05, "The lasting share of random actions.", ge=0, le=1)
     temperature: float = derived(0.05, "Of the softmax that explores, in value units.", ge=0)
     persistence: int = derived(1, "The most steps that a random action is held.", ge=1)
 

@@ -89,7 +89,7 @@ def _expected_moves(size: NetworkSize, epochs: int, task: Task) -> float:
     speed = SPEEDS[task.hardware.device.type]
     forward = size.flops(task.game.spec) / speed.flops
     # Three passes through each of two networks, and a row's share of a step's fixed cost.
-    row = 6 * forward + 2 * speed.seconds_per_update / (256 if task.traits.dear_moves else 2048)
+    row = 6 * forward + speed.seconds_per_update / (256 if task.traits.dear_moves else 2048)
     per_move = (task.seconds_per_move + forward) / task.hardware.actors + epochs * row
     return min((task.seconds or math.inf) / per_move, task.moves or math.inf)
 

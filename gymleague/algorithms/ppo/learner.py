@@ -22,7 +22,7 @@ from gymleague.algorithms.task import Progress
 from gymleague.algorithms.trajectories import Experience, Trajectories
 from gymleague.nn.arrays import as_arrays, as_tensors
 from gymleague.nn.inference import to_device
-from gymleague.nn.optimizers import OPTIMIZERS, optimizer_state, restore_optimizer
+from gymleague.nn.optimizers import optimizer_for, optimizer_state, restore_optimizer
 from gymleague.nn.torsos import seeded
 
 WARM_UP_STEPS = 12
@@ -151,7 +151,8 @@ class GroupLearner:
 
     def _new_optimizer(self) -> torch.optim.Optimizer:
         settings = self._config.learner
-        return OPTIMIZERS[settings.optimizer](self._parameters, lr=settings.learning_rate)
+        optimizer = optimizer_for(settings.optimizer, settings.batch_size)
+        return optimizer(self._parameters, lr=settings.learning_rate)
 
     def state(self) -> dict[str, Any]:
         """All that `restore` needs."""

@@ -15,7 +15,7 @@ from gymleague.players.contract import Player
 from gymleague.training.monitoring.metrics import EpochMetrics
 from gymleague.training.rollout.matchmaker import Lineups
 from gymleague.training.rollout.recording import RecordingPlayer
-from gymleague.training.rollout.seating import Seating
+from gymleague.training.rollout.seating import Seating, as_rival
 
 
 class ActorSettings(NamedTuple):
@@ -60,7 +60,8 @@ class Actor:
         sides, recording = settings.sides, settings.recording
         self._recorders = [RecordingPlayer(loop, own, sides, recording) for own in policies]
         self._opponents, self._holds_out = opponents, recording.held_out
-        self._seating = Seating(loop, sides, settings.shares, settings.opening, lineups)
+        rivals = recording.as_rival is not None
+        self._seating = Seating(loop, sides, settings.shares, settings.opening, lineups, rivals)
 
     def step(self, explore: Mapping[str, Any], rollout: Rollout) -> None:
         """Play one step of every game, and add what came of it to `rollout`."""
@@ -125,4 +126,6 @@ class Actor:
                     lots.append(Experience(group, apart, rows.take(part)))
 
     def _player(self, member: int) -> Player:
+        if member < 0:
+            return self._recorders[as_rival(member)].rival
         return self._recorders[member] if member < len(self._recorders) else self._opponents(member)

@@ -19,6 +19,18 @@ from gymleague.training.rollout.credit import TeamCredit
 from gymleague.training.rollout.trajectories import TrajectoryBuilder
 
 
+class _Rival(NetworkPlayer):
+    """A learner as an opponent: see `Recording.as_rival`."""
+
+    def __init__(self, learner: "RecordingPlayer", policies: Sequence[Policy], changes: Mapping[str, Any]) -> None:
+        super().__init__(learner.spec, policies)
+        self._learner, self._changes = learner, changes
+
+    def choose(self, turn: Turn) -> np.ndarray:
+        explore = self._learner.explore
+        return self.decide(turn, explore and {**explore, **self._changes}).actions
+
+
 class RecordingPlayer(Player):
     """Plays a learner's live policies in one play loop. Call `observe` after each step."""
 
@@ -44,6 +56,7 @@ class RecordingPlayer(Player):
         if recording.central:
             self._parts["central"] = CentralView(games, recording.central == "state")
         self._since_flush = 0
+        self.rival = _Rival(self, policies, recording.as_rival or {})
         self.explore: Mapping[str, Any] | None = None
         self.values: list[float] = []
         """The mean value of the actions of each turn, for whoever watches."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gymleague.arena.loop import PlayLoop
+from gymleague.arena.loop import CALLER, PlayLoop
 from gymleague.games.teams import side_of_seats, side_returns
 from gymleague.league.results import GameResults
 from gymleague.players.contract import by_value
@@ -15,11 +15,17 @@ HOLD_OUT_EVERY = 64
 GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
+def as_rival(learner: Any) -> Any:
+    """The id in a play loop of a learner that is met as an opponent, and back."""
+    return CALLER - 1 - learner
+
+
 class Seating:
     """In each game a learner takes one side, by turns, and one opponent takes all the others.
 
     Learners share out the games by their `shares`. Opponents come from lineups, for which `draw`
-    is asked again after each batch's worth of games.
+    is asked again after each batch's worth of games. With `rivals`, opponents that are learners are
+    seated `as_rival`.
     """
 
     def __init__(
@@ -29,7 +35,9 @@ class Seating:
         shares: Sequence[float],
         opening: int,
         draw: Callable[[], Lineups],
+        rivals: bool = False,
     ) -> None:
+        self._rivals = len(shares) * rivals
         self._loop, self._sides, self._opening, self._draw = loop, sides, opening, draw
         self._side_of = side_of_seats(sides)
         self._shares = np.cumsum(shares) / np.cumsum(shares)[-1]
@@ -54,6 +62,7 @@ class Seating:
             opponent[rows] = ids[np.searchsorted(totals, draws[rows] * totals[-1], side="right")]
         self._matches[free] = np.transpose([learner, opponent, side])
         self.held_out[free] = (rounds % HOLD_OUT_EVERY == 3)[:, None]
+        opponent = np.where(opponent < self._rivals, as_rival(opponent), opponent)
         seating = np.where(self._side_of == side[:, None], learner[:, None], opponent[:, None])
         openings = np.maximum(rng.integers(-self._opening, self._opening + 1, len(free)), 0)
         self._loop.start(free, seating, rng.integers(2**31, size=len(free)), openings)

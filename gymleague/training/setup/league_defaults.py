@@ -27,6 +27,11 @@ def complete(given: Config, task: Task, plan: Plan) -> Config:
     return given.with_sections(sections | dict(plan.config))
 
 
+def may_average(given: LeagueSettings) -> bool:
+    """Whether these settings leave the delivered player open, or ask for the average."""
+    return given.given_or("solver", given.preset != "psro" and not given.roles) in (True, "average")
+
+
 def phase_moves(
     given: LeagueSettings, profile: Profile, traits: Traits, moves: float, updates: float
 ) -> int:
@@ -34,6 +39,8 @@ def phase_moves(
     # A mixture needs many members, each a rough answer to the others. A champion needs only a
     # past to keep from going round in circles. Twenty snapshots are enough to draw a curve.
     updates_each, most = (120, 400) if traits.hidden_information else (2000, 300)
+    if given.solver == "average":  # Its members are only samples of one policy.
+        updates_each, most = 16, 256
     phases = clip(updates / updates_each, 20, most)
     phases = clip(moves / profile.mean_moves / 8, 2, phases)  # Eight games each, at least.
     return given.given_or("phase_moves", math.ceil(moves / phases))
@@ -48,8 +55,12 @@ def roles_of(config: Config, sides: int) -> list[Role]:
 
 def _league(given: LeagueSettings, task: Task, plan: Plan) -> LeagueSettings:
     profile, traits = task.profile, task.traits
+    solver = "average" if plan.averaged else "nash" if profile.zero_sum else "returns"
+    given = given.model_copy(update={"solver": given.given_or("solver", solver)})
     phase = phase_moves(given, profile, traits, plan.moves, plan.updates)
-    if traits.hidden_information:
+    if given.solver == "average":  # Evaluation only draws its curve.
+        share, lineup, contenders = 0.02, 1, (2, 2)
+    elif traits.hidden_information:
         # A mixture is only as good as the payoffs that it is solved from, so pay for those. It
         # also needs varied opponents, though each further one makes the batches smaller.
         share, lineup, contenders = (0.3, 2, (8, 160)) if traits.dear_moves else (1.0, 4, (8, 160))
@@ -61,7 +72,6 @@ def _league(given: LeagueSettings, task: Task, plan: Plan) -> LeagueSettings:
     games_per_pairing = 4 if traits.hidden_information and not profile.chance else 64
     affordable = share * phase / profile.mean_moves / len(profile.sides) / games_per_pairing
     return given.completed(
-        solver="nash" if profile.zero_sum else "returns",
         phase_moves=phase,
         evaluation=share,
         contenders=int(clip(affordable, *contenders)),

@@ -35,7 +35,7 @@ from gymleague.training.setup.budget import Budget
 from gymleague.training.setup.config import Config
 from gymleague.training.setup.config_input import GivenConfig, validated
 from gymleague.training.setup.guests import BASELINE_PREFIX, Guests
-from gymleague.training.setup.league_defaults import complete, phase_moves, roles_of
+from gymleague.training.setup.league_defaults import complete, may_average, phase_moves, roles_of
 from gymleague.training.setup.machine import (
     Machine,
     Sampling,
@@ -201,7 +201,9 @@ def prepare_resumed(
     kind = find_algorithm(record.algorithm if record.algorithm in BUILT_IN else code.algorithm)
     if name_of(kind) != record.algorithm:
         raise InputError(f"{folder.path} was trained by {record.algorithm}; give that algorithm")
-    algorithm = kind(validated(kind.Config, record.config.model_extra or {}), task)
+    # A setting that is newer than the run is not derived: its plain default is what the run had.
+    stored = validated(kind.Config, record.config.model_extra or {}).model_dump()
+    algorithm = kind(kind.Config.model_validate(stored), task)
     record.config = record.config.with_sections(algorithm.plan.config)
     learners = sum(role.learners for role in roles_of(record.config, len(record.sides)))
     require_room(record.config, algorithm.plan, game.spec, learners)
@@ -247,6 +249,7 @@ def _task(
         network=resolve(request.code.network),
         games_at_once=config.training.given_or("games_at_once", None),
         phase_moves=partial(phase_moves, config.league, profile, traits),
+        may_average=may_average(config.league),
     )
 
 
