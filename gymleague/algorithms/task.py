@@ -100,8 +100,8 @@ class Plan:
     recording: Recording = field(default_factory=Recording)
     overlap: bool = False
     """Whether updates leave the policies alone, and so may run while those play."""
-    averaged: bool = False
-    """Whether it is the average of its snapshots that nears an equilibrium, and no single one."""
+    averaged: int = 0
+    """If not 0, it is the average of up to so many snapshots that nears an equilibrium."""
     memory: Mapping[str, float] = field(default_factory=dict)
     """The bytes that one learner needs on account of each setting, to refuse what cannot fit."""
 

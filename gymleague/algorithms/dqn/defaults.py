@@ -24,12 +24,15 @@ from gymleague.nn.patterns import holds_board, is_board
 
 SMALL_GAME = 48
 """Observed values and actions together. Up to so many, a larger network only costs time."""
+FEW_DECISIONS = 6
 LONG_RUN_SECONDS, LONG_RUN_MOVES = 600, 6e7
 """From here on, a larger network has the time to repay its slower moves."""
 LEAST_FLOPS_FOR_BF16 = 5e4
 """For a smaller network, converting costs what bfloat16 saves."""
 MOST_REPLAY_BYTES = 2**29
 """Leaves room on a laptop, and keeps a checkpoint quick to write."""
+AVERAGE_WEIGHTS = 2**23
+"""In all the snapshots that are averaged, which keeps the player's file to some tens of MB."""
 UPDATES_PER_ROLLOUT = 8
 """A remote worker's weights are at most about so many updates old when it is sent new ones."""
 
@@ -45,9 +48,7 @@ class Pace(NamedTuple):
 
 def plan(given: DQNConfig, task: Task) -> Plan:
     """The plan of a run, with every setting that the user left out filled in."""
-    traits = task.traits
-    cards = traits.hidden_information and traits.decided_at_the_end and task.profile.chance
-    mixing = given.learner.given_or("mixing", cards and task.may_average)
+    mixing = given.learner.given_or("mixing", _should_mix(task))
     size = _network(given.learner, task)
     precision = _precision(given.learner, size, task)
     pace = _pace(given, size, precision == "bf16", task)
@@ -61,6 +62,7 @@ def plan(given: DQNConfig, task: Task) -> Plan:
     updates = pace.moves / max(1 - pace.replay_ratio, 1 / 8) / pace.batch_size
     capacity = _capacity(pace, task.phase_moves(pace.moves, updates), task)
     replay = given.replay.completed(replay_ratio=pace.replay_ratio, capacity=capacity)
+    weights = sum(map(size.weights, task.game.spec.groups))
     return Plan(
         config=DQNConfig(learner=learner, replay=replay),
         moves=pace.moves,
@@ -71,11 +73,24 @@ def plan(given: DQNConfig, task: Task) -> Plan:
         gamma=learner.gamma,
         opening=_opening(size, task),
         recording=Recording(held_out=True, checked=False, as_rival={"epsilon": 0} if mixing else None),
-        averaged=mixing,
+        averaged=int(clip(AVERAGE_WEIGHTS / weights, 20, 256)) * mixing,
         overlap=True,
         memory={"replay.capacity": replay.capacity * row_bytes(task.game.spec)}
         | size.memory(task.game.spec, pace.batch_size),
     )
+
+
+def _should_mix(task: Task) -> bool:
+    """In a short game of cards, being predictable costs most. In a long one it is weak play, and
+    without chance a league's exact results give a better mixture than an average does."""
+    traits, short = task.traits, _decisions(task) <= FEW_DECISIONS
+    cards = traits.hidden_information and traits.decided_at_the_end and task.profile.chance
+    return cards and short and task.may_average
+
+
+def _decisions(task: Task) -> float:
+    """Of one seat in a game."""
+    return max(task.profile.mean_moves / len(task.game.spec.agents), 2)
 
 
 def _network(given: DQNSettings, task: Task) -> NetworkSize:
@@ -177,7 +192,7 @@ def _tuning(size: NetworkSize, pace: Pace, mixing: bool, task: Task) -> dict[str
     if size.patterns:  # Each entry of the table is seldom met, so it needs larger steps.
         tuning["trace"], rate = 0.3, min(4.5 * rate, 0.02)
     if mixing:
-        decisions = max(profile.mean_moves / len(task.game.spec.agents), 2)
+        decisions = _decisions(task)
         # A best response seeks out rare turns of a game, so most games should stray once.
         tuning |= {"gamma": 1, "epsilon": round(0.8 / decisions, 3)}
         # The more moves there are to tell values apart, the colder the softmax can end.

@@ -23,8 +23,6 @@ FEW_STEPS = 8
 """In a game no longer than this, a continuous value is a bid or a guess rather than steering."""
 WIDEST_CENTRAL_VIEW = 512
 """Beyond so many values in all seats' observations, a central critic is too slow to learn."""
-WIDEST_FOR_SOAP = 256
-"""Inputs of a layer. SOAP's own work grows as their square, and past this outweighs the rest."""
 LONGEST, LONGEST_WITH_MEMORY = 128, 32
 """Transitions in a trajectory. A memory is trained through one step by step, which takes time."""
 
@@ -41,17 +39,22 @@ def plan(given: PPOConfig, task: Task) -> Plan:
         given.learner.given_or("frames", 2 if moving else 1),
         grids=given.learner.given_or("grids", has_grids(spec, profile.observations)),
     )
-    # Each further pass gains less, so it pays only where it costs less than new moves would.
-    epochs = given.ppo.given_or("epochs", 2 if not traits.dear_moves else 4)
-    moves = _expected_moves(size, epochs, task)
+    speed = SPEEDS[task.hardware.device.type]
+    forward = size.flops(spec) / speed.flops
+    # Three passes through each of two networks, and a row's share of a step's fixed cost.
+    row_seconds = 6 * forward + speed.seconds_per_update / (256 if traits.dear_moves else 2048)
+    # Each further pass gains much less, so their number grows slowly with the cost of a new move.
+    worthwhile = 1.6 * (task.seconds_per_move / row_seconds) ** (1 / 3)
+    epochs = given.ppo.given_or("epochs", power_of_two(worthwhile, 2, 8))
+    per_move = (task.seconds_per_move + forward) / task.hardware.actors + epochs * row_seconds
+    moves = min((task.seconds or math.inf) / per_move, task.moves or math.inf)
     # A longer run can afford both more updates and less noise in each.
     rollout = given.ppo.given_or("rollout", power_of_two(2 * math.sqrt(moves), 64, 16_384))
-    wide = images or size.grids or size.frames * max(g.width for g in spec.groups) > WIDEST_FOR_SOAP
     learner = given.learner.completed(
         **{"hidden": size.hidden, "frames": size.frames, "grids": size.grids, **_horizon(task)},
         batch_size=int(clip(rollout / STEPS_PER_EPOCH, 32, 2048)),
-        optimizer="adam" if wide else "soap",
-        learning_rate=0.001 if wide else 0.002,
+        optimizer="soap",
+        learning_rate=0.001 if images else 0.002,
     )
     ppo = given.ppo.completed(
         rollout=rollout,
@@ -83,15 +86,6 @@ def plan(given: PPOConfig, task: Task) -> Plan:
         ),
         memory={"ppo.rollout": rollout * row} | size.memory(spec, learner.batch_size),
     )
-
-
-def _expected_moves(size: NetworkSize, epochs: int, task: Task) -> float:
-    speed = SPEEDS[task.hardware.device.type]
-    forward = size.flops(task.game.spec) / speed.flops
-    # Three passes through each of two networks, and a row's share of a step's fixed cost.
-    row = 6 * forward + speed.seconds_per_update / (256 if task.traits.dear_moves else 2048)
-    per_move = (task.seconds_per_move + forward) / task.hardware.actors + epochs * row
-    return min((task.seconds or math.inf) / per_move, task.moves or math.inf)
 
 
 def _horizon(task: Task) -> dict[str, Any]:

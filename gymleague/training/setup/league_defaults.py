@@ -33,14 +33,14 @@ def may_average(given: LeagueSettings) -> bool:
 
 
 def phase_moves(
-    given: LeagueSettings, profile: Profile, traits: Traits, moves: float, updates: float
+    given: LeagueSettings, profile: Profile, traits: Traits, moves: float, updates: float, averaged: int = 0
 ) -> int:
     """The moves between snapshots, in a run of so many moves and updates."""
     # A mixture needs many members, each a rough answer to the others. A champion needs only a
     # past to keep from going round in circles. Twenty snapshots are enough to draw a curve.
     updates_each, most = (120, 400) if traits.hidden_information else (2000, 300)
-    if given.solver == "average":  # Its members are only samples of one policy.
-        updates_each, most = 16, 256
+    if averaged:  # Its members are only draws from one policy.
+        updates_each, most = 16, averaged
     phases = clip(updates / updates_each, 20, most)
     phases = clip(moves / profile.mean_moves / 8, 2, phases)  # Eight games each, at least.
     return given.given_or("phase_moves", math.ceil(moves / phases))
@@ -56,9 +56,9 @@ def roles_of(config: Config, sides: int) -> list[Role]:
 def _league(given: LeagueSettings, task: Task, plan: Plan) -> LeagueSettings:
     profile, traits = task.profile, task.traits
     solver = "average" if plan.averaged else "nash" if profile.zero_sum else "returns"
-    given = given.model_copy(update={"solver": given.given_or("solver", solver)})
-    phase = phase_moves(given, profile, traits, plan.moves, plan.updates)
-    if given.solver == "average":  # Evaluation only draws its curve.
+    solver = given.given_or("solver", solver)
+    phase = phase_moves(given, profile, traits, plan.moves, plan.updates, plan.averaged)
+    if solver == "average":  # Evaluation only draws its curve.
         share, lineup, contenders = 0.02, 1, (2, 2)
     elif traits.hidden_information:
         # A mixture is only as good as the payoffs that it is solved from, so pay for those. It
@@ -72,6 +72,7 @@ def _league(given: LeagueSettings, task: Task, plan: Plan) -> LeagueSettings:
     games_per_pairing = 4 if traits.hidden_information and not profile.chance else 64
     affordable = share * phase / profile.mean_moves / len(profile.sides) / games_per_pairing
     return given.completed(
+        solver=solver,
         phase_moves=phase,
         evaluation=share,
         contenders=int(clip(affordable, *contenders)),
