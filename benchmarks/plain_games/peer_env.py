@@ -36,7 +36,9 @@ class PeerPlayer(Player):
 
     def advice(self, turn):
         with torch.no_grad():
-            chances = self.model.policy.get_distribution(torch.tensor(self._inputs(turn)), turn.masks)
+            chances = self.model.policy.get_distribution(
+                torch.tensor(self._inputs(turn)), turn.masks
+            )
         chances = chances.distribution.probs.double().numpy() * turn.masks
         return Advice(chances / chances.sum(axis=1, keepdims=True))
 

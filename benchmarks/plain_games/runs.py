@@ -79,7 +79,7 @@ def _curve(run):
 
 
 def _train_ours(judge, seed, marks):
-    """A point of the curve is the last snapshot before its mark. The end is the delivered player."""
+    """A point of the curve is the last snapshot before its mark, or else the delivered one."""
     with TemporaryDirectory() as folder:
         result = gymleague.train(judge.game, folder, time=marks[-1], seed=seed)
         lines, league = RunFolder(folder).metrics(), RunFolder(folder).league()[0]

@@ -71,11 +71,11 @@ class Recording(NamedTuple):
     """What the extra column "central" holds: each seat's latest observation, or `state()`."""
     held_out: bool = False
     """Whether one game in 64 is marked as held out."""
+    checked: bool = True
+    """Whether every action is checked against its mask, which costs a little time."""
     as_rival: Mapping[str, Any] | None = None
     """If set, a learner that is met as an opponent is not recorded, and explores with these changes
     to its `exploration`, so that nobody learns to answer its random actions."""
-    checked: bool = True
-    """Whether every action is checked against its mask, which costs a little time."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,6 +6,8 @@ from typing import Self
 from gymleague.games.contract import Game
 from gymleague.games.profile import Profile
 
+SHORT_GAME = 50
+"""Decisions of one seat."""
 STEERING_STEPS = 40
 """In a shorter game, an action that is held for a while would take up most of it."""
 
@@ -28,6 +30,9 @@ class Traits:
     """A contest that pays nothing before its last step."""
     steering: bool
     """A long game in real time with every action always legal, as in driving a vehicle."""
+    short: bool
+    """Every game lasts the same few steps, so that a long horizon would only add noise. Random play
+    ends a long task early by failing at it, so only a fixed length is the game's own."""
 
     @classmethod
     def of(cls, game: Game, profile: Profile) -> Self:
@@ -36,6 +41,7 @@ class Traits:
         in_turn = contest and profile.turn_based
         perfect = profile.opening > 0 if declared is None else declared and in_turn
         real_time = not (profile.turn_based or profile.masked)
+        fixed_length = profile.min_steps == profile.mean_steps
         return cls(
             perfect_information=perfect,
             hidden_information=profile.zero_sum and not perfect,
@@ -43,4 +49,5 @@ class Traits:
             cooperative=not contest and len(game.spec.agents) > 1,
             decided_at_the_end=contest and not profile.dense_rewards,
             steering=real_time and profile.mean_steps > STEERING_STEPS,
+            short=fixed_length and profile.mean_moves / len(game.spec.agents) <= SHORT_GAME,
         )

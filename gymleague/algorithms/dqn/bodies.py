@@ -10,7 +10,11 @@ from gymleague.nn.torsos import dense, initialise
 
 
 def plain_body(
-    front: list[nn.Module], features: int, hidden: Sequence[int], actions: int, normalised: bool = False
+    front: list[nn.Module],
+    features: int,
+    hidden: Sequence[int],
+    actions: int,
+    normalised: bool = False,
 ) -> nn.Sequential:
     """The `front` layers, which give so many `features`, then dense layers and a dueling head."""
     sizes = [features, *hidden]

@@ -24,7 +24,7 @@ from gymleague.nn.patterns import holds_board, is_board
 
 SMALL_GAME = 48
 """Observed values and actions together. Up to so many, a larger network only costs time."""
-FEW_DECISIONS = 6
+FEW_DECISIONS, FEW_SITUATIONS = 6, 64
 LONG_RUN_SECONDS, LONG_RUN_MOVES = 600, 6e7
 """From here on, a larger network has the time to repay its slower moves."""
 LEAST_FLOPS_FOR_BF16 = 5e4
@@ -72,7 +72,9 @@ def plan(given: DQNConfig, task: Task) -> Plan:
         rollout_moves=min(UPDATES_PER_ROLLOUT * fresh_rows, replay.capacity / 4),
         gamma=learner.gamma,
         opening=_opening(size, task),
-        recording=Recording(held_out=True, checked=False, as_rival={"epsilon": 0} if mixing else None),
+        recording=Recording(
+            held_out=True, checked=False, as_rival={"epsilon": 0} if mixing else None
+        ),
         averaged=int(clip(AVERAGE_WEIGHTS / weights, 20, 256)) * mixing,
         overlap=True,
         memory={"replay.capacity": replay.capacity * row_bytes(task.game.spec)}
@@ -81,11 +83,13 @@ def plan(given: DQNConfig, task: Task) -> Plan:
 
 
 def _should_mix(task: Task) -> bool:
-    """In a short game of cards, being predictable costs most. In a long one it is weak play, and
-    without chance a league's exact results give a better mixture than an average does."""
-    traits, short = task.traits, _decisions(task) <= FEW_DECISIONS
-    cards = traits.hidden_information and traits.decided_at_the_end and task.profile.chance
-    return cards and short and task.may_average
+    """In a short game of cards, being predictable costs most; in a long one it is weak play. With
+    few situations or no chance, a league can solve for a better mixture than an average is."""
+    traits, profile = task.traits, task.profile
+    cards = traits.hidden_information and traits.decided_at_the_end and profile.chance
+    situations = sum(len({row.tobytes() for row in seen}) for seen in profile.observations)
+    fitting = _decisions(task) <= FEW_DECISIONS and situations > FEW_SITUATIONS
+    return cards and fitting and task.may_average
 
 
 def _decisions(task: Task) -> float:
@@ -138,21 +142,27 @@ def _pace(given: DQNConfig, size: NetworkSize, bf16: bool, task: Task) -> Pace:
     speed, actors = SPEEDS[task.hardware.device.type], task.hardware.actors
     profile, playing = task.profile, task.seconds_per_move
     forward = size.flops(task.game.spec) / speed.flops / (2 if bf16 else 1)
-    # A budget of moves alone buys about a million rows of training, fewer for a costly network.
-    scarcity = min(4.0 if forward < 1e-5 else 1.0, 1e6 / task.moves) if task.moves else 0
+    # A budget of moves alone buys about a million rows of training, unless the network is costly.
+    scarcity = 1e6 / task.moves if task.moves and forward < 1e-5 else 0
     # Old rows remember old opponents, and where information is hidden those are the wrong ones.
+    power = 1 if len(profile.sides) == 1 else 1 / 2
     most_reuse = 2 if task.traits.hidden_information else 8
     per_move, batch = given.learner.samples_per_move, speed.batch
     for _ in range(3):  # A batch's size sets what a row costs, and follows from how many there are.
-        row = 5 * forward + speed.seconds_per_update / batch  # Two passes for its target, three to fit.
-        reuse = per_move or clip(max(playing / actors / row, scarcity), 16 / 15, most_reuse)
+        row = (
+            5 * forward + speed.seconds_per_update / batch
+        )  # Two passes for its target, three to fit.
+        reuse = per_move or clip(
+            max(playing / actors / row, scarcity) ** power, 16 / 15, most_reuse
+        )
         ratio = given.replay.given_or("replay_ratio", math.floor(max(1 - 1 / reuse, 0) * 16) / 16)
         reuse = per_move or (4.0 if ratio == 1 else 1 / (1 - ratio))
         by_time = (task.seconds or math.inf) / ((playing + forward) / actors + reuse * row)
         moves = min(by_time, task.moves or math.inf)
-        # A longer run can afford both more updates and less noise in each.
-        batch = power_of_two(math.sqrt(moves * reuse) / 2.5, 32, speed.batch)
-        batch = given.learner.given_or("batch_size", batch)
+        # A longer run can afford both more updates and less noise in each. A board's rows say
+        # little each, since a whole game of them shares one result.
+        wanted = (moves * reuse) ** (2 / 3) / (16 if task.traits.perfect_information else 32)
+        batch = given.learner.given_or("batch_size", power_of_two(wanted, 32, speed.batch))
     seats = profile.mean_moves / profile.mean_steps
     # A step fills two batches at most, and takes at most 20 ms.
     most = min(2 * batch, 2e-2 / playing) / seats
@@ -172,8 +182,7 @@ def _tuning(size: NetworkSize, pace: Pace, mixing: bool, task: Task) -> dict[str
         "optimizer": "soap",
         "normalised": not size.patterns,
         "mixing": mixing,
-        # A game of a few steps needs no long horizon.
-        "gamma": 0.99 if profile.mean_steps > 4 else 0.95,
+        "gamma": 0.95 if traits.short or profile.mean_steps <= 4 else 0.99,
         # Rewards must travel far in few updates, which is worth some noise.
         "trace": 0.6,
         "n_step": 3,
@@ -189,8 +198,9 @@ def _tuning(size: NetworkSize, pace: Pace, mixing: bool, task: Task) -> dict[str
         # The longer a game, the less one move decides, and the closer the values of its moves.
         tuning["temperature"] = round(clip(2 / profile.mean_moves, 0.02, 0.1), 3)
         tuning |= {"trace": 0.5, "n_step": 1}
+    rate *= 1.5 if traits.perfect_information else 1
     if size.patterns:  # Each entry of the table is seldom met, so it needs larger steps.
-        tuning["trace"], rate = 0.3, min(4.5 * rate, 0.02)
+        tuning["trace"], rate = 0.3, min(3 * rate, 0.02)
     if mixing:
         decisions = _decisions(task)
         # A best response seeks out rare turns of a game, so most games should stray once.

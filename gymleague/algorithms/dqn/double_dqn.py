@@ -64,7 +64,9 @@ class DoubleDQN:
         self.device = next(network.parameters()).device
         self._loss = LOSSES[loss] if isinstance(loss, str) else loss
 
-    def targets(self, batch: Batch, online: nn.Module | None = None, temperature: float = 0.0) -> torch.Tensor:
+    def targets(
+        self, batch: Batch, online: nn.Module | None = None, temperature: float = 0.0
+    ) -> torch.Tensor:
         """The Double DQN target of each row: [N] float32.
 
         A copy of the `online` network can stand in for it, while another thread updates that.

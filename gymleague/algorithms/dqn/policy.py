@@ -70,7 +70,7 @@ class QPolicy(ScaledInputs, Policy):
         self.averaging = False
         """Whether values are averaged over the symmetries, whose errors partly cancel."""
         self.bf16 = False
-        self._sizes = frames * self.width, len(spec.agents), self.actions
+        self._sizes = frames * self.width, len(spec.agents)
         self.perturbation = Perturbation(*self._sizes) if perturbed else None
         forms = [(np.arange(self.width), np.arange(self.actions)), *symmetries]
         cells, actions = (torch.tensor(np.array(orders)) for orders in zip(*forms, strict=True))
@@ -107,7 +107,11 @@ class QPolicy(ScaledInputs, Policy):
             memory = hold(inputs.memory, inputs.masks, actions, at_random * spans.astype(np.int64))
         chosen = q[np.arange(len(q)), actions]
         greedy = chosen >= best - NEARLY_GREEDY * temperature
-        extras = {"best": mean if explore["mixing"] else best, "chosen": chosen, "greedy": greedy}
+        extras = {
+            "best": mean if explore.get("mixing") else best,
+            "chosen": chosen,
+            "greedy": greedy,
+        }
         return Decision(actions, extras, memory, chosen)
 
     def advice(self, inputs: Inputs) -> Advice:
@@ -116,7 +120,10 @@ class QPolicy(ScaledInputs, Policy):
         return Advice(probabilities.astype(np.float64), q, unit=float(self.value_unit))
 
     def graph(self, inputs: Inputs) -> dict[str, torch.Tensor]:
-        values = self(inputs.observations, inputs.seats) * self.value_unit.float()
+        q = self(inputs.observations, inputs.seats)
+        values = (
+            self.perturbation(q, inputs) if self.perturbation else q
+        ) * self.value_unit.float()
         best = torch.where(inputs.masks, values, -torch.inf).argmax(dim=1)
         return {"action": best, "q_values": values}
 
@@ -151,11 +158,8 @@ class QPolicy(ScaledInputs, Policy):
 
     def forward(self, observations: torch.Tensor, seats: torch.Tensor) -> torch.Tensor:
         """Q-values [N, A] float32 from raw `observations` [N, frames * D] and `seats` [N] int64."""
-        averaged = self.averaging and self.symmetries
-        values = (self._mean_values if averaged else self._values)(observations, seats)
-        return values + self.perturbation(observations, seats) if self.perturbation else values
-
-    def _mean_values(self, observations: torch.Tensor, seats: torch.Tensor) -> torch.Tensor:
+        if not (self.averaging and self.symmetries):
+            return self._values(observations, seats)
         forms, rows = len(self.cell_orders), observations.shape[0]
         turned = observations.unflatten(1, (self.frames, -1))[:, :, self.cell_orders]
         values = self._values(
@@ -192,7 +196,10 @@ class QPolicy(ScaledInputs, Policy):
     def _infer(self, inputs: Inputs) -> np.ndarray:
         device = self.gain.device
         tensors = to_device(inputs.observations, device), to_device(inputs.seats, device)
-        return infer(self, *tensors, bf16=self.bf16).numpy(force=True)
+        q = infer(self, *tensors, bf16=self.bf16)
+        if self.perturbation:
+            q = self.perturbation(q, Inputs(*(to_device(array, device) for array in inputs)))
+        return q.numpy(force=True)
 
     def _check_body(self) -> None:
         shape = self.input_shape

@@ -67,7 +67,12 @@ def replay_rows(rows: Trajectories, settings: DQNSettings) -> dict[str, np.ndarr
 
 
 def fitting_batch(
-    rows: ExperienceReplayBuffer, draw: Draw, traced: bool, learner: DoubleDQN, acting: QPolicy, temperature: float = 0.0
+    rows: ExperienceReplayBuffer,
+    draw: Draw,
+    traced: bool,
+    learner: DoubleDQN,
+    acting: QPolicy,
+    temperature: float = 0.0,
 ) -> tuple[dict[str, Any], torch.Tensor]:
     """Rows to fit, and their targets. `acting` is a copy of the online network.
 

@@ -17,8 +17,6 @@ from gymleague.algorithms.task import Plan, Recording, Task
 STEPS_PER_EPOCH = 4
 SMALL_GAME = 32
 """Values that all seats observe. A wider network would fit the noise of such a game's rollouts."""
-SHORT_GAME = 50
-"""Decisions of one seat. Up to so many, a discount for a long task would only add noise."""
 FEW_STEPS = 8
 """In a game no longer than this, a continuous value is a bid or a guess rather than steering."""
 WIDEST_CENTRAL_VIEW = 512
@@ -89,13 +87,9 @@ def plan(given: PPOConfig, task: Task) -> Plan:
 
 
 def _horizon(task: Task) -> dict[str, Any]:
-    decisions = task.profile.mean_moves / len(task.game.spec.agents)
     if task.traits.decided_at_the_end:  # Only the result counts.
         return {"gamma": 0.997, "trace": 0.9}
-    # Random play ends a long task early by failing at it, so only a fixed length is the game's own.
-    if decisions <= SHORT_GAME and task.profile.min_steps == task.profile.mean_steps:
-        return {"gamma": 0.95, "trace": 0.7}
-    return {"gamma": 0.995, "trace": 0.95}
+    return {"gamma": 0.95, "trace": 0.7} if task.traits.short else {"gamma": 0.995, "trace": 0.95}
 
 
 def _habits_are_exploitable(task: Task) -> bool:

@@ -22,7 +22,9 @@ from gymleague.training.rollout.trajectories import TrajectoryBuilder
 class _Rival(NetworkPlayer):
     """A learner as an opponent: see `Recording.as_rival`."""
 
-    def __init__(self, learner: "RecordingPlayer", policies: Sequence[Policy], changes: Mapping[str, Any]) -> None:
+    def __init__(
+        self, learner: "RecordingPlayer", policies: Sequence[Policy], changes: Mapping[str, Any]
+    ) -> None:
         super().__init__(learner.spec, policies)
         self._learner, self._changes = learner, changes
 

@@ -33,7 +33,12 @@ def may_average(given: LeagueSettings) -> bool:
 
 
 def phase_moves(
-    given: LeagueSettings, profile: Profile, traits: Traits, moves: float, updates: float, averaged: int = 0
+    given: LeagueSettings,
+    profile: Profile,
+    traits: Traits,
+    moves: float,
+    updates: float,
+    averaged: int = 0,
 ) -> int:
     """The moves between snapshots, in a run of so many moves and updates."""
     # A mixture needs many members, each a rough answer to the others. A champion needs only a

@@ -57,5 +57,5 @@ def test_two_step_rewards_by_hand(greedy, rewards, discounts, ahead):
 def test_exploring_never_takes_an_illegal_action(q, at_random, temperature, shares):
     masks, draws = np.tile([False, True, True], (400, 1)), (np.arange(400) + 0.5) / 400
     values = np.tile(np.float32(q), (400, 1))
-    actions, _ = softmax_or_random(values, masks, draws, np.full(400, at_random), temperature)
+    actions, *_ = softmax_or_random(values, masks, draws, np.full(400, at_random), temperature)
     assert (np.bincount(actions, minlength=3) / 400).tolist() == shares
