@@ -40,6 +40,7 @@ OUR_SAME_WORK = {
     "learner.samples_per_move": 4,
     "learner.precision": "fp32",
     "learner.optimizer": "adam",
+    "learner.normalised": "false",
 }
 MARKS = (2, 5, 10, 20, 60, 120, 180, 300, 450, 600)
 OUR_MARKS = (2, 5, 10, 20, 120, 600)

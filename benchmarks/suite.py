@@ -36,13 +36,13 @@ TASKS = {
 BOARD_CHOICES = {
     "Defaults": {},
     "No line patterns": {"learner.patterns": 0},
-    "The other optimizer": {"learner.optimizer": "adam", "learner.learning_rate": 0.004},
+    "Adam": {"learner.optimizer": "adam", "learner.learning_rate": 0.004},
     "Double DQN targets only": {"learner.trace": None},
     "No replay": {"replay.replay_ratio": 0},
 }
 OTHER_CHOICES = {
     **{name: settings for name, settings in BOARD_CHOICES.items() if "patterns" not in name},
-    "The other optimizer": {"learner.optimizer": "soap"},
+    "Adam": {"learner.optimizer": "adam"},
 }
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from gymleague.nn.optimizers import OptimizerName
-from gymleague.settings import Settings, derived
+from gymleague.settings import Settings, derived, fixed
 
 
 class LearnerSettings(Settings):
@@ -15,6 +15,6 @@ class LearnerSettings(Settings):
     frames: int = derived(1, "A seat's latest observations that make one input.", ge=1, le=32)
     grids: bool = derived(False, "Convolve small grids, stacked images and those in a `Dict`.")
     batch_size: int = derived(256, "Rows in one gradient step.", ge=1, le=2**18)
-    optimizer: OptimizerName = derived("adam", "`soap`, `adam`, `adamw`, `rmsprop` or `sgd`.")
+    optimizer: OptimizerName = fixed("soap", "`soap`, `adam`, `adamw`, `rmsprop` or `sgd`.")
     learning_rate: float = derived(0.002, "Its first value; it decays over the budget.", gt=0)
     gamma: float = derived(0.99, "The discount for each decision of a seat.", ge=0, le=1)

@@ -1,6 +1,7 @@
 """What a trained player does, from the game's observation to the game's action, as a module."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,9 @@ class PlayerGraph(nn.Module):
 
     def __init__(self, spec: GameSpec, group: SeatGroup, policies: Sequence[Policy]) -> None:
         super().__init__()
-        self.members, self.policies = list(policies), nn.ModuleList(policies)
+        self.mixed = len(policies) > 1
+        stack = self.mixed and all(getattr(policy, "stackable", False) for policy in policies)
+        self.members = _Stack(policies) if stack else _Members(policies)
         self.frames, self.width, self.first_seat = policies[0].frames, group.width, group.seats[0]
         self.memory_size = policies[0].memory_size
         by_seat = any(isinstance(policy, SeatSwitch) for policy in policies)
@@ -49,7 +52,7 @@ class PlayerGraph(nn.Module):
             inputs["action_mask"] = torch.ones(2, self.actions.mask_width, dtype=torch.int8)
         if self.seated:
             inputs["seat"] = torch.full((2,), self.first_seat)
-        if len(self.members) > 1:
+        if self.mixed:
             inputs["member"] = torch.zeros(2, dtype=torch.int64)
         if self.memory_size:
             inputs["memory"] = torch.zeros(2, self.memory_size)
@@ -70,12 +73,9 @@ class PlayerGraph(nn.Module):
             torch.full((rows,), self.first_seat) if seat is None else seat,
             torch.zeros(rows, 0) if memory is None else memory,
         )
-        each = [outputs for policy in self.members if (outputs := policy.graph(inputs))]
-        if not each:
-            raise InputError("this player cannot be exported; give its policy a graph method")
-        if self.memory_size and "next_memory" not in each[0]:
+        outputs = self.members(inputs, member)
+        if self.memory_size and "next_memory" not in outputs:
             raise InputError("this player has a memory; make its policy's graph give next_memory")
-        outputs = each[0] if member is None else switched(each, member)
         outputs = outputs | {"action": self.actions(outputs["action"])}
         return {name: outputs[name] for name in OUTPUTS if name in outputs}
 
@@ -88,6 +88,42 @@ class PlayerGraph(nn.Module):
         if self.axes != sorted(self.axes):
             observation = observation.permute(*range(leading), *(leading + a for a in self.axes))
         return observation.reshape(rows, self.frames * self.width)
+
+
+class _Members(nn.Module):
+    """Each policy's own graph, and for each row the outputs of its `member`."""
+
+    def __init__(self, policies: Sequence[Policy]) -> None:
+        super().__init__()
+        self.each, self.policies = list(policies), nn.ModuleList(policies)
+
+    def forward(
+        self, inputs: Inputs, member: torch.Tensor | None = None
+    ) -> dict[str, torch.Tensor]:
+        each = [outputs for policy in self.each if (outputs := policy.graph(inputs))]
+        if not each:
+            raise InputError("this player cannot be exported; give its policy a graph method")
+        return each[0] if member is None else switched(each, member)
+
+
+class _Stack(nn.Module):
+    """The same as one graph over stacked weights, since each further graph takes a second."""
+
+    def __init__(self, policies: Sequence[Policy]) -> None:
+        super().__init__()
+        states = [_Members([policy]).state_dict() for policy in policies]
+        self._run = partial(torch.func.functional_call, _Members(policies[:1]))
+        self._names = list(states[0])
+        for index, name in enumerate(self._names):
+            self.register_buffer(f"weights_{index}", torch.stack([own[name] for own in states]))
+
+    def forward(self, inputs: Inputs, member: torch.Tensor) -> dict[str, torch.Tensor]:
+        def one(*weights: torch.Tensor) -> dict[str, torch.Tensor]:
+            return self._run(dict(zip(self._names, weights, strict=True)), (inputs,))
+
+        rows = torch.arange(member.shape[0])
+        each = torch.vmap(one)(*self.buffers())
+        return {name: values[member, rows] for name, values in each.items()}
 
 
 class _Numbered(nn.Module):

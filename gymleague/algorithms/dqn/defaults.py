@@ -179,14 +179,12 @@ def _tuning(size: NetworkSize, pace: Pace, mixing: bool, task: Task) -> dict[str
     profile, traits = task.profile, task.traits
     rate = 4e-3 * (pace.batch_size / 1024) ** 0.5  # A batch's noise falls as its root.
     tuning: dict[str, Any] = {
-        "optimizer": "soap",
         "normalised": not size.patterns,
         "mixing": mixing,
         "gamma": 0.95 if traits.short or profile.mean_steps <= 4 else 0.99,
         # Rewards must travel far in few updates, which is worth some noise.
         "trace": 0.6,
         "n_step": 3,
-        "target_period": 10,
         # One move decides little of a long task, so the values of its moves lie close.
         "temperature": 0.01,
         # Dithering gets a vehicle nowhere (Dabney et al. 2021).

@@ -28,7 +28,7 @@ class DQNSettings(LearnerSettings):
         0.6, "λ of the returns that fresh rows are fitted to; `none` for Double DQN's.", ge=0, le=1
     )
     n_step: int = derived(3, "Rewards in a Double DQN target.", ge=1, le=32)
-    target_period: int = derived(50, "Updates between renewals of the target network.", ge=1)
+    target_period: int = fixed(10, "Updates between renewals of the target network.", ge=1)
     mixing: bool = derived(
         False, "Learn the values of the softmax, not of the best action; on for games of cards."
     )

@@ -51,7 +51,6 @@ def plan(given: PPOConfig, task: Task) -> Plan:
     learner = given.learner.completed(
         **{"hidden": size.hidden, "frames": size.frames, "grids": size.grids, **_horizon(task)},
         batch_size=int(clip(rollout / STEPS_PER_EPOCH, 32, 2048)),
-        optimizer="soap",
         learning_rate=0.001 if images else 0.002,
     )
     ppo = given.ppo.completed(

@@ -27,7 +27,7 @@ class LeagueSettings(Settings):
         50_000, "Moves between chances of a snapshot; a twentieth of the run or less.", ge=1
     )
     lineup: int = derived(1, "Frozen opponents drawn at a time.", ge=1, le=256)
-    solver: Solver = derived("nash", "How the delivered player is found in the payoff table.")
+    solver: Solver = derived("nash", "How the delivered player is found among the snapshots.")
     contenders: int = derived(8, "Snapshots kept in contention for it.", ge=1, le=512)
     evaluation: float = derived(0.06, "Evaluation moves per training move.", ge=0, le=100)
     baseline: str | None = derived("random", "The PLAYER that progress is scored against.")

@@ -60,9 +60,10 @@ def roles_of(config: Config, sides: int) -> list[Role]:
 
 def _league(given: LeagueSettings, task: Task, plan: Plan) -> LeagueSettings:
     profile, traits = task.profile, task.traits
-    solver = "average" if plan.averaged else "nash" if profile.zero_sum else "returns"
+    averaged = plan.averaged * task.may_average
+    solver = "average" if averaged else "nash" if profile.zero_sum else "returns"
     solver = given.given_or("solver", solver)
-    phase = phase_moves(given, profile, traits, plan.moves, plan.updates, plan.averaged)
+    phase = phase_moves(given, profile, traits, plan.moves, plan.updates, averaged)
     if solver == "average":  # Evaluation only draws its curve.
         share, lineup, contenders = 0.02, 1, (2, 2)
     elif traits.hidden_information:

@@ -35,6 +35,8 @@ def opponents_table(run: SavedRun, records: dict[int, Record]) -> Section | None
 def mixture_table(run: SavedRun, sides: list[str]) -> Section | None:
     """Who is delivered, and how often each of them plays."""
     members = run.league.members
+    if run.record.config.league.solver == "average" and len(run.strategy) > 1:
+        return _average_table(run)
     mixture = sorted(side_weights(run.strategy).items(), key=lambda item: -item[1].sum())
     alike = all(np.allclose(weights, weights[0]) for _, weights in mixture)
     headings = ["Weight"] if alike else [f"As {side}" for side in sides]
@@ -47,6 +49,18 @@ def mixture_table(run: SavedRun, sides: list[str]) -> Section | None:
         note = "No one snapshot is best against all, so one of these is drawn for each game."
     header = ("Snapshot", "Taken at move", *headings)
     return Section("What is delivered", note, header=header, rows=rows, half=True) if rows else None
+
+
+def _average_table(run: SavedRun) -> Section:
+    """Its members may be hundreds, so a row stands for several."""
+    rows = []
+    for part in np.array_split(np.arange(len(run.strategy)), min(len(run.strategy), 4)):
+        first, last = (run.league.members[run.strategy[place][1][0]] for place in part[[0, -1]])
+        weight = sum(run.strategy[place][0] for place in part)
+        rows.append((f"{first.name} to {last.name}", f"{last.moves:,}", percent(weight)))
+    note = "Their average is harder to exploit than any one, so one is drawn for each game."
+    header = ("Snapshots", "Up to move", "Weight")
+    return Section("What is delivered", note, header=header, rows=rows, half=True)
 
 
 def rating_over_time(run: SavedRun) -> Section | None:

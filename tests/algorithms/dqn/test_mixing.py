@@ -16,6 +16,8 @@ from gymleague.league.manager import LeagueManager
 from gymleague.league.roles import preset_roles
 from gymleague.league.selection import time_average
 from gymleague.players.export import export_onnx
+from gymleague.web.report.league_sections import mixture_table
+from gymleague.web.report.saved_run import SavedRun
 
 LEDUC = "openspiel:leduc_poker"
 Q, MASK = [9, 0, np.log(3)], [False, True, True]  # At a temperature of 1, a quarter and the rest.
@@ -74,19 +76,25 @@ def test_the_average_of_greedy_snapshots_is_far_less_exploitable_than_one(run):
 
 
 @pytest.mark.xdist_group("leduc")
-def test_an_exported_snapshot_plays_as_it_does(run, tmp_path):
-    name = max((run / "snapshots").iterdir()).stem
-    player, tree = gymleague.load(f"{run}@{name}"), tree_of(gymleague.find_game(LEDUC))
+def test_each_member_of_an_exported_average_plays_as_it_does(run, tmp_path):
+    player, tree = gymleague.load(run), tree_of(gymleague.find_game(LEDUC))
     export_onnx(player, tmp_path / "player.onnx")
-    inputs = {
-        "observation": tree.tensors,
-        "action_mask": tree.masks.astype(np.int8),
-        "seat": tree.seats.astype(np.int64),
-    }
-    (actions,) = onnxruntime.InferenceSession(tmp_path / "player.onnx").run(["action"], inputs)
-    for row, action in enumerate(actions):
+    members = np.arange(len(tree.seats)) % len(player.members)
+    inputs = {"observation": tree.tensors, "action_mask": tree.masks.astype(np.int8)}
+    inputs |= {"seat": tree.seats.astype(np.int64), "member": members}
+    actions, q = onnxruntime.InferenceSession(tmp_path / "player.onnx").run(None, inputs)
+    assert (np.where(tree.masks, q, -np.inf).argmax(axis=1) == actions).all()
+    for row, (action, member) in enumerate(zip(actions, members, strict=True)):
         seen = {"observation": tree.tensors[row], "action_mask": tree.masks[row]}
-        assert player.act(seen, {}, f"player_{tree.seats[row]}") == action
+        assert player.members[member][1].act(seen, {}, f"player_{tree.seats[row]}") == action
+
+
+@pytest.mark.xdist_group("leduc")
+def test_the_report_sums_up_an_average_in_four_rows(run):
+    rows = mixture_table(SavedRun(run), []).rows
+    assert len(rows) == 4
+    assert sum(float(weight.rstrip("%")) for *_, weight in rows) == pytest.approx(100, abs=2)
+    assert rows[-1][0].endswith(max((run / "snapshots").iterdir()).stem)
 
 
 def test_a_stop_changes_no_weight(tmp_path):

@@ -1,0 +1,50 @@
+"""Default settings beside the best Stable-Baselines3 learner, on twelve games in plain Python.
+
+    python benchmarks/plain_games [GAME ...] [--seconds 120] [--out runs/plain_games]
+
+It takes about an hour and a half on two cores. Runs that `--out` already holds are not made again.
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+from games import GAMES
+from runs import OURS, RANDOM, Run, best_peers, curves
+from summary import Comparison, plot, summary, table
+
+
+def compare(games, seeds, seconds, folder):
+    peers = best_peers(games, seconds, folder)
+    runs = [Run(game, RANDOM, 0, 0) for game in games]
+    for game in games:
+        runs += [Run(game, tool, seed, seconds) for seed in seeds for tool in (OURS, peers[game])]
+    found = curves(runs, folder)
+
+    def of(game, tool):
+        return np.array([found[Run(game, tool, seed, seconds)] for seed in seeds])
+
+    return {
+        game: Comparison(peer, found[Run(game, RANDOM, 0, 0)][0][2], of(game, OURS), of(game, peer))
+        for game, peer in peers.items()
+    }
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("games", nargs="*", metavar="GAME", help=", ".join(GAMES))
+    parser.add_argument("--seconds", type=float, default=120, help="of each run")
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--out", type=Path, default=Path("runs/plain_games"))
+    options = parser.parse_args()
+    options.out.mkdir(parents=True, exist_ok=True)
+    found = compare(options.games or [*GAMES], range(options.seeds), options.seconds, options.out)
+    for title, held_out in (("Used in tuning", False), ("Held out", True)):
+        if part := {name: one for name, one in found.items() if GAMES[name].held_out == held_out}:
+            print(f"\n{table(part)}\n\n{title}: {summary(part)}")
+    print(f"\nAll: {summary(found)}")
+    plot(found, options.out / "plain_games.png")
+
+
+if __name__ == "__main__":
+    main()
