@@ -2,7 +2,7 @@
 
     python benchmarks/plain_games [GAME ...] [--seconds 120] [--out runs/plain_games]
 
-It takes about an hour and a half on two cores. Runs that `--out` already holds are not made again.
+It takes nearly two hours on two cores. Runs that `--out` already holds are not made again.
 """
 
 import argparse
@@ -16,16 +16,23 @@ from summary import Comparison, plot, summary, table
 
 def compare(games, seeds, seconds, folder):
     peers = best_peers(games, seconds, folder)
-    runs = [Run(game, RANDOM, 0, 0) for game in games]
-    for game in games:
-        runs += [Run(game, tool, seed, seconds) for seed in seeds for tool in (OURS, peers[game])]
-    found = curves(runs, folder)
+    kinds = {  # Our schedules follow the budget, so a shorter run is not the start of a longer one.
+        game: [
+            Run(game, OURS, 0, seconds),
+            Run(game, peer, 0, seconds),
+            Run(game, OURS, 0, seconds / 3, (1 / 2, 1)),
+        ]
+        for game, peer in peers.items()
+    }
+    random = {game: Run(game, RANDOM, 0, 0) for game in games}
+    runs = [kind._replace(seed=seed) for own in kinds.values() for seed in seeds for kind in own]
+    found = curves([*random.values(), *runs], folder)
 
-    def of(game, tool):
-        return np.array([found[Run(game, tool, seed, seconds)] for seed in seeds])
+    def of(kind):
+        return np.array([found[kind._replace(seed=seed)] for seed in seeds])
 
     return {
-        game: Comparison(peer, found[Run(game, RANDOM, 0, 0)][0][2], of(game, OURS), of(game, peer))
+        game: Comparison(peer, found[random[game]][0][2], *map(of, kinds[game]))
         for game, peer in peers.items()
     }
 

@@ -17,6 +17,7 @@ class Comparison(NamedTuple):
     random: float
     ours: np.ndarray  # [seeds, marks, 3] float64
     theirs: np.ndarray  # the same
+    brief: np.ndarray  # the same, of our runs that have a third of the time
 
     def finals(self):
         """The scores at the end, ours and then the peer's: [2, seeds]."""
@@ -27,25 +28,29 @@ class Comparison(NamedTuple):
         return (self.finals() - self.random) / (self.finals().max() - self.random)
 
     def time_share(self):
-        """When our mean curve first has the peer's mean final score, as a share of its time."""
-        seconds, _, scores = self.ours.mean(axis=0).T
+        """When a mean curve of ours first has the peer's mean final score, as a share of its time."""
         time, _, wanted = self.theirs[:, -1].mean(axis=0)
-        if not len(reached := np.flatnonzero(scores >= wanted)):
-            return math.inf
-        between = slice(max(reached[0] - 1, 0), reached[0] + 1)
-        return float(np.interp(wanted, scores[between], seconds[between]) / time)
+        return min(_reaches(curves, wanted) for curves in (self.brief, self.ours)) / time
+
+
+def _reaches(curves, wanted):
+    seconds, _, scores = curves.mean(axis=0).T
+    if not len(reached := np.flatnonzero(scores >= wanted)):
+        return math.inf
+    between = slice(max(reached[0] - 1, 0), reached[0] + 1)
+    return float(np.interp(wanted, scores[between], seconds[between]))
 
 
 def table(comparisons):
     """In Markdown. A score is the mean of the seeds, with half their range."""
-    lines = ["| Game | Kind | Random | Peer | Its score | gymleague | Time to the peer's score |"]
-    lines.append("|---" * 7 + "|")
+    lines = ["| Game | Kind | Random | Peer | Its score | Ours | Ours, a third | Time share |"]
+    lines.append("|---" * 8 + "|")
     for name, found in comparisons.items():
-        ours, theirs = (
-            f"{_figure(own.mean())} ± {_figure(np.ptp(own) / 2, own.mean())}"
-            for own in found.finals()
+        scores = (curves[:, -1, 2] for curves in (found.theirs, found.ours, found.brief))
+        spans = (
+            f"{_figure(own.mean())} ± {_figure(np.ptp(own) / 2, own.mean())}" for own in scores
         )
-        cells = GAMES[name].kind, _figure(found.random), found.peer, theirs, ours
+        cells = GAMES[name].kind, _figure(found.random), found.peer, *spans
         lines.append(f"| {name} | {' | '.join(cells)} | {_share(found.time_share())} |")
     return "\n".join(lines)
 
@@ -74,7 +79,10 @@ def plot(comparisons, file):
     figure = Figure((11, 2.3 * rows + 0.4), dpi=100, layout="constrained")
     for place, (name, found) in enumerate(comparisons.items(), 1):
         axes = figure.add_subplot(rows, 4, place)
-        for label, curves in (("gymleague", found.ours), ("Best peer", found.theirs)):
+        tools = {"gymleague": found.ours, "Best peer": found.theirs}
+        for label, curves in (
+            tools | {"gymleague, given a third of the time": found.brief}
+        ).items():
             seconds, scores = curves[:, :, 0].mean(axis=0), curves[:, :, 2]
             axes.plot(seconds, scores.mean(axis=0), "o-", markersize=3, label=label)
             axes.fill_between(seconds, scores.min(axis=0), scores.max(axis=0), alpha=0.2)
@@ -84,7 +92,7 @@ def plot(comparisons, file):
         axes.grid(alpha=0.3)
     figure.supylabel("Score", fontsize=10)
     figure.legend(
-        *axes.get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False
+        *axes.get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False
     )
     figure.savefig(file)
 

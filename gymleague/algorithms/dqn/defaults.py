@@ -7,6 +7,7 @@ learning, the targets and exploration, and last the size of replay.
 import math
 from typing import Any, NamedTuple
 
+from gymleague.algorithms.dqn.mixing import mixing_settings, should_mix, snapshots_to_average
 from gymleague.algorithms.dqn.settings import DQNConfig, DQNSettings
 from gymleague.algorithms.sizing import (
     SPEEDS,
@@ -24,15 +25,12 @@ from gymleague.nn.patterns import holds_board, is_board
 
 SMALL_GAME = 48
 """Observed values and actions together. Up to so many, a larger network only costs time."""
-FEW_DECISIONS, FEW_SITUATIONS = 6, 64
 LONG_RUN_SECONDS, LONG_RUN_MOVES = 600, 6e7
 """From here on, a larger network has the time to repay its slower moves."""
 LEAST_FLOPS_FOR_BF16 = 5e4
 """For a smaller network, converting costs what bfloat16 saves."""
 MOST_REPLAY_BYTES = 2**29
 """Leaves room on a laptop, and keeps a checkpoint quick to write."""
-AVERAGE_WEIGHTS = 2**23
-"""In all the snapshots that are averaged, which keeps the player's file to some tens of MB."""
 UPDATES_PER_ROLLOUT = 8
 """A remote worker's weights are at most about so many updates old when it is sent new ones."""
 
@@ -48,13 +46,13 @@ class Pace(NamedTuple):
 
 def plan(given: DQNConfig, task: Task) -> Plan:
     """The plan of a run, with every setting that the user left out filled in."""
-    mixing = given.learner.given_or("mixing", _should_mix(task))
+    mixing = given.learner.given_or("mixing", should_mix(task))
     size = _network(given.learner, task)
     precision = _precision(given.learner, size, task)
     pace = _pace(given, size, precision == "bf16", task)
-    learner = given.learner.completed(
-        **size._asdict(), batch_size=pace.batch_size, **_tuning(size, pace, mixing, task)
-    ).model_copy(update={"precision": precision})
+    tuning = _tuning(size, pace, task) | (mixing_settings(pace.moves, task) if mixing else {})
+    learner = given.learner.completed(**size._asdict(), batch_size=pace.batch_size, **tuning)
+    learner = learner.model_copy(update={"precision": precision})
     if pace.replay_ratio == 1 and not learner.samples_per_move:
         # With no fresh rows to wait for, something else must set the pace.
         learner = learner.model_copy(update={"samples_per_move": 4.0})
@@ -63,6 +61,7 @@ def plan(given: DQNConfig, task: Task) -> Plan:
     capacity = _capacity(pace, task.phase_moves(pace.moves, updates), task)
     replay = given.replay.completed(replay_ratio=pace.replay_ratio, capacity=capacity)
     weights = sum(map(size.weights, task.game.spec.groups))
+    as_rival = {"epsilon": 0} if mixing else None
     return Plan(
         config=DQNConfig(learner=learner, replay=replay),
         moves=pace.moves,
@@ -72,29 +71,12 @@ def plan(given: DQNConfig, task: Task) -> Plan:
         rollout_moves=min(UPDATES_PER_ROLLOUT * fresh_rows, replay.capacity / 4),
         gamma=learner.gamma,
         opening=_opening(size, task),
-        recording=Recording(
-            held_out=True, checked=False, as_rival={"epsilon": 0} if mixing else None
-        ),
-        averaged=int(clip(AVERAGE_WEIGHTS / weights, 20, 256)) * mixing,
+        recording=Recording(held_out=True, checked=False, as_rival=as_rival),
+        averaged=snapshots_to_average(weights) if mixing else 0,
         overlap=True,
         memory={"replay.capacity": replay.capacity * row_bytes(task.game.spec)}
         | size.memory(task.game.spec, pace.batch_size),
     )
-
-
-def _should_mix(task: Task) -> bool:
-    """In a short game of cards, being predictable costs most; in a long one it is weak play. With
-    few situations or no chance, a league can solve for a better mixture than an average is."""
-    traits, profile = task.traits, task.profile
-    cards = traits.hidden_information and traits.decided_at_the_end and profile.chance
-    situations = sum(len({row.tobytes() for row in seen}) for seen in profile.observations)
-    fitting = _decisions(task) <= FEW_DECISIONS and situations > FEW_SITUATIONS
-    return cards and fitting and task.may_average
-
-
-def _decisions(task: Task) -> float:
-    """Of one seat in a game."""
-    return max(task.profile.mean_moves / len(task.game.spec.agents), 2)
 
 
 def _network(given: DQNSettings, task: Task) -> NetworkSize:
@@ -149,12 +131,10 @@ def _pace(given: DQNConfig, size: NetworkSize, bf16: bool, task: Task) -> Pace:
     most_reuse = 2 if task.traits.hidden_information else 8
     per_move, batch = given.learner.samples_per_move, speed.batch
     for _ in range(3):  # A batch's size sets what a row costs, and follows from how many there are.
-        row = (
-            5 * forward + speed.seconds_per_update / batch
-        )  # Two passes for its target, three to fit.
-        reuse = per_move or clip(
-            max(playing / actors / row, scarcity) ** power, 16 / 15, most_reuse
-        )
+        # A row costs two passes for its target, three to fit it, and its share of an update.
+        row = 5 * forward + speed.seconds_per_update / batch
+        affordable = max(playing / actors / row, scarcity)
+        reuse = per_move or clip(affordable**power, 16 / 15, most_reuse)
         ratio = given.replay.given_or("replay_ratio", math.floor(max(1 - 1 / reuse, 0) * 16) / 16)
         reuse = per_move or (4.0 if ratio == 1 else 1 / (1 - ratio))
         by_time = (task.seconds or math.inf) / ((playing + forward) / actors + reuse * row)
@@ -174,13 +154,12 @@ def _pace(given: DQNConfig, size: NetworkSize, bf16: bool, task: Task) -> Pace:
     return Pace(ratio, moves, batch, task.games_at_once or power_of_two(min(most, each), 4, limit))
 
 
-def _tuning(size: NetworkSize, pace: Pace, mixing: bool, task: Task) -> dict[str, Any]:
+def _tuning(size: NetworkSize, pace: Pace, task: Task) -> dict[str, Any]:
     """The optimizer, the targets and the exploration."""
     profile, traits = task.profile, task.traits
     rate = 4e-3 * (pace.batch_size / 1024) ** 0.5  # A batch's noise falls as its root.
     tuning: dict[str, Any] = {
         "normalised": not size.patterns,
-        "mixing": mixing,
         "gamma": 0.95 if traits.short or profile.mean_steps <= 4 else 0.99,
         # Rewards must travel far in few updates, which is worth some noise.
         "trace": 0.6,
@@ -199,12 +178,6 @@ def _tuning(size: NetworkSize, pace: Pace, mixing: bool, task: Task) -> dict[str
     rate *= 1.5 if traits.perfect_information else 1
     if size.patterns:  # Each entry of the table is seldom met, so it needs larger steps.
         tuning["trace"], rate = 0.3, min(3 * rate, 0.02)
-    if mixing:
-        decisions = _decisions(task)
-        # A best response seeks out rare turns of a game, so most games should stray once.
-        tuning |= {"gamma": 1, "epsilon": round(0.8 / decisions, 3)}
-        # The more moves there are to tell values apart, the colder the softmax can end.
-        tuning["temperature"] = round(min(4 / pace.moves**0.25, 0.12) / decisions, 4)
     return tuning | {"learning_rate": round(rate, 5)}
 
 

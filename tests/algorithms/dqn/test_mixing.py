@@ -16,6 +16,7 @@ from gymleague.league.manager import LeagueManager
 from gymleague.league.roles import preset_roles
 from gymleague.league.selection import time_average
 from gymleague.players.export import export_onnx
+from gymleague.training.run_folder import RunFolder
 from gymleague.web.report.league_sections import mixture_table
 from gymleague.web.report.saved_run import SavedRun
 
@@ -91,7 +92,7 @@ def test_each_member_of_an_exported_average_plays_as_it_does(run, tmp_path):
 
 @pytest.mark.xdist_group("leduc")
 def test_the_report_sums_up_an_average_in_four_rows(run):
-    rows = mixture_table(SavedRun(run), []).rows
+    rows = mixture_table(SavedRun.read(RunFolder(run)), []).rows
     assert len(rows) == 4
     assert sum(float(weight.rstrip("%")) for *_, weight in rows) == pytest.approx(100, abs=2)
     assert rows[-1][0].endswith(max((run / "snapshots").iterdir()).stem)
