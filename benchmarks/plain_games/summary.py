@@ -28,7 +28,7 @@ class Comparison(NamedTuple):
         return (self.finals() - self.random) / (self.finals().max() - self.random)
 
     def time_share(self):
-        """When a mean curve of ours first has the peer's mean final score, as a share of its time."""
+        """When a mean curve of ours has the peer's mean final score, as a share of its time."""
         time, _, wanted = self.theirs[:, -1].mean(axis=0)
         return min(_reaches(curves, wanted) for curves in (self.brief, self.ours)) / time
 
