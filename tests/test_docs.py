@@ -65,7 +65,8 @@ def commands_of(script):
 
 
 def require_script(script, arguments):
-    source = text_of(ROOT / script)
+    path = ROOT / script
+    source = text_of(path / "__main__.py" if path.is_dir() else path)
     assert [flag for flag in arguments if flag[:2] == "--" and f'"{flag}"' not in source] == []
 
 

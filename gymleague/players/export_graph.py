@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from gymnasium import spaces
 from torch import nn
+from torch.overrides import TorchFunctionMode
 
 from gymleague.algorithms.contract import Inputs, Policy
 from gymleague.algorithms.seat_switch import SeatSwitch, switched
@@ -107,23 +108,32 @@ class _Members(nn.Module):
 
 
 class _Stack(nn.Module):
-    """The same as one graph over stacked weights, since each further graph takes a second."""
+    """The same as one graph in which each row looks up its member's weights, for networks of dense
+    layers. Each further graph would take a second to export, and an average has hundreds."""
 
     def __init__(self, policies: Sequence[Policy]) -> None:
         super().__init__()
         states = [_Members([policy]).state_dict() for policy in policies]
         self._run = partial(torch.func.functional_call, _Members(policies[:1]))
-        self._names = list(states[0])
+        stacks = {name: torch.stack([own[name] for own in states]) for name in states[0]}
+        self._names = [name for name, stack in stacks.items() if (stack != stack[0]).any()]
         for index, name in enumerate(self._names):
-            self.register_buffer(f"weights_{index}", torch.stack([own[name] for own in states]))
+            self.register_buffer(f"weights_{index}", stacks[name])
 
     def forward(self, inputs: Inputs, member: torch.Tensor) -> dict[str, torch.Tensor]:
-        def one(*weights: torch.Tensor) -> dict[str, torch.Tensor]:
-            return self._run(dict(zip(self._names, weights, strict=True)), (inputs,))
+        rows = (stack[member] for stack in self.buffers())
+        with _WeightsByRow():
+            return self._run(dict(zip(self._names, rows, strict=True)), (inputs,))
 
-        rows = torch.arange(member.shape[0])
-        each = torch.vmap(one)(*self.buffers())
-        return {name: values[member, rows] for name, values in each.items()}
+
+class _WeightsByRow(TorchFunctionMode):
+    """Lets a linear layer have a matrix for each row."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func is nn.functional.linear:
+            inputs, weights, bias = args
+            return (weights @ inputs[:, :, None])[:, :, 0] + bias
+        return func(*args, **(kwargs or {}))
 
 
 class _Numbered(nn.Module):

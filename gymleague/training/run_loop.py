@@ -34,6 +34,7 @@ class RunLoop:
         self._record, self._settings = record, record.config.training
         self.budget = record.budget
         self._epoch, self._seconds_before, self._moves_before = 0, 0.0, 0
+        self._granted_at = 0  # A mere stop must not shorten the last evaluation.
         self._epoch_moves, self._finished = self._settings.epoch_moves, False
         self._clock, self._next_save = TrainingClock(), time.monotonic()
         self._device, self._seeded_at = setup.machine.device, -1
@@ -57,6 +58,7 @@ class RunLoop:
         self._finished = False
         if self.budget == before or not self._moves_before:
             return
+        self._granted_at = self._moves_before
         # Phases and epochs that were sized for a short run would swamp a long one.
         speed = self._moves_before / self._seconds_before
         moves = budget.moves or speed * (budget.seconds or 0)
@@ -166,7 +168,7 @@ class RunLoop:
     def _finish(self, reserve: float) -> bool:
         """Settle which player to deliver, with the time that is left."""
         stops = self._stop_at(reserve / 3), self._stop_at(min(reserve / 8, 1.0))
-        self._trainer.finish(self._trainer.moves - self._moves_before, *stops)
+        self._trainer.finish(self._trainer.moves - self._granted_at, *stops)
         self._finished = not self._interrupts.received
         return self._finished
 

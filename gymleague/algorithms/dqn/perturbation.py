@@ -34,8 +34,8 @@ class Perturbation(nn.Module):
     def forward(self, q: torch.Tensor, inputs: Inputs) -> torch.Tensor:
         """`q` ([N, A] float32) with one legal action lifted in each row. `inputs` are tensors."""
         situation = (inputs.observations.double() * self.by_value).sum(dim=1)
-        turns = (situation + self.by_seat[inputs.seats])[:, None] * self.number
+        turns = (situation + self.by_seat[inputs.seats])[:, None] * self.number.reshape(-1, 1)
         legal = torch.where(inputs.masks, q, -torch.inf)
-        totals = (legal / self.temperature).softmax(dim=1).cumsum(dim=1).double()
+        totals = (legal / self.temperature.reshape(-1, 1)).softmax(dim=1).cumsum(dim=1).double()
         drawn = (totals > (turns - turns.floor()) * totals[:, -1:]).float().argmax(1, keepdim=True)
         return q.scatter(1, drawn, legal.amax(dim=1, keepdim=True) + LEAD)
