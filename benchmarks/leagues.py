@@ -77,7 +77,8 @@ if __name__ == "__main__":
         for league in ("psro", "pfsp"):
             print(f"Kuhn poker, {league}, 3m: {poker(KUHN, league, '3m')}")
     if "leduc" in options.parts:
-        print(f"Leduc poker, psro, 20m, one seed: {poker(LEDUC, 'psro', '20m', seeds=1)}")
+        for league, time in (("pfsp", "3m"), ("psro", "20m")):
+            print(f"Leduc poker, {league}, {time}, one seed: {poker(LEDUC, league, time, seeds=1)}")
     if "throw" in options.parts:
         for stakes in ([1, 1, 1], UNEQUAL):
             print(f"One throw for {stakes}, pfsp, 60s: {throw(stakes, 'pfsp', '60s')}")

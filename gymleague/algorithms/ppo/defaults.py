@@ -43,7 +43,9 @@ def plan(given: PPOConfig, task: Task) -> Plan:
     row_seconds = 6 * forward + speed.seconds_per_update / (256 if traits.dear_moves else 2048)
     # Each further pass gains much less, so their number grows slowly with the cost of a new move.
     worthwhile = 1.6 * (task.seconds_per_move / row_seconds) ** (1 / 3)
-    epochs = given.ppo.given_or("epochs", power_of_two(worthwhile, 2, 8))
+    epochs = given.ppo.given_or(
+        "epochs", power_of_two(worthwhile, 4 if traits.dear_moves else 2, 8)
+    )
     per_move = (task.seconds_per_move + forward) / task.hardware.actors + epochs * row_seconds
     moves = min((task.seconds or math.inf) / per_move, task.moves or math.inf)
     # A longer run can afford both more updates and less noise in each.
