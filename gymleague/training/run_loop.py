@@ -174,8 +174,14 @@ class RunLoop:
 
     def _reserve(self) -> float:
         """The seconds that the last evaluation and save are left."""
-        share = min(0.025 + 0.05 * self._record.config.league.evaluation, 0.2)
-        return min(share * ((self.budget.seconds or 0) - self._seconds_before), 120)
+        league, seconds = (
+            self._record.config.league,
+            (self.budget.seconds or 0) - self._seconds_before,
+        )
+        reserve = min(0.025 + 0.05 * league.evaluation, 0.2) * seconds
+        if league.solver == "average":  # Each of its many members has to play for the headline.
+            reserve = max(reserve, min(0.15 * seconds, 6))
+        return min(reserve, 120)
 
     def _stop_at(self, seconds_left: float) -> Callable[[], bool]:
         deadline = (self.budget.seconds or math.inf) - seconds_left
