@@ -24,9 +24,8 @@ def time_average(league: LeagueManager, snapshots: list[int]) -> MetaStrategy:
     is. The average of self-play nears an equilibrium, so it needs no evaluation."""
     moves = np.array([league.members[id].moves for id in snapshots], np.float64)
     ages, alike = np.unique(moves, return_inverse=True)
-    weights = (np.diff(ages, prepend=0) * ages * (ages > WARM_UP_SHARE * ages.max(initial=0)))[
-        alike
-    ]
+    counted = ages > WARM_UP_SHARE * ages.max(initial=0)
+    weights = (np.diff(ages, prepend=0) * ages * counted)[alike]
     shares = zip((weights / weights.sum()).tolist(), snapshots, strict=True)
     return [(share, [id] * league.payoffs.sides) for share, id in shares if share]
 

@@ -26,6 +26,14 @@ def dense(sizes: Sequence[int]) -> list[nn.Module]:
     return [layer for pair in pairs for layer in pair]
 
 
+def normalise(layers: list[nn.Module], place: int) -> None:
+    """Put a LayerNorm after the linear layer at this `place`, which lets it take large steps."""
+    bias = layers[place].get_parameter("bias")
+    # With no bias, normalising would erase the size of an input.
+    nn.init.normal_(bias, std=(2 / len(bias)) ** 0.5)
+    layers.insert(place + 1, nn.LayerNorm(len(bias), elementwise_affine=False))
+
+
 def initialise(layers: Iterable[nn.Module]) -> None:
     """He's initial weights, which keep the size of a signal through rectified layers."""
     for layer in (part for outer in layers for part in outer.modules()):

@@ -174,10 +174,8 @@ class RunLoop:
 
     def _reserve(self) -> float:
         """The seconds that the last evaluation and save are left."""
-        league, seconds = (
-            self._record.config.league,
-            (self.budget.seconds or 0) - self._seconds_before,
-        )
+        league = self._record.config.league
+        seconds = (self.budget.seconds or 0) - self._seconds_before
         reserve = min(0.025 + 0.05 * league.evaluation, 0.2) * seconds
         if league.solver == "average":  # Each of its many members has to play for the headline.
             reserve = max(reserve, min(0.15 * seconds, 6))

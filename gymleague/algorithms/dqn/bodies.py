@@ -6,7 +6,7 @@ import torch
 from torch import nn
 
 from gymleague.nn.patterns import LinePatterns
-from gymleague.nn.torsos import dense, initialise
+from gymleague.nn.torsos import dense, initialise, normalise
 
 
 def plain_body(
@@ -23,9 +23,7 @@ def plain_body(
     nn.init.zeros_(head.bias)
     initialise(layers)
     if normalised and hidden:
-        # With no bias, normalising would erase the size of an input.
-        nn.init.normal_(layers[len(front)].get_parameter("bias"), std=(2 / hidden[0]) ** 0.5)
-        layers.insert(len(front) + 1, nn.LayerNorm(hidden[0], elementwise_affine=False))
+        normalise(layers, len(front))
     return nn.Sequential(*layers, head)
 
 

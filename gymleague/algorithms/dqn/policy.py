@@ -123,9 +123,9 @@ class QPolicy(ScaledInputs, Policy):
 
     def graph(self, inputs: Inputs) -> dict[str, torch.Tensor]:
         q = self(inputs.observations, inputs.seats)
-        values = (
-            self.perturbation(q, inputs) if self.perturbation else q
-        ) * self.value_unit.float()
+        if self.perturbation:
+            q = self.perturbation(q, inputs)
+        values = q * self.value_unit.float()
         best = torch.where(inputs.masks, values, -torch.inf).argmax(dim=1)
         return {"action": best, "q_values": values}
 

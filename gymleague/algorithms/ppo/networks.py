@@ -7,6 +7,7 @@ import torch
 from torch import nn
 
 from gymleague.nn.running_scale import RunningScale
+from gymleague.nn.torsos import normalise
 
 LARGEST_INPUT = 8.0
 """In standard deviations. A rarer value says no more, and would swamp the others."""
@@ -14,13 +15,12 @@ LEAST_INPUT_VARIANCE = 0.02
 
 
 def perceptron(inputs: int, hidden: Sequence[int], outputs: int, last_gain: float) -> nn.Sequential:
-    """Dense layers. The first is normalised, which lets them take large steps."""
+    """Dense layers, of which the first is normalised."""
     sizes, layers = [inputs, *hidden], list[nn.Module]()
-    for index, pair in enumerate(pairwise(sizes)):
-        norm = [] if index else [nn.LayerNorm(pair[1], elementwise_affine=False)]
-        layers += [_linear(*pair, gain=2**0.5), *norm, nn.ReLU()]
-    if hidden:  # With no bias, normalising would erase the size of an input.
-        nn.init.normal_(layers[0].get_parameter("bias"), std=(2 / sizes[1]) ** 0.5)
+    for pair in pairwise(sizes):
+        layers += [_linear(*pair, gain=2**0.5), nn.ReLU()]
+    if hidden:
+        normalise(layers, 0)
     return nn.Sequential(*layers, _linear(sizes[-1], outputs, last_gain))
 
 

@@ -29,7 +29,9 @@ def complete(given: Config, task: Task, plan: Plan) -> Config:
 
 def may_average(given: LeagueSettings) -> bool:
     """Whether these settings leave the delivered player open, or ask for the average."""
-    return given.given_or("solver", given.preset != "psro" and not given.roles) in (True, "average")
+    if "solver" in given.model_fields_set:
+        return given.solver == "average"
+    return given.preset != "psro" and not given.roles
 
 
 def phase_moves(
