@@ -53,6 +53,11 @@ class Policy(nn.Module):
     frames = 1
     """The seat's latest observations that it is shown, oldest first."""
     memory_size = 0
+    observed: np.ndarray | None = None
+    """The places in an observation that it reads ([K] int64), if few. Its `Trajectories` hold only
+    these, and its `Inputs` either these or all."""
+    stackable = False
+    """Whether its `graph` takes weights by row, so that many members export as one graph."""
     value_unit: torch.Tensor  # [] float64, the reward that counts as 1; the trainer sets it
 
     def __init__(self) -> None:
@@ -64,6 +69,12 @@ class Policy(nn.Module):
     ) -> Decision:
         """Legal actions: in training by `Algorithm.exploration`, and with None as a player."""
         raise NotImplementedError(f"{type(self).__name__} must define act")
+
+    def narrowed(self, observations: np.ndarray) -> np.ndarray:
+        """What is `observed` of some observations, unless that is all that they hold: [N, D]."""
+        if self.observed is None or observations.shape[1] == len(self.observed):
+            return observations
+        return observations.take(self.observed, axis=1)
 
     def advice(self, inputs: Inputs) -> Advice | None:
         """For search, the play page and exact exploitability."""

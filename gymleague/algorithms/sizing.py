@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gymleague.games.spec import GameSpec, SeatGroup
-from gymleague.nn.grids import planes_shape, small_grid_layer
+from gymleague.nn.grids import image_stride, planes_shape, small_grid_layer
 from gymleague.nn.patterns import is_board
 
 CONVOLUTION_FLOPS = 4e6
@@ -55,9 +55,9 @@ class NetworkSize(NamedTuple):
             for group in spec.groups
         )
 
-    def memory(self, spec: GameSpec, batch_size: int) -> dict[str, float]:
-        """The bytes of the weights with their copies and moments, and of one batch."""
-        inputs = (self.frames + self.patterns) * row_bytes(spec)
+    def memory(self, spec: GameSpec, batch_size: int, row: int) -> dict[str, float]:
+        """The bytes of the weights with their copies and moments, and of one batch of `row`s."""
+        inputs = (self.frames + self.patterns) * row
         return {
             "learner.hidden": 24 * sum(map(self.weights, spec.groups)),
             "learner.batch_size": 8 * batch_size * (inputs + sum(self.hidden)),
@@ -90,12 +90,14 @@ def has_grids(spec: GameSpec, observations: Sequence[np.ndarray]) -> bool:
     )
 
 
-def row_bytes(spec: GameSpec) -> int:
+def row_bytes(spec: GameSpec, subsampled: bool = False) -> int:
     """Of one stored row for every group: its observation, its mask, and 52 for all the rest."""
-    return sum(
-        group.width * np.dtype(group.sensor.dtype).itemsize + group.actions.mask_width + 52
-        for group in spec.groups
-    )
+    total = 0
+    for group in spec.groups:
+        stride = image_stride(*group.image[:2]) if subsampled and group.image else 1
+        values = math.ceil(group.width / stride**2)
+        total += values * np.dtype(group.sensor.dtype).itemsize + group.actions.mask_width + 52
+    return total
 
 
 def clip(value: float, low: float, high: float) -> float:

@@ -41,6 +41,11 @@ class SeatGroup:
         return int(math.prod(self.sensor.shape))
 
     @property
+    def blank(self) -> np.ndarray:
+        """No observations: [0, D], the sensor's dtype."""
+        return np.zeros((0, self.width), self.sensor.dtype)
+
+    @property
     def image(self) -> tuple[int, int, int] | None:
         """(H, W, C) if the flat row is an image for a convolutional network."""
         match tuple(self.sensor.shape):

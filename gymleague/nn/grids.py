@@ -16,6 +16,11 @@ MOST_PLACES = 81
 """On a grid with more places for a filter, it moves two cells at a time."""
 
 
+def image_stride(height: int, width: int) -> int:
+    """The built-in networks read one pixel in so many along each side of an image."""
+    return math.ceil(max(height, width) / LARGEST_IMAGE_SIDE)
+
+
 def planes_shape(grid: Grid, frames: int) -> tuple[int, int, int]:
     """(H, W, C) of what `planes_of` gives."""
     stride = _stride(grid)
@@ -115,4 +120,4 @@ class _SmallConvolution(nn.Conv2d):
 
 
 def _stride(grid: Grid) -> int:
-    return math.ceil(max(grid.height, grid.width) / LARGEST_IMAGE_SIDE) if grid.is_image else 1
+    return image_stride(grid.height, grid.width) if grid.is_image else 1

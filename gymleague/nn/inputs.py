@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 from gymleague.games.spec import GameSpec
-from gymleague.nn.grids import LARGEST_IMAGE_SIDE, GridFront, grid_gain, planes_of, planes_shape
+from gymleague.nn.grids import GridFront, grid_gain, image_stride, planes_of, planes_shape
 from gymleague.nn.torsos import convolutions
 
 ModuleFactory = Callable[[tuple[int, ...], int], nn.Module]
@@ -26,6 +26,7 @@ class ScaledInputs(nn.Module):
     shift: torch.Tensor  # [D] float32, or [1] for an image
     gain: torch.Tensor  # the same
     seat_code: torch.Tensor  # [P, code] float32
+    observed: np.ndarray | None = None  # as `Policy.observed`, for an image that is subsampled
     others: torch.Tensor  # [O] int64, with `grids`: the places in a row that are in none
 
     def __init__(
@@ -45,9 +46,12 @@ class ScaledInputs(nn.Module):
         self.input_shape: tuple[int, ...] = (frames * self.width + code.shape[1],)
         if self.planes:
             height, width, channels = self.planes
-            self.stride = 1 if own else math.ceil(max(height, width) / LARGEST_IMAGE_SIDE)
+            self.stride = 1 if own else image_stride(height, width)
             sides = (math.ceil(height / self.stride), math.ceil(width / self.stride))
             self.input_shape = (frames * channels + code.shape[1], *sides)
+            if self.stride > 1:
+                pixels = np.arange(self.width).reshape(self.planes)[:: self.stride, :: self.stride]
+                self.observed = pixels.ravel()
         self.grids = seats.grids if grids and not own else ()
         if self.grids:
             others = np.ones(self.width, np.bool_)
@@ -92,9 +96,7 @@ class ScaledInputs(nn.Module):
         """[N, *input_shape] float32, from `observations` [N, frames * D] and `seats` [N] int64."""
         rows = observations.shape[0]
         if self.planes:
-            inputs = observations.reshape(rows, self.frames, *self.planes)
-            inputs = inputs[:, :, :: self.stride, :: self.stride].permute(0, 2, 3, 1, 4).flatten(3)
-            inputs = inputs.float() * self.gain
+            inputs = self._planes(observations)
         elif self.grids:
             inputs = self._grids_first(observations.reshape(rows, self.frames, self.width))
         elif self.scaled:
@@ -105,9 +107,20 @@ class ScaledInputs(nn.Module):
         if self.seat_code.shape[1]:
             code = self.seat_code[seats]
             if self.planes:
-                code = code[:, None, None].expand(*inputs.shape[:3], -1)
-            inputs = torch.cat([inputs, code], dim=-1)
-        return inputs.permute(0, 3, 1, 2) if self.planes else inputs
+                code = code[:, :, None, None].expand(-1, -1, *inputs.shape[2:])
+            inputs = torch.cat([inputs, code], dim=1)
+        return inputs
+
+    def _planes(self, observations: torch.Tensor) -> torch.Tensor:
+        assert self.planes
+        frames = observations.shape[0], self.frames
+        if observations.shape[1] == self.frames * self.width:
+            pixels = observations.reshape(*frames, *self.planes)
+            pixels = pixels[:, :, :: self.stride, :: self.stride]
+        else:
+            pixels = observations.reshape(*frames, *self.input_shape[1:], self.planes[2])
+        # With the channels last, joining the frames would copy three bytes at a time.
+        return pixels.permute(0, 1, 4, 2, 3).flatten(1, 2).float() * self.gain
 
     def _grids_first(self, rows: torch.Tensor) -> torch.Tensor:
         parts = []

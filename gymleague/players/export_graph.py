@@ -1,23 +1,22 @@
 """What a trained player does, from the game's observation to the game's action, as a module."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 from gymnasium import spaces
 from torch import nn
-from torch.overrides import TorchFunctionMode
 
 from gymleague.algorithms.contract import Inputs, Policy
-from gymleague.algorithms.seat_switch import SeatSwitch, switched
+from gymleague.algorithms.seat_switch import SeatSwitch
 from gymleague.errors import InputError
 from gymleague.games.actions.elements import elements_of, leaves, options
 from gymleague.games.fields import is_nested
 from gymleague.games.spec import GameSpec, SeatGroup
 from gymleague.observation.sensors import ArraySensor
 from gymleague.players.export_fields import sensor_axes
+from gymleague.players.export_members import members_graph
 
 OUTPUTS: tuple[str, ...] = ("action", "q_values", "next_memory")
 
@@ -28,8 +27,7 @@ class PlayerGraph(nn.Module):
     def __init__(self, spec: GameSpec, group: SeatGroup, policies: Sequence[Policy]) -> None:
         super().__init__()
         self.mixed = len(policies) > 1
-        stack = self.mixed and all(getattr(policy, "stackable", False) for policy in policies)
-        self.members = _Stack(policies) if stack else _Members(policies)
+        self.members = members_graph(policies)
         self.frames, self.width, self.first_seat = policies[0].frames, group.width, group.seats[0]
         self.memory_size = policies[0].memory_size
         by_seat = any(isinstance(policy, SeatSwitch) for policy in policies)
@@ -89,51 +87,6 @@ class PlayerGraph(nn.Module):
         if self.axes != sorted(self.axes):
             observation = observation.permute(*range(leading), *(leading + a for a in self.axes))
         return observation.reshape(rows, self.frames * self.width)
-
-
-class _Members(nn.Module):
-    """Each policy's own graph, and for each row the outputs of its `member`."""
-
-    def __init__(self, policies: Sequence[Policy]) -> None:
-        super().__init__()
-        self.each, self.policies = list(policies), nn.ModuleList(policies)
-
-    def forward(
-        self, inputs: Inputs, member: torch.Tensor | None = None
-    ) -> dict[str, torch.Tensor]:
-        each = [outputs for policy in self.each if (outputs := policy.graph(inputs))]
-        if not each:
-            raise InputError("this player cannot be exported; give its policy a graph method")
-        return each[0] if member is None else switched(each, member)
-
-
-class _Stack(nn.Module):
-    """The same as one graph in which each row looks up its member's weights, for networks of dense
-    layers. Each further graph would take a second to export, and an average has hundreds."""
-
-    def __init__(self, policies: Sequence[Policy]) -> None:
-        super().__init__()
-        states = [_Members([policy]).state_dict() for policy in policies]
-        self._run = partial(torch.func.functional_call, _Members(policies[:1]))
-        stacks = {name: torch.stack([own[name] for own in states]) for name in states[0]}
-        self._names = [name for name, stack in stacks.items() if (stack != stack[0]).any()]
-        for index, name in enumerate(self._names):
-            self.register_buffer(f"weights_{index}", stacks[name])
-
-    def forward(self, inputs: Inputs, member: torch.Tensor) -> dict[str, torch.Tensor]:
-        rows = (stack[member] for stack in self.buffers())
-        with _WeightsByRow():
-            return self._run(dict(zip(self._names, rows, strict=True)), (inputs,))
-
-
-class _WeightsByRow(TorchFunctionMode):
-    """Lets a linear layer have a matrix for each row."""
-
-    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if func is nn.functional.linear:
-            inputs, weights, bias = args
-            return (weights @ inputs[:, :, None])[:, :, 0] + bias
-        return func(*args, **(kwargs or {}))
 
 
 class _Numbered(nn.Module):

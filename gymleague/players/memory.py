@@ -14,8 +14,8 @@ def with_room(table: np.ndarray, slots: np.ndarray) -> np.ndarray:
 class FrameHistory:
     """The last few observations of each slot, oldest first. A game's first one fills them all."""
 
-    def __init__(self, frames: int, width: int, dtype: np.dtype) -> None:
-        self._frames = np.zeros((0, frames, width), dtype)  # [slots, frames, D]
+    def __init__(self, frames: int, blank: np.ndarray) -> None:
+        self._frames = np.zeros((0, frames, blank.shape[1]), blank.dtype)  # [slots, frames, D]
         self._seen = np.zeros(0, np.bool_)  # [slots] bool
 
     def clear(self, slots: np.ndarray) -> None:

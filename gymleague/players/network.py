@@ -28,7 +28,7 @@ class NetworkPlayer(Player):
         self.deterministic = all(policy.deterministic for policy in policies)
         self.remembers = any(policy.frames > 1 or policy.memory_size for policy in policies)
         self._histories = {
-            index: FrameHistory(policy.frames, group.width, np.dtype(group.sensor.dtype))
+            index: FrameHistory(policy.frames, policy.narrowed(group.blank))
             for index, (group, policy) in enumerate(zip(spec.groups, policies, strict=True))
             if policy.frames > 1
         }
@@ -79,7 +79,8 @@ class NetworkPlayer(Player):
 
     def _inputs(self, turn: Turn, keep: bool) -> Inputs:
         """The observations join the slots' frames for good if `keep`."""
-        observations, table = turn.observations, self._memories.get(turn.group)
+        observations = self.policies[turn.group].narrowed(turn.observations)
+        table = self._memories.get(turn.group)
         if history := self._histories.get(turn.group):
             observations = history.stacked(turn.slots, observations, keep)
         memory = np.zeros((len(turn.slots), 0), np.float32) if table is None else table[turn.slots]

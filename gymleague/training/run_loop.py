@@ -51,6 +51,7 @@ class RunLoop:
         self.budget, self._finished = Budget(**state["budget"]), state["finished"]
         self._epoch, self._seconds_before = state["epoch"], state["seconds"]
         self._epoch_moves, self._moves_before = state["epoch_moves"], self._trainer.moves
+        self._granted_at = state.get("granted_at", 0)
 
     def grant(self, budget: Budget) -> None:
         """Replace what is left of the budget with this much."""
@@ -214,6 +215,7 @@ class RunLoop:
                 "finished": self._finished,
                 "epoch": self._epoch,
                 "epoch_moves": self._epoch_moves,
+                "granted_at": self._granted_at,
                 "seconds": self._seconds(),
             }
             self._folder.write_checkpoint(state)

@@ -139,6 +139,17 @@ def test_a_stopped_and_resumed_run_ends_as_an_unbroken_one(tmp_path, game, optio
     assert losses[0] == losses[1]
 
 
+def test_a_stop_does_not_change_how_an_extended_run_ends(tmp_path):
+    settings = {"league.evaluation": 1}
+    epochs = start(tmp_path / "whole", settings=settings).finish().status.epoch
+    shutil.copytree(tmp_path / "whole", tmp_path / "stopped")
+    gymleague.resume(tmp_path / "whole", moves=2000)
+    stop_after(Training.resume(tmp_path / "stopped", moves=2000), epochs + 1)
+    gymleague.resume(tmp_path / "stopped")
+    whole, stopped = (RunFolder(tmp_path / name).checkpoint() for name in ("whole", "stopped"))
+    assert stopped["trainer"]["evaluator"]["credit"] == whole["trainer"]["evaluator"]["credit"]
+
+
 def test_snapshots_stay_as_they_were_and_more_budget_goes_on(tmp_path):
     first = start(tmp_path).finish()
     before = {file: file.read_bytes() for file in (tmp_path / "snapshots").iterdir()}

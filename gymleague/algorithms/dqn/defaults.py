@@ -58,7 +58,8 @@ def plan(given: DQNConfig, task: Task) -> Plan:
         learner = learner.model_copy(update={"samples_per_move": 4.0})
     fresh_rows = pace.batch_size * max(1 - pace.replay_ratio, 1 / 8)
     updates = pace.moves / max(1 - pace.replay_ratio, 1 / 8) / pace.batch_size
-    capacity = _capacity(pace, task.phase_moves(pace.moves, updates), task)
+    row = row_bytes(task.game.spec, subsampled=not task.network)
+    capacity = _capacity(pace, task.phase_moves(pace.moves, updates), row, task)
     replay = given.replay.completed(replay_ratio=pace.replay_ratio, capacity=capacity)
     weights = sum(map(size.weights, task.game.spec.groups))
     as_rival = {"epsilon": 0} if mixing else None
@@ -74,8 +75,8 @@ def plan(given: DQNConfig, task: Task) -> Plan:
         recording=Recording(held_out=True, checked=False, as_rival=as_rival),
         averaged=snapshots_to_average(weights) if mixing else 0,
         overlap=True,
-        memory={"replay.capacity": replay.capacity * row_bytes(task.game.spec)}
-        | size.memory(task.game.spec, pace.batch_size),
+        memory={"replay.capacity": replay.capacity * row}
+        | size.memory(task.game.spec, pace.batch_size, row),
     )
 
 
@@ -187,7 +188,7 @@ def _opening(size: NetworkSize, task: Task) -> int:
     return 2 * steps if size.patterns else steps  # Patterns carry over between far positions.
 
 
-def _capacity(pace: Pace, phase_moves: int, task: Task) -> int:
+def _capacity(pace: Pace, phase_moves: int, row: int, task: Task) -> int:
     profile = task.profile
     # A task's rows stay true. Of a contest's, keep the latest quarter of the run or, where
     # information is hidden, of the time that its opponents stay.
@@ -197,5 +198,4 @@ def _capacity(pace: Pace, phase_moves: int, task: Task) -> int:
     burst = 2 * pace.games_at_once * profile.mean_moves
     burst *= min(LONGEST_TRAJECTORY / profile.mean_steps, 1)
     wanted = max(min(recent, 256 * pace.batch_size), burst)
-    fits = MOST_REPLAY_BYTES // row_bytes(task.game.spec)
-    return int(max(min(wanted, fits), 4 * pace.batch_size))
+    return int(max(min(wanted, MOST_REPLAY_BYTES // row), 4 * pace.batch_size))

@@ -11,7 +11,12 @@ from gymleague.algorithms.contract import Learner, Update
 from gymleague.algorithms.dqn.double_dqn import DoubleDQN
 from gymleague.algorithms.dqn.exploration import temperature_at
 from gymleague.algorithms.dqn.policy import QPolicy
-from gymleague.algorithms.dqn.replay import fitting_batch, replay_buffers, replay_rows
+from gymleague.algorithms.dqn.replay import (
+    fitting_batch,
+    narrowed_state,
+    replay_buffers,
+    replay_rows,
+)
 from gymleague.algorithms.dqn.settings import DQNConfig
 from gymleague.algorithms.task import Progress
 from gymleague.algorithms.trained_copy import TrainedCopy
@@ -99,8 +104,8 @@ class DQNLearner(Learner):
         for fitter, saved in zip(self._fitters, state["groups"], strict=True):
             fitter.restore(saved)
         self._synced = [fitter.updates for fitter in self._fitters]
-        self._replay.restore(state["replay"])
-        self._held_out.restore(state["held_out"])
+        self._replay.restore(narrowed_state(state["replay"], self._policies))
+        self._held_out.restore(narrowed_state(state["held_out"], self._policies))
         self._credit, self._unshared_moves = list(state["credit"]), state["unshared_moves"]
 
     def _take_turn(self, group: int) -> bool:

@@ -67,13 +67,13 @@ class QPolicy(ScaledInputs, Policy):
             "custom": module is not None,
             "symmetries": self.symmetries,
         }
+        self.observed = None if self.symmetries else self.observed  # They turn whole rows.
         self.averaging = False
         """Whether values are averaged over the symmetries, whose errors partly cancel."""
         self.bf16 = False
         self._sizes = frames * self.width, len(spec.agents)
         self.perturbation = Perturbation(*self._sizes) if perturbed else None
         self.stackable = perturbed and not (module or patterns or self.grids or self.planes)
-        """Whether a mixture of many such policies can be exported as one stack of weights."""
         forms = [(np.arange(self.width), np.arange(self.actions)), *symmetries]
         cells, actions = (torch.tensor(np.array(orders)) for orders in zip(*forms, strict=True))
         self.register_buffer("cell_orders", cells, persistent=False)

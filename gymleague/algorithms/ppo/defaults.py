@@ -65,7 +65,7 @@ def plan(given: PPOConfig, task: Task) -> Plan:
     actors, seats = task.hardware.actors, profile.mean_moves / profile.mean_steps
     # Each game should add a long stretch to a rollout, and yet the network wants a batch.
     games = rollout / actors / seats / clip(profile.mean_steps, 8, 64)
-    row = row_bytes(spec) * (2 + size.frames) + 8 * learner.memory
+    row = row_bytes(spec, subsampled=not task.network)
     return Plan(
         config=PPOConfig(learner=learner, ppo=ppo),
         moves=moves,
@@ -83,7 +83,8 @@ def plan(given: PPOConfig, task: Task) -> Plan:
             central=None if ppo.critic == "own" else ppo.critic,
             checked=False,
         ),
-        memory={"ppo.rollout": rollout * row} | size.memory(spec, learner.batch_size),
+        memory={"ppo.rollout": rollout * (row * (2 + size.frames) + 8 * learner.memory)}
+        | size.memory(spec, learner.batch_size, row),
     )
 
 

@@ -176,7 +176,7 @@ class PPOLearner(Learner):
     def __init__(
         self, policies: Sequence[ActorCritic], config: PPOConfig, view_width: int, seed: int
     ) -> None:
-        self._config = config
+        self._config, self._policies = config, policies
         self._groups = [GroupLearner(policy, config, view_width, seed) for policy in policies]
         self._gathered: list[list[Trajectories]] = [[] for _ in policies]
         self._transitions = 0
@@ -210,5 +210,8 @@ class PPOLearner(Learner):
     def restore(self, state: Mapping[str, Any]) -> None:
         for group, saved in zip(self._groups, state["groups"], strict=True):
             group.restore(saved)
-        self._gathered = [[Trajectories(**part) for part in parts] for parts in state["gathered"]]
+        self._gathered = [  # Older checkpoints hold whole observations.
+            [Trajectories(**p | {"observation": policy.narrowed(p["observation"])}) for p in parts]
+            for policy, parts in zip(self._policies, state["gathered"], strict=True)
+        ]
         self._transitions = state["transitions"]

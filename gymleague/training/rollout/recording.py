@@ -49,7 +49,7 @@ class RecordingPlayer(Player):
         super().__init__(spec)
         self._loop, self._recording, self._live = loop, recording, NetworkPlayer(spec, policies)
         self._builders = [
-            TrajectoryBuilder(group, games.size, len(spec.agents), policy.frames, recording.longest)
+            TrajectoryBuilder(group, policy, games.size, len(spec.agents), recording.longest)
             for group, policy in zip(spec.groups, policies, strict=True)
         ]
         self._parts: dict[str, Any] = {}

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gymleague.algorithms.contract import Decision
+from gymleague.algorithms.contract import Decision, Policy
 from gymleague.algorithms.trajectories import Trajectories
 from gymleague.games.spec import SeatGroup
 from gymleague.players.contract import Turn
@@ -18,14 +18,17 @@ MOST_BYTES = 128 * 2**20
 class TrajectoryBuilder:
     """Holds each slot's latest decisions until its episode ends or its trajectory is full."""
 
-    def __init__(self, group: SeatGroup, games: int, seats: int, frames: int, longest: int) -> None:
-        slots, actions = games * seats, group.actions
-        row_bytes = group.width * np.dtype(group.sensor.dtype).itemsize + actions.mask_width
+    def __init__(
+        self, group: SeatGroup, policy: Policy, games: int, seats: int, longest: int
+    ) -> None:
+        slots, actions, frames = games * seats, group.actions, policy.frames
+        width = policy.narrowed(group.blank).shape[1]
+        row_bytes = width * np.dtype(group.sensor.dtype).itemsize + actions.mask_width
         self._room = frames + min(max(MOST_BYTES // (slots * row_bytes), 8), longest)
-        self._seats, self._frames = seats, frames
+        self._seats, self._frames, self._narrowed = seats, frames, policy.narrowed
         rows = slots * self._room
         self._columns = {  # each [slots * room, ...]
-            "observation": np.zeros((rows, group.width), group.sensor.dtype),
+            "observation": np.zeros((rows, width), group.sensor.dtype),
             "mask": np.zeros((rows, actions.mask_width), np.bool_),
             "action": np.zeros((rows, *actions.shape), actions.dtype),
             "reward": np.zeros(rows, np.float32),
@@ -85,7 +88,8 @@ class TrajectoryBuilder:
         self.lengths[:], self._carried[:], self.finished = state["lengths"], state["carried"], []
         rows = self._rows_of(np.flatnonzero(self.lengths))
         for name, column in self._columns.items():
-            column[rows] = state["columns"][name]
+            saved = state["columns"][name]  # Older checkpoints hold whole observations.
+            column[rows] = self._narrowed(saved) if name == "observation" else saved
         self._put_extras(rows, state["extras"])
 
     def _rows_of(self, slots: np.ndarray) -> np.ndarray:
@@ -93,7 +97,8 @@ class TrajectoryBuilder:
 
     def _append(self, turn: Turn, decision: Decision) -> None:
         rows, columns = turn.slots * self._room + self.lengths[turn.slots], self._columns
-        columns["observation"][rows], columns["mask"][rows] = turn.observations, turn.masks
+        columns["observation"][rows] = self._narrowed(turn.observations)
+        columns["mask"][rows] = turn.masks
         columns["action"][rows], columns["reward"][rows] = decision.actions, 0
         self._put_extras(rows, decision.extras)
         self.lengths[turn.slots] += 1
