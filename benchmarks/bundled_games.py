@@ -18,7 +18,9 @@ from gymleague.games.adapters.registries import pettingzoo_ids
 from gymleague.games.teams import side_of_seats, side_returns
 from gymleague.training.run_folder import RunFolder
 
-MOST_GAMES = 1024
+DEALS = 16, 4096
+NO_SKILL = {"classic/rps-v2"}
+"""Against random throws, every strategy scores 0."""
 CLEARLY = 3
 """Standard errors. Two would be passed by luck in a table of so many trials."""
 
@@ -44,7 +46,7 @@ def row(name, budgets):
             run = gymleague.train(game, folder, time=seconds, seed=0)
             sides = RunFolder(folder).record().sides
             players = [gymleague.load(folder, seed=0), gymleague.load("random", game)]
-        deals = int(np.clip(run.games / 8 / (len(sides) + 1), 8, MOST_GAMES))
+        deals = int(np.clip(run.games / 3 / (len(sides) + 1), *DEALS))
         trained, random = returns_against_random(game, players, sides, deals)
         gain, error = (trained - random).mean(), (trained - random).std(ddof=1) / deals**0.5
         if clear := gain > CLEARLY * error:
@@ -54,7 +56,7 @@ def row(name, budgets):
 
 
 if __name__ == "__main__":
-    bundled = sorted(name for name in pettingzoo_ids() if not name.startswith("atari/"))
+    bundled = sorted(name for name in {*pettingzoo_ids()} - NO_SKILL if not name.startswith("atari/"))
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("games", nargs="*", default=bundled)
     parser.add_argument("--seconds", type=float, nargs="+", default=[15, 100, 600])

@@ -143,8 +143,8 @@ def test_a_stop_does_not_change_how_an_extended_run_ends(tmp_path):
     settings = {"league.evaluation": 1}
     epochs = start(tmp_path / "whole", settings=settings).finish().status.epoch
     shutil.copytree(tmp_path / "whole", tmp_path / "stopped")
-    gymleague.resume(tmp_path / "whole", moves=2000)
-    stop_after(Training.resume(tmp_path / "stopped", moves=2000), epochs + 1)
+    gymleague.resume(tmp_path / "whole", moves=2500)
+    stop_after(Training.resume(tmp_path / "stopped", moves=2500), epochs + 1)
     gymleague.resume(tmp_path / "stopped")
     whole, stopped = (RunFolder(tmp_path / name).checkpoint() for name in ("whole", "stopped"))
     assert stopped["trainer"]["evaluator"]["credit"] == whole["trainer"]["evaluator"]["credit"]
