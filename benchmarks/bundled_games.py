@@ -56,7 +56,9 @@ def row(name, budgets):
 
 
 if __name__ == "__main__":
-    bundled = sorted(name for name in {*pettingzoo_ids()} - NO_SKILL if not name.startswith("atari/"))
+    bundled = sorted(
+        name for name in {*pettingzoo_ids()} - NO_SKILL if not name.startswith("atari/")
+    )
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("games", nargs="*", default=bundled)
     parser.add_argument("--seconds", type=float, nargs="+", default=[15, 100, 600])

@@ -101,7 +101,11 @@ KNOWN = {  # The published figures rest on these rules.
         (50000, 4, 0.02, 1),
     ],
     ("kuhn", MEDIUM): [(256, 0.0625, 7200, 512), ("soap", 0.002, 0.99, 0.1), (28800, 103, 1.0, 4)],
-    ("dice", MEDIUM): [(512, 0.5, 7680, 512), ("soap", 0.00283, 1.0, 0.06), (4096, 2, 0.02, 1)],
+    ("dice", MEDIUM): [
+        (512, 0.5, 7680, 512),
+        ("soap", 2e-3 * 512 / 1000, 1.0, 0.0395),
+        (4096, 2, 0.02, 1),
+    ],
     ("throw", SHORT): [(32, 0.5, 250, 32), ("soap", 0.00071, 0.99, 0.1), (1000, 18, 0.3, 2)],
     ("cart pole", LONG): [
         (2048, 0.875, 524288, 512),
@@ -149,7 +153,11 @@ def test_a_run_has_enough_updates_epochs_and_games(name, moves):
 def test_a_longer_run_gets_larger_batches_and_bolder_steps_and_reuses_no_more(name):
     short, medium, long = (defaults(name, moves)[0] for moves in BUDGETS)
     assert short.learner.batch_size < medium.learner.batch_size <= long.learner.batch_size
-    assert short.learner.learning_rate < medium.learner.learning_rate <= long.learner.learning_rate
+    rates = [config.learner.learning_rate for config in (short, medium, long)]
+    if long.learner.mixing:  # Its rate never decays, so a longer run starts with less noise.
+        assert rates[2] < rates[1]
+    else:
+        assert rates[0] < rates[1] <= rates[2]
     assert short.replay.replay_ratio >= medium.replay.replay_ratio >= long.replay.replay_ratio
 
 

@@ -21,7 +21,7 @@ from gymleague.algorithms.task import Plan, Recording, Task
 from gymleague.algorithms.trajectories import LONGEST_TRAJECTORY
 from gymleague.errors import InputError
 from gymleague.nn.inference import bf16_helps
-from gymleague.nn.patterns import holds_board, is_board
+from gymleague.nn.patterns import holds_board
 
 SMALL_GAME = 48
 """Observed values and actions together. Up to so many, a larger network only costs time."""
@@ -50,7 +50,8 @@ def plan(given: DQNConfig, task: Task) -> Plan:
     size = _network(given.learner, task)
     precision = _precision(given.learner, size, task)
     pace = _pace(given, size, precision == "bf16", task)
-    tuning = _tuning(size, pace, task) | (mixing_settings(pace.moves, task) if mixing else {})
+    tuning = _tuning(size, pace, task)
+    tuning |= mixing_settings(pace.moves, pace.batch_size, task) if mixing else {}
     learner = given.learner.completed(**size._asdict(), batch_size=pace.batch_size, **tuning)
     learner = learner.model_copy(update={"precision": precision})
     if pace.replay_ratio == 1 and not learner.samples_per_move:
@@ -90,13 +91,10 @@ def _network(given: DQNSettings, task: Task) -> NetworkSize:
     small = max(group.width + group.actions.count for group in groups) <= SMALL_GAME
     # One picture does not show which way things move.
     frames = given.given_or("frames", 2 if still and not profile.turn_based else 1)
-    stones = all(map(is_board, (group.sensor.shape for group in groups), profile.observations))
-    # With more beside its stones, a board has patterns if it is told to, as a warm start does.
     allowed = all(map(holds_board, (group.sensor for group in groups), profile.observations))
     allowed = allowed and frames == 1 and not task.network
     shaped = "hidden" in given.model_fields_set  # Whoever sets the widths expects a plain network.
-    suits = stones and task.traits.perfect_information
-    wanted = allowed and suits and not (small or shaped or grids)
+    wanted = allowed and task.traits.perfect_information and not (small or shaped or grids)
     if (patterns := given.given_or("patterns", 8 if wanted else 0)) and not allowed:
         raise InputError(
             "learner.patterns needs a board of [rows, columns, 2] with at most one stone on a "

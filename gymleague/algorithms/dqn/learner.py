@@ -67,7 +67,9 @@ class DQNLearner(Learner):
             self._credit, self._unshared_moves = (self._credit + earned).tolist(), 0.0
 
     def updates(self, progress: Progress) -> Iterator[Update]:
-        rate = self._settings.learning_rate * max(1 - progress.schedule, LAST_RATE)
+        # An average needs its last snapshots to answer their opponents as quickly as its first.
+        decay = 1 if self._settings.mixing else max(1 - progress.schedule, LAST_RATE)
+        rate = self._settings.learning_rate * decay
         self._temperature = self._settings.mixing * temperature_at(self._settings, progress.run)
         for group, fitter in enumerate(self._fitters):
             while self._take_turn(group):

@@ -21,7 +21,7 @@ def should_mix(task: Task) -> bool:
     return situations > FEW_SITUATIONS
 
 
-def mixing_settings(moves: float, task: Task) -> dict[str, Any]:
+def mixing_settings(moves: float, batch_size: int, task: Task) -> dict[str, Any]:
     """For a run of so many `moves`."""
     decisions = _decisions(task)
     return {
@@ -30,7 +30,9 @@ def mixing_settings(moves: float, task: Task) -> dict[str, Any]:
         # A best response seeks out rare turns of a game, so most games should stray once.
         "epsilon": round(0.8 / decisions, 3),
         # The more moves there are to tell values apart, the colder the softmax can end.
-        "temperature": round(min(4 / moves**0.25, 0.12) / decisions, 4),
+        "temperature": round(min(2.5 / moves**0.25, 0.12) / decisions, 4),
+        # Noise in the values heats it too.
+        "learning_rate": round(min(2e-3 * batch_size / moves**0.5, 4e-3), 6),
     }
 
 
