@@ -74,11 +74,10 @@ if __name__ == "__main__":
     options = parser.parse_args()
     print(machine())
     if "kuhn" in options.parts:
-        for league in ("psro", "pfsp"):
+        for league in ("pfsp", "psro"):
             print(f"Kuhn poker, {league}, 3m: {poker(KUHN, league, '3m')}")
     if "leduc" in options.parts:
-        for league, time in (("pfsp", "3m"), ("psro", "20m")):
-            print(f"Leduc poker, {league}, {time}, one seed: {poker(LEDUC, league, time, seeds=1)}")
+        print(f"Leduc poker, pfsp, 20m, two seeds: {poker(LEDUC, 'pfsp', '20m', seeds=2)}")
     if "throw" in options.parts:
         for stakes in ([1, 1, 1], UNEQUAL):
             print(f"One throw for {stakes}, pfsp, 60s: {throw(stakes, 'pfsp', '60s')}")

@@ -42,6 +42,7 @@ OUR_SAME_WORK = {
     "learner.optimizer": "adam",
     "learner.normalised": "false",
 }
+TOOLS = (*BEST, "gymleague")
 MARKS = (2, 5, 10, 20, 60, 120, 180, 300, 450, 600)
 OUR_MARKS = (2, 5, 10, 20, 120, 600)
 GAMES = 2000
@@ -84,22 +85,28 @@ def same_work(seconds, rounds):
         print(f"{name}: {speed:,.0f} moves/s, {speed / fastest:.1f} times the faster peer")
 
 
-def race(seconds, dqn_seconds, out):
-    curves = {}
-    for name, settings in BEST.items():
-        limit = dqn_seconds if "DQN" in name else seconds
-        curves[name] = apart(name, settings, [mark for mark in MARKS if mark <= limit], GAMES)
-        print(
-            name, *(f"\n  {s:4.0f} s {m:>12,} moves  {score:.3f}" for s, m, score in curves[name])
-        )
-    curves["gymleague"] = []
+def our_curve(seconds, out):
+    curve = []
     for mark in (mark for mark in OUR_MARKS if mark <= seconds):  # Schedules follow the budget.
         with trained(strength.GAME, "--time", mark, "--seed", 0) as run:
             player = shutil.copy(f"{run['run']}/player.safetensors", out / f"{mark}s.safetensors")
-        score = strength.score(player, "alphabeta:4", GAMES)
-        curves["gymleague"].append((run["seconds"], run["moves"], score))
-        print(f"gymleague, {mark} s, {run['moves']:,} moves: {strength.report(player)}")
-    (out / "race.json").write_text(json.dumps(curves))
+        curve.append((run["seconds"], run["moves"], strength.score(player, "alphabeta:4", GAMES)))
+        print(f"gymleague, {mark} s, {run['moves']:,} moves: {strength.report(player)}", flush=True)
+    return curve
+
+
+def race(tools, seconds, dqn_seconds, out):
+    """Runs these tools, and plots them with any others whose curves `out` holds."""
+    files = {name: out / f"{name}.json" for name in TOOLS}
+    for name in tools:
+        if name in BEST:
+            limit = dqn_seconds if "DQN" in name else seconds
+            curve = apart(name, BEST[name], [mark for mark in MARKS if mark <= limit], GAMES)
+            print(name, *(f"\n  {s:4.0f} s {m:>12,} moves  {score:.3f}" for s, m, score in curve))
+        else:
+            curve = our_curve(seconds, out)
+        files[name].write_text(json.dumps(curve))
+    curves = {name: json.loads(file.read_text()) for name, file in files.items() if file.exists()}
     plot(curves, out / "race.png")
 
 
@@ -124,6 +131,7 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="*", default=["same-work", "race"])
     parser.add_argument("--seconds", type=float, default=600, help="of the race")
     parser.add_argument("--dqn-seconds", type=float, default=600, help="of it, for the DQN peers")
+    parser.add_argument("--tools", nargs="+", choices=TOOLS, default=TOOLS, help="to race")
     parser.add_argument("--out", type=Path, default=Path("runs/race"), help="players and plot")
     parser.add_argument("--try", nargs=2, dest="trial", metavar=("PEER", "JSON"), help="settings")
     options = parser.parse_args()
@@ -137,4 +145,4 @@ if __name__ == "__main__":
             same_work(20, rounds=2)
         if "race" in options.parts:
             options.out.mkdir(parents=True, exist_ok=True)
-            race(options.seconds, options.dqn_seconds, options.out)
+            race(options.tools, options.seconds, options.dqn_seconds, options.out)

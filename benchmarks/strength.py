@@ -6,6 +6,7 @@ labelled by the BitBully solver, and are for measuring only.
 
 import argparse
 import csv
+import os
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
@@ -33,7 +34,7 @@ def score(player, opponent, games):
 def score_against_openspiel(player, simulations, games):
     """The same against OpenSpiel's MCTS with its usual settings, solver included, in its game."""
     halves = [range(seat, games, 2) for seat in (0, 1)]
-    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
+    with ProcessPoolExecutor(min(len(os.sched_getaffinity(0)), 2), get_context("spawn")) as pool:
         return sum(pool.map(partial(_points_against_mcts, player, simulations), halves)) / games
 
 
@@ -77,9 +78,9 @@ def _points_against_mcts(player, simulations, numbers):
     return points
 
 
-def report(player, mcts_games=0):
+def report(player, mcts_games=0, games=2000):
     """One line of all the figures."""
-    figures = {name: score(player, name, 2000) for name in ("alphabeta:4", "alphabeta:6")}
+    figures = {name: score(player, name, games) for name in ("alphabeta:4", "alphabeta:6") if games}
     if mcts_games:
         figures["MCTS 10,000"] = score_against_openspiel(player, 10_000, mcts_games)
     figures["positions"] = accuracy(player)
@@ -90,6 +91,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("players", nargs="+")
     parser.add_argument("--mcts-games", type=int, default=196, help="98 play every opening once")
+    parser.add_argument("--games", type=int, default=2000, help="against each alphabeta")
     options = parser.parse_args()
     for name in options.players:
-        print(f"{name}: {report(name, options.mcts_games)}")
+        print(f"{name}: {report(name, options.mcts_games, options.games)}")

@@ -6,6 +6,7 @@ figure is the mean of the seeds, with half their range.
 
 import argparse
 import json
+import os
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from tempfile import TemporaryDirectory
@@ -65,7 +66,7 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--try", dest="trial", metavar="JSON", help="{name: settings}, instead")
     options = parser.parse_args()
-    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+    with ProcessPoolExecutor(len(os.sched_getaffinity(0)), get_context("spawn")) as pool:
         runs = {}
         for name in options.games:
             choices = BOARD_CHOICES if TASKS[name].opponent else OTHER_CHOICES

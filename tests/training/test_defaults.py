@@ -220,6 +220,13 @@ def test_the_network(name, moves, settings, patterns, hidden):
     assert (learner.patterns, learner.hidden) == (patterns, hidden)
 
 
+@pytest.mark.parametrize(("side", "patterns", "grids"), [(6, 0, True), (16, 8, False)])
+def test_a_board_with_more_planes_gets_patterns_if_it_is_large(monkeypatch, side, patterns, grids):
+    monkeypatch.setitem(GAMES, name := f"go {side}", ("go_v6", {"board_size": side}))
+    learner = defaults(name, MEDIUM)[0].learner
+    assert (learner.patterns, learner.grids) == (patterns, grids)
+
+
 def test_patterns_without_a_board_are_refused():
     with pytest.raises(InputError, match="needs a board"):
         defaults("cart pole", MEDIUM, {"learner.patterns": 8})
