@@ -202,7 +202,7 @@ class RunFolder:
         file = self._checkpoints / f"{number:08d}.safetensors"
         write_tree(file, CHECKPOINT, {**state, "metrics_bytes": logged})
         for stale in older[CHECKPOINTS_KEPT - 1 :]:
-            stale.unlink()
+            stale.unlink(missing_ok=True)
 
     def checkpoint(self) -> dict[str, Any] | None:
         """The last state that opens, or None for a run that stopped before its first."""
