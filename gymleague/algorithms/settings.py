@@ -16,5 +16,5 @@ class LearnerSettings(Settings):
     grids: bool = derived(False, "Convolve small grids, stacked images and those in a `Dict`.")
     batch_size: int = derived(256, "Rows in one gradient step.", ge=1, le=2**18)
     optimizer: OptimizerName = fixed("soap", "`soap`, `adam`, `adamw`, `rmsprop` or `sgd`.")
-    learning_rate: float = derived(0.002, "Its first value; it decays over the budget, unless DQN mixes.", gt=0)
+    learning_rate: float = derived(0.002, "Its first value; it decays, unless DQN mixes.", gt=0)
     gamma: float = derived(0.99, "The discount for each decision of a seat.", ge=0, le=1)
