@@ -52,6 +52,15 @@ def stored_width(folder):
     return recorder["builders"][0]["columns"]["observation"].shape[1]
 
 
+def test_the_snapshots_of_a_learner_that_mixes_play_on_large_images(tmp_path):
+    settings = LEARNERS["dqn"] | {"learner.mixing": True, "learner.hidden": [8]}
+    settings["league.solver"] = "returns"
+    gymleague.train(Static, tmp_path, moves=MOVES, seed=0, settings=settings)
+    member = gymleague.load(tmp_path).members[-1][1]
+    assert member.policies[0].perturbation
+    assert member.act(*Static().reset(seed=0)) in (0, 1)
+
+
 @every_learner
 def test_a_run_that_stored_whole_images_goes_on_to_the_same_weights(
     tmp_path, monkeypatch, algorithm

@@ -67,7 +67,8 @@ class QPolicy(ScaledInputs, Policy):
             "custom": module is not None,
             "symmetries": self.symmetries,
         }
-        self.observed = None if self.symmetries else self.observed  # They turn whole rows.
+        if self.symmetries or perturbed:  # Both work on whole rows.
+            self.observed = None
         self.averaging = False
         """Whether values are averaged over the symmetries, whose errors partly cancel."""
         self.bf16 = False
@@ -138,7 +139,7 @@ class QPolicy(ScaledInputs, Policy):
         """A copy that is one draw from this policy's softmax, at every decision."""
         drawn = copy.deepcopy(self)
         drawn.architecture = {**self.architecture, "perturbed": True}
-        drawn.perturbation = Perturbation(*self._sizes, number, temperature)
+        drawn.perturbation, drawn.observed = Perturbation(*self._sizes, number, temperature), None
         return drawn
 
     def inherit(self, old: Any, transplant: Transplant) -> None:
