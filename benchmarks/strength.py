@@ -6,7 +6,6 @@ labelled by the BitBully solver, and are for measuring only.
 
 import argparse
 import csv
-import os
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
@@ -18,6 +17,7 @@ import torch
 
 import gymleague
 from gymleague.arena.matches import Schedule, play_out
+from gymleague.parallel.resources import usable_cores
 
 GAME = "connect_four_v3"
 
@@ -34,7 +34,7 @@ def score(player, opponent, games):
 def score_against_openspiel(player, simulations, games):
     """The same against OpenSpiel's MCTS with its usual settings, solver included, in its game."""
     halves = [range(seat, games, 2) for seat in (0, 1)]
-    with ProcessPoolExecutor(min(len(os.sched_getaffinity(0)), 2), get_context("spawn")) as pool:
+    with ProcessPoolExecutor(min(usable_cores(), 2), get_context("spawn")) as pool:
         return sum(pool.map(partial(_points_against_mcts, player, simulations), halves)) / games
 
 

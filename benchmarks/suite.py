@@ -6,7 +6,6 @@ figure is the mean of the seeds, with half their range.
 
 import argparse
 import json
-import os
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from tempfile import TemporaryDirectory
@@ -17,6 +16,7 @@ import torch
 
 import gymleague
 from gymleague.arena.exploitability.exact import exact_exploitability
+from gymleague.parallel.resources import usable_cores
 
 
 class Task(NamedTuple):
@@ -66,7 +66,7 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--try", dest="trial", metavar="JSON", help="{name: settings}, instead")
     options = parser.parse_args()
-    with ProcessPoolExecutor(len(os.sched_getaffinity(0)), get_context("spawn")) as pool:
+    with ProcessPoolExecutor(usable_cores(), get_context("spawn")) as pool:
         runs = {}
         for name in options.games:
             choices = BOARD_CHOICES if TASKS[name].opponent else OTHER_CHOICES
