@@ -18,6 +18,7 @@ from gymleague.training.run_loop import RunLoop
 from gymleague.training.setup.budget import DEFAULT_SECONDS, Budget
 from gymleague.training.setup.config_input import ALGORITHM_KEY, read_config
 from gymleague.training.setup.preparation import Request, Setup, prepare_new, prepare_resumed
+from gymleague.training.signals import sigterm_unwinds
 from gymleague.training.trainer import Trainer
 
 
@@ -133,9 +134,10 @@ class Training:
 
     def finish(self, on_status: Callable[[TrainingStatus], None] | None = None) -> TrainingResult:
         """Train to the end."""
-        for status in self:
-            if on_status:
-                on_status(status)
+        with sigterm_unwinds():
+            for status in self:
+                if on_status:
+                    on_status(status)
         return self.result
 
     def _open(

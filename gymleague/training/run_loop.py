@@ -42,6 +42,7 @@ class RunLoop:
         self._status: TrainingStatus | None = None
         self._stopped: Alarm | None = None
         self._interrupts = Interrupts()
+        self._savable = True  # Not amid a step or the last save, which a second signal cuts short.
 
     def restore(self, state: Mapping[str, Any]) -> None:
         """Go on from a checkpoint."""
@@ -73,28 +74,16 @@ class RunLoop:
         self._clock = TrainingClock()
         self._save()
         try:
-            while not self._finished and not self._stopped:
-                with (
-                    self._interrupts.deferred(),
-                    exits_as_errors(),
-                    self._clock.listening(),
-                    randomness.borrowed(self._device),
-                ):
-                    status = self._next_status()
-                if status is None:
-                    break
-                yield status
-        except Exception as error:
-            self._trainer.abandon_games()
-            if self._snapshots_are_written():
-                self._save("failed", f"{type(error).__name__}: {error}")
-            raise
-        except GeneratorExit:
-            if not sys.is_finalizing():  # Too late to write files; the last checkpoint stands.
+            yield from self._statuses()
+            with self._interrupts.deferred():
+                self._savable = False
+                self._save("interrupted")
+        except (GeneratorExit, KeyboardInterrupt, SystemExit):
+            # Between epochs a signal is not held back, and may land in our code or the caller's.
+            # While Python shuts down it is too late to write files.
+            if self._savable and not sys.is_finalizing():
                 self._save("interrupted")
             raise
-        with self._interrupts.deferred():
-            self._save("interrupted")
         self._interrupts.deliver()
         if self._finished and (why := self._reporter.why_nothing_was_learned()):
             warnings.warn(why, stacklevel=2)
@@ -119,6 +108,27 @@ class RunLoop:
             stopped=self._stopped.message if self._stopped else None,
             algorithm=self._record.algorithm,
         )
+
+    def _statuses(self) -> Generator[TrainingStatus, None, None]:
+        try:
+            while not self._finished and not self._stopped:
+                with (
+                    self._interrupts.deferred(),
+                    exits_as_errors(),
+                    self._clock.listening(),
+                    randomness.borrowed(self._device),
+                ):
+                    self._savable = False
+                    status = self._next_status()
+                    self._savable = True
+                if status is None:
+                    break
+                yield status
+        except Exception as error:
+            self._trainer.abandon_games()
+            if self._snapshots_are_written():
+                self._save("failed", f"{type(error).__name__}: {error}")
+            raise
 
     def _next_status(self) -> TrainingStatus | None:
         """Train until a status is due; None if a signal came first."""

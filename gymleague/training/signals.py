@@ -1,6 +1,7 @@
 """Signals that end the program, held back until a run has saved."""
 
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,7 +22,8 @@ class Interrupts:
         try:
             yield
         finally:
-            for number, handler in handlers.items():
+            # Ctrl-C's goes back last, or it could cut this loop short.
+            for number, handler in reversed(handlers.items()):
                 signal.signal(number, handler)
 
     def deliver(self) -> None:
@@ -34,3 +36,17 @@ class Interrupts:
     def _note(self, number: int, _: object) -> None:
         self.deliver()
         self.received = signal.Signals(number)
+
+
+@contextmanager
+def sigterm_unwinds() -> Iterator[None]:
+    """Within the block, a SIGTERM that would kill the program on the spot raises `SystemExit`."""
+    main = threading.current_thread() is threading.main_thread()
+    if not main or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+        yield
+        return
+    try:
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
