@@ -61,8 +61,11 @@ class LinePatterns(nn.Module):
         self.features, self.places = features, places
         self.register_buffer("digits", torch.from_numpy(digits), persistent=False)
         self.register_buffer("firsts", torch.from_numpy(firsts), persistent=False)
+        # Patterns that share stones start alike, so one that was never met is no mere noise.
+        stones = torch.from_numpy(self.stones()).float()
+        table = 0.05 + stones @ (0.05 * torch.randn(stones.shape[1], features))
         # Flat, since its rows have no common axes for an optimizer to rotate.
-        self.table = nn.Parameter(0.05 + 0.05 * torch.randn(self.count * features))
+        self.table = nn.Parameter(table.flatten())
 
     def forward(self, boards: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         if not boards.is_cpu or torch.compiler.is_exporting() or jit_disabled():
@@ -70,6 +73,16 @@ class LinePatterns(nn.Module):
         if torch.is_grad_enabled():
             return _Lookup.apply(self.table, boards, self)
         return self._by_kernel(boards)[1:]
+
+    def stones(self) -> np.ndarray:
+        """What each pattern holds, by direction, place in the line and colour, with a last column
+        that is true of all: [count, 57] bool."""
+        held = np.zeros((self.count, len(DIRECTIONS), 2 * REACH + 1, 2), bool)
+        for (way, *steps), span in self._ranges.items():
+            digits = np.arange(len(span))[:, None] // 3 ** np.arange(len(steps)) % 3
+            places = slice(steps[0] + REACH, steps[-1] + REACH + 1)
+            held[span.start : span.stop, way, places] = digits[:, :, None] == (1, 2)
+        return np.c_[held.reshape(self.count, -1), np.ones(self.count, bool)]
 
     def entries(self) -> list[tuple[Any, ...]]:
         """What each number of the table stands for, in words that suit a board of any size."""

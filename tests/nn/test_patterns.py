@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gymleague
+from gymleague.nn.pattern_sharing import SharedSteps
 from gymleague.nn.patterns import DIRECTIONS, LinePatterns, is_board
 from gymleague.training.run_folder import RunFolder
 
@@ -41,6 +42,35 @@ def test_the_kernels_agree_with_torch_in_values_and_gradient(rows, columns, feat
     torch.testing.assert_close(
         *(torch.autograd.grad(o, layer.table, pulls) for o in (quick, plain))
     )
+
+
+def test_a_patterns_stones_are_those_on_its_line():
+    owners, boards = boards_of(5, 8, 20, seed=1)
+    layer = LinePatterns(5, 8, 8, 0)
+    numbers, stones = layer._by_kernel(boards.flatten(1))[0].reshape(20, 5, 8, 4), layer.stones()
+    padded = np.pad(owners, ((0, 0), (3, 3), (3, 3)))
+    for (board, row, column, way), number in np.ndenumerate(numbers):
+        down, right = DIRECTIONS[way]
+        line = [padded[board, row + 3 + k * down, column + 3 + k * right] for k in range(-3, 4)]
+        held = [14 * way + 2 * place + owner - 1 for place, owner in enumerate(line) if owner]
+        assert stones[number].nonzero()[0].tolist() == [*held, 56]
+
+
+def test_shared_steps_train_the_table_as_a_sum_with_a_weight_for_each_stone():
+    layer = LinePatterns(3, 5, 8, 0)
+    shared, stones = SharedSteps(layer), torch.from_numpy(layer.stones()).float()
+    ours = torch.optim.SGD([layer.table, shared.change], lr=1e-4, momentum=0.9)
+    shared.attach(ours)
+    own, weights = layer.table.detach().clone(), torch.zeros(stones.shape[1], 8)
+    twin = torch.optim.SGD([own.requires_grad_(), weights.requires_grad_()], lr=1e-4, momentum=0.9)
+    goals = torch.randn(5, len(own), generator=torch.Generator().manual_seed(0))
+    for goal in goals:
+        for optimizer, table in ((ours, layer.table), (twin, own + (stones @ weights).flatten())):
+            (table - goal).square().sum().backward()
+            optimizer.step()
+            optimizer.zero_grad()
+    assert weights.abs().max() > 0.01
+    torch.testing.assert_close(layer.table, own + (stones @ weights).flatten())
 
 
 def test_only_two_planes_of_single_stones_are_a_board():

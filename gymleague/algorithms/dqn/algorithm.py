@@ -29,6 +29,11 @@ class DQN(Algorithm):
                 "--algorithm ppo and its settings, or --set game.action_bins=N for N levels (at "
                 "least 2) in each dimension"
             )
+        if given.learner.mixing and len(task.profile.sides) == 1:
+            raise InputError(
+                f"learner.mixing is for contests, and {task.game.spec.name} has one side; "
+                "leave it out"
+            )
         plan, self.task = defaults.plan(given, task), task
         self._config = cast(DQNConfig, plan.config)
         # "auto" is what is stored, so that each machine that the run goes on with decides anew.

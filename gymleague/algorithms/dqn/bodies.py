@@ -40,7 +40,13 @@ class BoardBody(nn.Module):
     the features there, weighted as the dense layers say, and in the same way for every action."""
 
     def __init__(
-        self, board: Sequence[int], features: int, code: int, hidden: Sequence[int], actions: int
+        self,
+        board: Sequence[int],
+        features: int,
+        code: int,
+        hidden: Sequence[int],
+        actions: int,
+        normalised: bool = False,
     ) -> None:
         super().__init__()
         rows, columns = board[:2]
@@ -50,7 +56,7 @@ class BoardBody(nn.Module):
         ]
         self.lines = LinePatterns(rows, columns, features, max(fitting, default=0))
         inputs = rows * columns * features + code
-        self.dense = plain_body([], inputs, hidden, actions)
+        self.dense = plain_body([], inputs, hidden, actions, normalised)
         self.weighing = nn.Linear([inputs, *hidden][-1], features)
         self.weighing.weight.data *= 0.1
 

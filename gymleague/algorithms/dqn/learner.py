@@ -1,6 +1,6 @@
 """DQN's learner: when an update is due, and what it is fed."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from gymleague.algorithms.contract import Learner, Update
+from gymleague.algorithms.dqn.bodies import BoardBody
 from gymleague.algorithms.dqn.double_dqn import DoubleDQN
 from gymleague.algorithms.dqn.exploration import temperature_at
 from gymleague.algorithms.dqn.policy import QPolicy
@@ -17,11 +18,12 @@ from gymleague.algorithms.dqn.replay import (
     replay_buffers,
     replay_rows,
 )
-from gymleague.algorithms.dqn.settings import DQNConfig
+from gymleague.algorithms.dqn.settings import DQNConfig, DQNSettings
 from gymleague.algorithms.task import Progress
 from gymleague.algorithms.trained_copy import TrainedCopy
 from gymleague.algorithms.trajectories import Experience
 from gymleague.nn.optimizers import optimizer_for
+from gymleague.nn.pattern_sharing import SharedSteps
 from gymleague.replay.batches import MultiAgentBatch, SampleBatch
 from gymleague.replay.mixin import MultiAgentMixInReplayBuffer
 
@@ -37,11 +39,10 @@ class DQNLearner(Learner):
     def __init__(self, policies: Sequence[QPolicy], config: DQNConfig, seed: int) -> None:
         self._policies, self._settings = policies, config.learner
         self._copies = [TrainedCopy(policy) for policy in policies]
-        optimizer = optimizer_for(self._settings.optimizer, self._settings.batch_size)
         self._fitters = [
             DoubleDQN(
                 trained.module,
-                optimizer=partial(optimizer, lr=self._settings.learning_rate),
+                optimizer=partial(_optimizer, trained.module, self._settings),
                 loss=self._settings.loss,
                 target_period=None,
                 bf16=self._settings.precision == "bf16",
@@ -130,6 +131,20 @@ class DQNLearner(Learner):
         rows, traced = buffer.stores[str(group)].rows, self._settings.trace is not None
         networks = self._fitters[group], self._policies[group]
         return fitting_batch(rows, draw, traced, *networks, self._temperature)
+
+
+def _optimizer(
+    policy: QPolicy, settings: DQNSettings, parameters: Iterable[torch.Tensor]
+) -> torch.optim.Optimizer:
+    make = partial(
+        optimizer_for(settings.optimizer, settings.batch_size), lr=settings.learning_rate
+    )
+    if not isinstance(policy.body, BoardBody):
+        return make(parameters)
+    shared = SharedSteps(policy.body.lines)
+    optimizer = make([*parameters, shared.change])  # Last, so that older checkpoints still fit.
+    shared.attach(optimizer)
+    return optimizer
 
 
 def _update(

@@ -91,7 +91,7 @@ class QPolicy(ScaledInputs, Policy):
                 self.register_buffer("board", torch.tensor(board), persistent=False)
                 self.register_buffer("beside", torch.tensor(beside), persistent=False)
                 code = len(beside) + self.seat_code.shape[1]
-                self.body = BoardBody(board.shape, patterns, code, hidden, self.actions)
+                self.body = BoardBody(board.shape, patterns, code, hidden, self.actions, normalised)
             else:
                 self.body = plain_body(*self.new_front(), hidden, self.actions, normalised)
 

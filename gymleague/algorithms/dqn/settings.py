@@ -16,7 +16,7 @@ class DQNSettings(LearnerSettings):
         le=64,
         multiple_of=8,
     )
-    normalised: bool = derived(False, "Normalise the first dense layer of a plain network.")
+    normalised: bool = derived(False, "Normalise the first dense layer of the built-in network.")
     samples_per_move: float | None = fixed(
         None, "Rows trained on per move. If unset, it follows from the replay ratio.", gt=0, le=1024
     )
