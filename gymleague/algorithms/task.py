@@ -48,6 +48,11 @@ class Task:
     """Whether the league's settings leave it free to deliver the average of its snapshots."""
 
     @property
+    def decisions(self) -> float:
+        """Of one seat in a game of random play."""
+        return self.profile.mean_moves / len(self.game.spec.agents)
+
+    @property
     def seconds_per_move(self) -> float:
         """Roughly. It is measured only under a time budget, so that a seed and moves fix a run."""
         if not self.traits.dear_moves:

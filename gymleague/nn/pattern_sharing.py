@@ -33,7 +33,7 @@ class SharedSteps:
 
     @torch.no_grad()
     def _spread(self, *_: object) -> None:
-        self._table += self._sums(self.change.detach(), *self._stones_of)
+        self._table.add_(self._sums(self.change.detach(), *self._stones_of))
         self.change.zero_()
 
     def _sums(self, flat: torch.Tensor, rows: torch.Tensor, starts: torch.Tensor) -> torch.Tensor:

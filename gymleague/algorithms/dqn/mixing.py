@@ -15,7 +15,7 @@ def should_mix(task: Task) -> bool:
     few situations or no chance, a league can solve for a better mixture than an average is."""
     traits, profile = task.traits, task.profile
     cards = traits.hidden_information and traits.decided_at_the_end and profile.chance
-    if not (cards and task.may_average and _decisions(task) <= FEW_DECISIONS):
+    if not (cards and task.may_average and task.decisions <= FEW_DECISIONS):
         return False
     situations = sum(len({row.tobytes() for row in seen}) for seen in profile.observations)
     return situations > FEW_SITUATIONS
@@ -23,7 +23,7 @@ def should_mix(task: Task) -> bool:
 
 def mixing_settings(moves: float, batch_size: int, task: Task) -> dict[str, Any]:
     """For a run of so many `moves`."""
-    decisions = _decisions(task)
+    decisions = max(task.decisions, 2)
     return {
         "mixing": True,
         "gamma": 1,
@@ -39,8 +39,3 @@ def mixing_settings(moves: float, batch_size: int, task: Task) -> dict[str, Any]
 def snapshots_to_average(weights: int) -> int:
     """Of networks with so many `weights`."""
     return int(clip(AVERAGE_WEIGHTS / weights, 20, 256))
-
-
-def _decisions(task: Task) -> float:
-    """Of one seat in a game."""
-    return max(task.profile.mean_moves / len(task.game.spec.agents), 2)

@@ -111,7 +111,7 @@ class QPolicy(ScaledInputs, Policy):
         chosen = q[np.arange(len(q)), actions]
         greedy = chosen >= best - NEARLY_GREEDY * temperature
         extras = {
-            "best": mean if explore.get("mixing") else best,
+            "best": mean if explore.get("soft") else best,
             "chosen": chosen,
             "greedy": greedy,
         }

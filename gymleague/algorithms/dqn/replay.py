@@ -86,7 +86,7 @@ def fitting_batch(
     """Rows to fit, and their targets. `acting` is a copy of the online network.
 
     If `traced`, fresh rows are fitted to their λ-returns. Those go stale, so replayed rows always
-    get Double DQN targets, at the `temperature` of a learner that mixes.
+    get Double DQN targets, which a `temperature` makes soft.
     """
     positions = np.concatenate(draw)
     batch: dict[str, Any] = rows.take(positions, ("action", "seat", "weight", "return"))

@@ -13,7 +13,7 @@ from gymleague.jit import njit
 @njit(cache=True, nogil=True)
 def lambda_returns(
     reward: np.ndarray,  # [N] float32
-    value: np.ndarray,  # [N] float32, of the best legal action, as computed while acting
+    value: np.ndarray,  # [N] float32, of the best legal action or the softmax, as found in play
     chosen: np.ndarray,  # [N] float32, of the action taken, likewise
     greedy: np.ndarray,  # [N] bool
     done: np.ndarray,  # [N] bool
@@ -23,7 +23,7 @@ def lambda_returns(
 ) -> np.ndarray:
     """λ-returns, with `trace` as λ: [N] float32.
 
-    Each is the next best value plus a share of the surprise that followed, so that a nearly greedy
+    Each is the next `value` plus a share of the surprise that followed, so that a nearly greedy
     action does not count against the moves before it.
     """
     returns = np.empty_like(reward)

@@ -29,8 +29,11 @@ class DQNSettings(LearnerSettings):
     )
     n_step: int = derived(3, "Rewards in a Double DQN target.", ge=1, le=32)
     target_period: int = fixed(10, "Updates between renewals of the target network.", ge=1)
+    soft_targets: bool = derived(
+        False, "Look ahead to the softmax's mean value, not to the best; off in short contests."
+    )
     mixing: bool = derived(
-        False, "Learn the values of the softmax, not of the best action; on for games of cards."
+        False, "Learn to play by the softmax, and deliver an average; on for short games of cards."
     )
     epsilon: float = derived(0.05, "The lasting share of random actions.", ge=0, le=1)
     temperature: float = derived(0.05, "Of the softmax that explores, in value units.", ge=0)
