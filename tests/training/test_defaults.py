@@ -20,6 +20,7 @@ ENVS = Path(__file__).parents[2] / "envs"
 BOARD, HIDDEN = {"perfect_information", "decided_at_the_end"}, {"hidden_information"}
 GAMES = {  # The name, its arguments, and the traits that its rules give it.
     "connect four": ("connect_four_v3", {}, BOARD),
+    "hex": ("hex", {"size": 11}, BOARD),
     "tic-tac-toe": ("tictactoe_v3", {}, BOARD),
     "nim": (f"{ENVS}/nim.py:env", {"stones": 21}, BOARD | {"dear_moves"}),
     "kuhn": ("kuhn_poker", {}, HIDDEN | {"decided_at_the_end"}),
@@ -250,3 +251,14 @@ def test_given_settings_stand_and_the_others_follow_from_them(name):
     assert values(config, given) == list(given.values())
     assert config.learner.learning_rate < defaults(name, LONG)[0].learner.learning_rate
     assert config.learner.samples_per_move == 4  # With no fresh rows, this sets the pace.
+
+
+@every_game
+def test_targets_are_soft_in_tasks_and_long_contests(name):
+    soft = name in ("hex", "cart pole", "mountain car")
+    assert defaults(name, MEDIUM)[0].learner.soft_targets == soft
+
+
+def test_mixing_is_refused_by_its_own_name_in_a_game_with_one_side():
+    with pytest.raises(InputError, match=r"learner\.mixing is for contests"):
+        defaults("cart pole", SHORT, {"learner.mixing": True})
