@@ -254,9 +254,8 @@ def test_given_settings_stand_and_the_others_follow_from_them(name):
 
 
 @every_game
-def test_targets_are_soft_in_tasks_and_long_contests(name):
-    soft = name in ("hex", "cart pole", "mountain car")
-    assert defaults(name, MEDIUM)[0].learner.soft_targets == soft
+def test_targets_are_soft_only_in_a_long_game_that_is_decided_at_its_end(name):
+    assert defaults(name, MEDIUM)[0].learner.soft_targets == (name == "hex")
 
 
 def test_mixing_is_refused_by_its_own_name_in_a_game_with_one_side():

@@ -161,8 +161,6 @@ def _tuning(size: NetworkSize, pace: Pace, task: Task) -> dict[str, Any]:
     rate = 4e-3 * (pace.batch_size / 1024) ** 0.5  # A batch's noise falls as its root.
     tuning: dict[str, Any] = {
         "normalised": True,
-        # The best of noisy values is too high, and over a long game those errors add up.
-        "soft_targets": len(profile.sides) == 1 or task.decisions > SHORT_CONTEST,
         "gamma": 0.95 if traits.short or profile.mean_steps <= 4 else 0.99,
         # Rewards must travel far in few updates, which is worth some noise.
         "trace": 0.6,
@@ -177,7 +175,8 @@ def _tuning(size: NetworkSize, pace: Pace, task: Task) -> dict[str, Any]:
         tuning["gamma"] = round(1 - 0.2 / max(profile.mean_moves, 20), 4)
         # The longer a game, the less one move decides, and the closer the values of its moves.
         tuning["temperature"] = round(clip(2 / profile.mean_moves, 0.02, 0.1), 3)
-        # A result should reach back over about an eighth of the game.
+        # The best of noisy values is too high, and with so little discount those errors add up.
+        tuning["soft_targets"] = task.decisions > SHORT_CONTEST
         trace = max(0.3 if size.patterns else 0.5, 1 - 8 / max(task.decisions, 1))
         tuning |= {"trace": round(trace, 2), "n_step": 1}
     rate *= 1.5 if traits.perfect_information else 1

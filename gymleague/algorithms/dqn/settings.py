@@ -30,7 +30,7 @@ class DQNSettings(LearnerSettings):
     n_step: int = derived(3, "Rewards in a Double DQN target.", ge=1, le=32)
     target_period: int = fixed(10, "Updates between renewals of the target network.", ge=1)
     soft_targets: bool = derived(
-        False, "Look ahead to the softmax's mean value, not to the best; off in short contests."
+        False, "Look ahead to the softmax's mean value, not to the best; on in long board games."
     )
     mixing: bool = derived(
         False, "Learn to play by the softmax, and deliver an average; on for short games of cards."
