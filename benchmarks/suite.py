@@ -1,4 +1,4 @@
-"""The defaults beside other choices, on six games: `python benchmarks/suite.py [GAME ...]`.
+"""The defaults beside other choices, on seven games: `python benchmarks/suite.py [GAME ...]`.
 
 Runs have equal moves and never read the clock, so they share the cores and repeat exactly. Each
 figure is the mean of the seeds, with half their range.
@@ -30,20 +30,21 @@ TASKS = {
     "Connect Four": Task("connect_four_v3", 300_000, "alphabeta:4"),
     "Othello": Task("othello", 300_000, "alphabeta:3"),
     "Hex": Task("hex", 300_000, "mcts:50", {"size": 7}),
+    "Large Hex": Task("hex", 600_000, "mcts:50", {"size": 11}),
     "Kuhn": Task("openspiel:kuhn_poker", 500_000),
     "CartPole": Task("CartPole-v1", 30_000),
     "Particle": Task("mpe/simple-v3", 10_000),
 }
-BOARD_CHOICES = {
+OTHER_CHOICES = {
     "Defaults": {},
-    "No line patterns": {"learner.patterns": 0},
-    "Adam": {"learner.optimizer": "adam", "learner.learning_rate": 0.004},
+    "Adam": {"learner.optimizer": "adam"},
     "Double DQN targets only": {"learner.trace": None},
     "No replay": {"replay.replay_ratio": 0},
 }
-OTHER_CHOICES = {
-    **{name: settings for name, settings in BOARD_CHOICES.items() if "patterns" not in name},
-    "Adam": {"learner.optimizer": "adam"},
+BOARD_CHOICES = OTHER_CHOICES | {
+    "Adam": {"learner.optimizer": "adam", "learner.learning_rate": 0.004},
+    "No line patterns": {"learner.patterns": 0},
+    "No soft targets": {"learner.soft_targets": False},
 }
 
 
