@@ -29,7 +29,7 @@ class DQN(Algorithm):
                 "--algorithm ppo and its settings, or --set game.action_bins=N for N levels (at "
                 "least 2) in each dimension"
             )
-        if given.learner.mixing and len(task.profile.sides) == 1:
+        if given.learner.mixing and task.may_average and len(task.profile.sides) == 1:
             raise InputError(
                 f"learner.mixing is for contests, and {task.game.spec.name} has one side; "
                 "leave it out"
