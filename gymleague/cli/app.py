@@ -27,6 +27,7 @@ from gymleague.cli.tournament import tournament
 from gymleague.cli.train import resume, train
 from gymleague.errors import GameError, InputError
 from gymleague.games.exits import exits_as_errors
+from gymleague.training.signals import exit_on_signal
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
@@ -53,8 +54,7 @@ def main(arguments: list[str] | None = None) -> None:
     """Run a command and exit: 0 done, 1 the user's code failed, 2 bad input, 130 Ctrl-C."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name must not crash a narrow encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
-    # SIGTERM unwinds as Ctrl-C does, so that whatever is under way is saved and closed.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    signal.signal(signal.SIGTERM, exit_on_signal)
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
         with (

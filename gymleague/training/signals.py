@@ -38,6 +38,11 @@ class Interrupts:
         self.received = signal.Signals(number)
 
 
+def exit_on_signal(number: int, _: object) -> None:
+    """A handler that unwinds as Ctrl-C does, so that whatever is under way is saved and closed."""
+    sys.exit(128 + number)
+
+
 @contextmanager
 def sigterm_unwinds() -> Iterator[None]:
     """Within the block, a SIGTERM that would kill the program on the spot raises `SystemExit`."""
@@ -46,7 +51,7 @@ def sigterm_unwinds() -> Iterator[None]:
         yield
         return
     try:
-        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        signal.signal(signal.SIGTERM, exit_on_signal)
         yield
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)

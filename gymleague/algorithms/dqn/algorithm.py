@@ -70,7 +70,7 @@ class DQN(Algorithm):
             "epsilon": epsilon_at(settings, progress.run),
             "temperature": temperature_at(settings, progress.run),
             "persistence": settings.persistence,
-            "soft": settings.soft_targets or settings.mixing,
+            "soft": settings.soft,
         }
 
     def snapshot(self, policy: Any, number: int, progress: Progress) -> QPolicy:

@@ -71,8 +71,7 @@ class DQNLearner(Learner):
         # An average needs its last snapshots to answer their opponents as quickly as its first.
         decay = 1 if self._settings.mixing else max(1 - progress.schedule, LAST_RATE)
         rate = self._settings.learning_rate * decay
-        soft = self._settings.soft_targets or self._settings.mixing
-        self._temperature = soft * temperature_at(self._settings, progress.run)
+        self._temperature = self._settings.soft * temperature_at(self._settings, progress.run)
         for group, fitter in enumerate(self._fitters):
             while self._take_turn(group):
                 batch = self._batch(self._replay, group, self._settings.batch_size)

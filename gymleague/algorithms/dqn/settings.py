@@ -39,6 +39,11 @@ class DQNSettings(LearnerSettings):
     temperature: float = derived(0.05, "Of the softmax that explores, in value units.", ge=0)
     persistence: int = derived(1, "The most steps that a random action is held.", ge=1)
 
+    @property
+    def soft(self) -> bool:
+        """Whether targets are soft, as those of a learner that mixes always are."""
+        return self.soft_targets or self.mixing
+
 
 class ReplaySettings(Settings):
     capacity: int = derived(65_536, "Rows kept for each learner and group of seats.", ge=1)
