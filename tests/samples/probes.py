@@ -51,8 +51,9 @@ def actions_of(player: Any, episodes: list[dict[str, Any]]) -> list[Any]:
         player.reset()
         for values, mask in episode["steps"]:
             observation = np.array(values, episode["dtype"])
-            action = player.act(observation, {"action_mask": np.int8(mask)}, agent=episode["agent"])
-            actions.append(np.asarray(action).tolist())
+            info = {"action_mask": np.int8(mask)} if mask else {}
+            action = player.act(observation, info, agent=episode["agent"])
+            actions.append(np.round(np.asarray(action).tolist(), 1).tolist())
     return actions
 
 
@@ -75,9 +76,11 @@ def play_episode(env: gymnasium.Env, seed: int) -> Iterator[tuple[np.ndarray, np
     """The observations and masks of an episode of random play."""
     rng, over = np.random.default_rng(seed), False
     observation, info = env.reset(seed=seed)
+    env.action_space.seed(seed)
     while not over:
-        yield observation.copy(), info["action_mask"].copy()
-        action = rng.choice(np.flatnonzero(info["action_mask"]))
+        mask = info.get("action_mask", np.ones(0, np.int8))
+        yield observation.copy(), mask.copy()
+        action = rng.choice(np.flatnonzero(mask)) if mask.size else env.action_space.sample()
         observation, _, terminated, truncated, info = env.step(action)
         over = terminated or truncated
 

@@ -79,6 +79,20 @@ RUNS = {
         moves=900,
         epochs=4,
     ),
+    "average": Run(
+        "leduc_poker",
+        PLAYERS,
+        {"learner.mixing": True, "league.solver": "average", "training.epoch_moves": 300},
+        moves=1800,
+        epochs=4,
+    ),
+    "continuous": Run(
+        "Pendulum-v1",
+        [None],
+        {"learner.memory": 4, "ppo.rollout": 64, "ppo.epochs": 1, "league.phase_moves": 400},
+        moves=1500,
+        epochs=6,
+    ),
 }
 
 CONFIG = """\

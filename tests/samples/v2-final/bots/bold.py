@@ -1,0 +1,2 @@
+def act(observation, info):
+    return 1
