@@ -13,7 +13,7 @@ import numpy as np
 from measuring import machine
 
 import gymleague
-from gymleague.arena.matches import Schedule, play_out
+from gymleague.arena.schedule import Schedule, play_out
 from gymleague.games.adapters.registries import pettingzoo_ids
 from gymleague.games.teams import side_of_seats, side_returns
 from gymleague.training.run_folder import RunFolder

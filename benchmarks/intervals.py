@@ -11,9 +11,9 @@ import numpy as np
 from gymleague.arena.tournament.plan import Stage
 from gymleague.arena.tournament.tables import seat_deals
 from gymleague.rating.elo import Evidence, expected_score, fit_elo
-from gymleague.rating.match import Sprt
 from gymleague.rating.ranking import rank
 from gymleague.rating.results import Results, table_dtype
+from gymleague.rating.sprt import Sprt
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from measuring import machine, pinned, trained
 
 import gymleague
 from gymleague.algorithms.dqn.settings import DQNConfig
-from gymleague.games.profile import profile_game
+from gymleague.games.inspection.profile import profile_game
 from gymleague.nn.inference import bf16_helps, infer
 from gymleague.training.run_folder import RunFolder
 

@@ -21,7 +21,7 @@ from gymleague.web.report.api import report
 ROOT = Path(__file__).parents[1]
 sys.path.insert(0, str(ROOT))
 
-from tests.web.browser import chromium, serving  # noqa: E402
+from tests.support.browser import chromium, serving  # noqa: E402
 
 WIDTH = 1040
 TURNS = 6

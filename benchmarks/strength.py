@@ -16,7 +16,7 @@ import pettingzoo
 import torch
 
 import gymleague
-from gymleague.arena.matches import Schedule, play_out
+from gymleague.arena.schedule import Schedule, play_out
 from gymleague.parallel.resources import usable_cores
 
 GAME = "connect_four_v3"

@@ -6,8 +6,8 @@ import numpy as np
 
 import gymleague
 from gymleague.arena.exploitability.exact import exact_exploitability
-from gymleague.arena.matches import Schedule, play_out
-from gymleague.games.profile import sides_of
+from gymleague.arena.schedule import Schedule, play_out
+from gymleague.games.inspection.profile import sides_of
 from gymleague.games.teams import side_of_seats, side_returns
 
 FIRST_SEED = 2**30

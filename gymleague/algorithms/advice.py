@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-PRIOR_TEMPERATURE = 0.25
-"""The gap in value that makes one action e times as likely as another, in a search's prior."""
+from gymleague.search.prior import PRIOR_TEMPERATURE
 
 
 class Advice(NamedTuple):

@@ -8,8 +8,8 @@ import torch
 
 from gymleague.algorithms.trajectories import LONGEST_TRAJECTORY
 from gymleague.games.contract import Game
-from gymleague.games.profile import Profile
-from gymleague.games.traits import Traits
+from gymleague.games.inspection.profile import Profile
+from gymleague.games.inspection.traits import Traits
 from gymleague.nn.inputs import ModuleFactory
 from gymleague.settings import Settings
 
@@ -55,7 +55,7 @@ class Task:
     @property
     def seconds_per_move(self) -> float:
         """Roughly. It is measured only under a time budget, so that a seed and moves fix a run."""
-        if not self.traits.dear_moves:
+        if not self.traits.python_env:
             return SECONDS_PER_COMPILED_MOVE
         playing = self.profile.seconds_per_move if self.seconds else SECONDS_PER_PYTHON_MOVE
         return playing + LOOP_SECONDS_PER_MOVE

@@ -10,7 +10,7 @@ import numpy as np
 from gymleague.arena.loop import PlayLoop
 from gymleague.errors import InputError
 from gymleague.games.contract import Game, GameBatch
-from gymleague.games.profile import Profile
+from gymleague.games.inspection.profile import Profile
 from gymleague.players.random import RandomPlayer
 
 DEEPEST_SHARE = 0.4

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gymleague.arena.matches import Outcome, Schedule
+from gymleague.arena.schedule import Outcome, Schedule
 from gymleague.games.spec import GameSpec
 
 

@@ -26,7 +26,7 @@ from gymleague.cli.teams import teams_lines
 from gymleague.errors import GameError, InputError
 
 if TYPE_CHECKING:
-    from gymleague.games.profile import Profile
+    from gymleague.games.inspection.profile import Profile
 
 PROFILE_SECONDS = 12.0
 
@@ -78,12 +78,12 @@ def _algorithm_faults(
 
 
 def _examine(name: str, args: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:
-    from gymleague.games.conformance import check_game, describe_failure
     from gymleague.games.exits import exits_as_errors
+    from gymleague.games.inspection.conformance import check_game, describe_failure
+    from gymleague.games.inspection.profile import profile_game
+    from gymleague.games.inspection.worker_trial import worker_faults
     from gymleague.games.lookup import find_game
-    from gymleague.games.profile import profile_game
     from gymleague.games.teams import declared_sides, teams_of
-    from gymleague.games.worker_trial import worker_faults
 
     try:
         with exits_as_errors(name):

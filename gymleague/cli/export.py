@@ -34,7 +34,7 @@ def export(
 
     loaded = load_trained(player, UserCode(network, sensor, algorithm))
 
-    from gymleague.players.export import export_onnx
+    from gymleague.players.export.api import export_onnx
 
     description = export_onnx(loaded, out, agent)
     if json:

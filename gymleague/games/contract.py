@@ -69,7 +69,7 @@ class GameBatch(ABC):
         """Copies of the full states of the games `which`, or None if they cannot be copied."""
         return None
 
-    def states(self, which: np.ndarray) -> np.ndarray | None:
+    def global_states(self, which: np.ndarray) -> np.ndarray | None:
         """The `state()` of the games `which`, flat ([N, S] float32); None if they have none."""
         return None
 

@@ -71,8 +71,8 @@ class ShardedBatch(GameBatch):
     def positions(self, which: np.ndarray) -> Any:
         return self._gather("positions", which)
 
-    def states(self, which: np.ndarray) -> np.ndarray | None:
-        return self._gather("states", which)
+    def global_states(self, which: np.ndarray) -> np.ndarray | None:
+        return self._gather("global_states", which)
 
     def _gather(self, method: str, which: np.ndarray) -> Any:
         owners = self._owner[which]
@@ -142,8 +142,8 @@ class _Block:
     def positions(self, which: np.ndarray) -> Any:
         return self._games.positions(which - self._first)
 
-    def states(self, which: np.ndarray) -> np.ndarray | None:
-        return self._games.states(which - self._first)
+    def global_states(self, which: np.ndarray) -> np.ndarray | None:
+        return self._games.global_states(which - self._first)
 
     def close(self) -> None:
         self._games.close()

@@ -9,7 +9,7 @@ import numpy as np
 
 from gymleague.errors import InputError
 from gymleague.games.contract import Game
-from gymleague.games.profile import sides_of
+from gymleague.games.inspection.profile import sides_of
 from gymleague.games.teams import side_of_seats, side_returns
 from gymleague.gym.own_sensor import with_own_sensor
 from gymleague.gym.policy import PolicyPlayer

@@ -29,8 +29,8 @@ class BinnedPlayer(Player):
         chosen = own.decode_all(self._player.choose(replace(turn, masks=masks)))
         return np.array(list(map(games.encode, chosen)), games.dtype)
 
-    def fingerprint(self, checksum: int = 0, weight: float = 1.0) -> int:
-        return self._player.fingerprint(checksum, weight)
+    def weights_checksum(self, checksum: int = 0, weight: float = 1.0) -> int:
+        return self._player.weights_checksum(checksum, weight)
 
     def remembered(self) -> Any:
         return self._player.remembered()

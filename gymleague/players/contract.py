@@ -84,7 +84,7 @@ class Player(ABC):
         """What it thinks of numbered actions, if it can say. It remembers nothing of this."""
         return None
 
-    def fingerprint(self, checksum: int = 0, weight: float = 1.0) -> int:
+    def weights_checksum(self, checksum: int = 0, weight: float = 1.0) -> int:
         """The `checksum`, carried on over whatever it has learned and its `weight` in a mixture."""
         return checksum
 

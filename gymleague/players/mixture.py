@@ -62,7 +62,7 @@ class Mixture(Player):
             if memory := remembered["members"][index]:
                 member.recall(memory)
 
-    def fingerprint(self, checksum: int = 0, weight: float = 1.0) -> int:
+    def weights_checksum(self, checksum: int = 0, weight: float = 1.0) -> int:
         for share, member in self._members:
-            checksum = member.fingerprint(checksum, weight * share)
+            checksum = member.weights_checksum(checksum, weight * share)
         return checksum

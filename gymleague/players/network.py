@@ -63,7 +63,7 @@ class NetworkPlayer(Player):
         advice = self.advice(turn)
         return None if not advice or (scores := advice.scores()) is None else scores * advice.unit
 
-    def fingerprint(self, checksum: int = 0, weight: float = 1.0) -> int:
+    def weights_checksum(self, checksum: int = 0, weight: float = 1.0) -> int:
         for policy in self.policies:
             checksum = zlib.crc32(f"{weight:.9g}".encode(), checksum)
             for values in policy.parameters():

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from gymleague.algorithms.contract import Algorithm, Policy
+from gymleague.algorithms.parts.seat_switch import SeatSwitch
 from gymleague.algorithms.registry import BUILT_IN, find_algorithm, name_of
-from gymleague.algorithms.seat_switch import SeatSwitch
 from gymleague.errors import InputError
 from gymleague.games.spec import GameSpec
 from gymleague.nn.arrays import as_arrays, as_tensors

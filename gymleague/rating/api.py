@@ -11,7 +11,7 @@ from gymleague.errors import InputError
 from gymleague.rating.elo import Evidence, fit_advantage
 from gymleague.rating.ranking import rank
 from gymleague.rating.reading.columns import parse_columns
-from gymleague.rating.reading.files import Reading, read_files
+from gymleague.rating.reading.files import ParsedFiles, read_files
 from gymleague.rating.standings import Advantage, Standings
 
 Files = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
@@ -64,7 +64,7 @@ def paths_in(files: Files) -> list[Path]:
     return paths
 
 
-def _favoured(reading: Reading, asked: bool) -> tuple[str, np.ndarray]:
+def _favoured(reading: ParsedFiles, asked: bool) -> tuple[str, np.ndarray]:
     """The kind of advantage, and the games in which `a` had it: [M] bool.
 
     Under headings such as `player_a` many list the winner first, so there it must be `asked` for.

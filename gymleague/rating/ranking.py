@@ -13,7 +13,6 @@ from gymleague.rating.alpha_rank import alpha_rank
 from gymleague.rating.cross_play import cross_play
 from gymleague.rating.cycles import find_cycle
 from gymleague.rating.elo import Evidence, Ratings, fit_elo
-from gymleague.rating.match import Sprt, lead_of
 from gymleague.rating.nash import nash_averages
 from gymleague.rating.notes import notes_on
 from gymleague.rating.pairs import Records
@@ -26,6 +25,7 @@ from gymleague.rating.results import (
     without_repeats,
 )
 from gymleague.rating.returns import MeanReturn, mean_returns, stakes_vary
+from gymleague.rating.sprt import Sprt, lead_of
 from gymleague.rating.standings import Gauntlet, SprtResult, Standing, Standings
 from gymleague.rating.tables import comparisons, evidence_at, places_and_wins
 

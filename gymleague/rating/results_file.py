@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from gymleague.rating.layout import COLUMNS, TABLE_NUMBERS, cell_for, side_columns
-from gymleague.rating.reading.games import Roster, read_sheet
+from gymleague.rating.reading.games import PlayerIndex, read_sheet
 from gymleague.rating.reading.sheets import csv_sheet
 from gymleague.rating.results import Results, table_size
 from gymleague.rating.tables import first_two
@@ -45,7 +45,7 @@ def csv_rows(results: Results) -> str:
 
 def parse_results(text: str, path: Path) -> Results:
     """The games in the text of a tournament's file; `path` is for messages."""
-    roster = Roster()
+    roster = PlayerIndex()
     return Results(roster.names, read_sheet(csv_sheet(text, str(path)), {}, roster).games)
 
 

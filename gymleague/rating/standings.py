@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
-from gymleague.rating.match import Lead, Sprt
+from gymleague.rating.sprt import Lead, Sprt
 
 
 @dataclass

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from gymleague.arena.matches import Schedule, play_out
+from gymleague.arena.schedule import Schedule, play_out
 from gymleague.errors import InputError
 from gymleague.games.contract import Game
-from gymleague.games.profile import profile_game
+from gymleague.games.inspection.profile import profile_game
 from gymleague.games.teams import side_of_seats, side_returns
 from gymleague.players.lookup import load
 from gymleague.players.user_code import UserCode

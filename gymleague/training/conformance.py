@@ -9,7 +9,7 @@ from typing import Any, cast
 import numpy as np
 
 from gymleague.arena.loop import PlayLoop
-from gymleague.arena.matches import Schedule, play_out
+from gymleague.arena.schedule import Schedule, play_out
 from gymleague.errors import GameError
 from gymleague.games.contract import Game
 from gymleague.games.lookup import find_game

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gymleague.arena.matches import Outcome, Schedule
+from gymleague.arena.schedule import Outcome, Schedule
 from gymleague.games.teams import side_of_seats, side_returns
 from gymleague.league.manager import LeagueManager
 from gymleague.league.selection import FEWEST_GAMES, Fixtures, MetaStrategy, SnapshotSelection

@@ -11,8 +11,8 @@ from typing import Any
 import torch
 
 from gymleague.algorithms.task import Progress
-from gymleague.arena.matches import Outcome, Schedule
-from gymleague.games.wrappers import REMEDY, running_wrappers
+from gymleague.arena.schedule import Outcome, Schedule
+from gymleague.games.inspection.wrappers import REMEDY, running_wrappers
 from gymleague.league.results import GameResults
 from gymleague.league.selection import MetaStrategy, time_average
 from gymleague.players.contract import Player

@@ -8,7 +8,7 @@ import pytest
 import gymleague
 from agents import advantage_actor_critic as example
 from gymleague import GameError, check_algorithm
-from tests.training.tiny_games import Quiz
+from tests.support.tiny_games import Quiz
 
 QUICK = {"training.epoch_moves": 100, "league.phase_moves": 1000, "league.baseline": None}
 

@@ -12,7 +12,7 @@ import pytest
 
 import gymleague
 from gymleague.arena.game_log import read_log
-from tests.arena.tournament_toys import rows_in, throws
+from tests.support.tournament_toys import rows_in, throws
 
 pytestmark = pytest.mark.filterwarnings("ignore:.* forfeits a game", "ignore:what the bots printed")
 either_way = pytest.mark.parametrize("move_time", [None, 5], ids=["inside", "clocked"])

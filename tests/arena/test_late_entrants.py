@@ -8,7 +8,7 @@ import pytest
 
 import gymleague
 from gymleague.arena.replay import log_in, replaying
-from tests.arena.tournament_toys import OneThrow, always, leftmost, rightmost, rows_in, throws
+from tests.support.tournament_toys import OneThrow, always, leftmost, rightmost, rows_in, throws
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "tournament"
 

@@ -34,7 +34,9 @@ def test_levels_rise_from_near_random_to_the_player_itself(made, champion):
     gaps = np.diff(elos)
     assert 0 < gaps.max() < 2 * gaps.min()
     assert elos[0] < 0.2 * elos[-1]
-    assert gymleague.load(files[-1]).fingerprint() == gymleague.load(champion).fingerprint()
+    assert (
+        gymleague.load(files[-1]).weights_checksum() == gymleague.load(champion).weights_checksum()
+    )
 
 
 def test_a_level_errs_towards_better_moves_and_exports_the_same_chances(made, tmp_path):
@@ -70,7 +72,7 @@ def test_the_command_prints_its_levels(cli, champion, tmp_path):
 
 
 def test_a_player_no_better_than_chance_is_refused(tmp_path):
-    game = "tests.arena.tournament_toys:throws"
+    game = "tests.support.tournament_toys:throws"
     spec = gymleague.find_game(game).spec
     save_player(file := tmp_path / "p.safetensors", spec, "dqn", {"only": [QPolicy(spec, 0, [8])]})
     with pytest.raises(gymleague.InputError, match="nothing to space"):

@@ -7,7 +7,7 @@ import pytest
 
 import gymleague
 from gymleague.arena.match.fairness import judge
-from tests.arena.tournament_toys import OneThrow, always, broken, leftmost, throws
+from tests.support.tournament_toys import OneThrow, always, broken, leftmost, throws
 
 
 def test_random_tictactoe_has_its_exact_chances():

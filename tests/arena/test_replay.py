@@ -10,10 +10,10 @@ from pettingzoo.classic import connect_four_v3
 from PIL import Image
 
 import gymleague
-from tests.arena.tournament_toys import broken, rows_in
+from tests.support.tournament_toys import broken, rows_in
 
 GAME = """
-from tests.arena.tournament_toys import OneThrow
+from tests.support.tournament_toys import OneThrow
 def env():
     return OneThrow(lambda thrown: [{0} * (thrown[0] + 1), -{0} * (thrown[0] + 1)])
 """

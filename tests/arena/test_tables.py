@@ -11,8 +11,7 @@ from hypothesis import strategies as st
 import gymleague
 from gymleague.arena.tournament.plan import Stage
 from gymleague.arena.tournament.tables import seat_deals
-from tests.arena.test_tournament_folder import stop_after
-from tests.arena.tournament_toys import OneThrow, always, broken, rows_in
+from tests.support.tournament_toys import OneThrow, always, broken, rows_in, stop_after
 
 APART = {"tables": True, "teams": "apart"}
 

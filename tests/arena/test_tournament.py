@@ -9,9 +9,9 @@ from gymleague import rate
 from gymleague.arena.openings import Variety, choose_openings
 from gymleague.arena.tournament.api import tournament
 from gymleague.errors import GameError, InputError
+from gymleague.games.inspection.profile import profile_game
 from gymleague.games.lookup import find_game
-from gymleague.games.profile import profile_game
-from tests.arena.tournament_toys import (
+from tests.support.tournament_toys import (
     TRIO,
     OneThrow,
     always,

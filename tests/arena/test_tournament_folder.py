@@ -14,17 +14,9 @@ from gymleague.errors import InputError
 from gymleague.games.lookup import find_game
 from gymleague.players.lookup import DELIVERED_FILE, snapshot_path
 from gymleague.players.saved import save_player
-from tests.arena.tournament_toys import TRIO, leftmost, rightmost, rows_in, throws
+from tests.support.tournament_toys import TRIO, leftmost, rightmost, rows_in, stop_after, throws
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "tournament"
-
-
-def stop_after(games):
-    def on_progress(done, total):
-        if done >= games:
-            raise KeyboardInterrupt
-
-    return on_progress
 
 
 @pytest.mark.parametrize("torn_off", [0, 5, 200, 10**6])

@@ -9,8 +9,8 @@ import pytest
 from gymleague.arena.tournament.api import tournament
 from gymleague.arena.tournament.folder import read_tournament
 from gymleague.errors import GameError, InputError
-from tests.arena.tournament_toys import always, throws
-from tests.games.team_games import Rope, throws_paid
+from tests.support.team_games import Rope, throws_paid
+from tests.support.tournament_toys import always, throws
 
 PLAYERS = {"pull": always(1), "rest": always(0)}
 

@@ -8,12 +8,12 @@ from typer.testing import CliRunner
 
 from gymleague.cli.check import check
 from gymleague.errors import InputError
-from gymleague.games import worker_trial
-from tests.games import team_games
-from tests.games.team_games import Clock, Rope
+from gymleague.games.inspection import worker_trial
+from tests.support import team_games
+from tests.support.team_games import Clock, Rope
 
 TUG_OF_WAR = f"{Path(__file__).parents[2]}/envs/tug_of_war.py:env"
-ROPE = "tests.games.team_games:Rope"
+ROPE = "tests.support.team_games:Rope"
 
 
 def run(*arguments):
@@ -103,13 +103,13 @@ def test_train_and_resume_say_which_teams_they_take(cli, tmp_path):
 def test_a_slow_game_gets_an_answer_in_time_that_says_what_was_not_seen(monkeypatch):
     clock = Clock(monkeypatch)
     monkeypatch.setattr(team_games, "slow", lambda: Rope(999, on_step=clock.tick), raising=False)
-    result = run("tests.games.team_games:slow", "--json")
+    result = run("tests.support.team_games:slow", "--json")
     assert clock.now < 21 and "s of at most" in result.stderr
     report = json.loads(result.stdout)
     unseen = ["zero_sum", "rewarded", "dense_rewards", "mean_steps", "min_steps", "chance"]
     assert [report[key] for key in unseen] == [None] * 6
     assert (report["faults"], report["teams_basis"]) == ([], "names")
-    text = run("tests.games.team_games:slow").stdout
+    text = run("tests.support.team_games:slow").stdout
     assert "Not seen: the end of a game" in text and "No faults found" not in text
 
 

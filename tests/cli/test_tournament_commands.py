@@ -8,7 +8,7 @@ from gymleague.cli.rate import rate
 from gymleague.cli.tournament import tournament
 from gymleague.errors import InputError
 
-TOYS = "tests.arena.tournament_toys"
+TOYS = "tests.support.tournament_toys"
 app = typer.Typer()
 app.command()(tournament)
 app.command()(rate)

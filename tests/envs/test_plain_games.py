@@ -3,7 +3,7 @@ import pytest
 from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test, seed_test
 
 from envs import liars_dice, nim, rock_paper_scissors, tug_of_war
-from gymleague.games.conformance import check_game
+from gymleague.games.inspection.conformance import check_game
 from gymleague.games.lookup import find_game
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:pettingzoo.test")

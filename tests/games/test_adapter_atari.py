@@ -2,7 +2,7 @@ import gymnasium
 import numpy as np
 import pytest
 
-from tests.games.test_adapters import start, step
+from tests.support.batches import start, step
 
 ale_py = pytest.importorskip("ale_py")
 

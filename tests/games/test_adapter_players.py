@@ -6,10 +6,10 @@ import pytest
 from gymnasium.spaces import Dict, Discrete, MultiBinary, MultiDiscrete, Tuple
 
 from gymleague.errors import GameError
-from gymleague.games.conformance import check_game
+from gymleague.games.inspection.conformance import check_game
 from gymleague.games.lookup import find_game
-from tests.games.scripted import Beat, Solo
-from tests.games.test_adapters import start, step
+from tests.support.batches import start, step
+from tests.support.scripted_games import Beat, Solo
 
 
 class Race(gymnasium.Env):

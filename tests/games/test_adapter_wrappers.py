@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from pettingzoo.utils import conversions, wrappers
 
 from gymleague.errors import GameError
-from gymleague.games.conformance import check_game
+from gymleague.games.inspection.conformance import check_game
 from gymleague.games.lookup import find_game
-from tests.games.scripted import AtOnce, Beat, Turns
-from tests.games.test_adapters import start, step
+from tests.support.batches import start, step
+from tests.support.scripted_games import AtOnce, Beat, Turns
 
 
 class Lives(AtOnce):

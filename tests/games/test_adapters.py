@@ -7,26 +7,13 @@ import pytest
 from gymnasium.spaces import Box, Dict, Discrete, MultiBinary, MultiDiscrete, Text
 
 from gymleague.errors import GameError, InputError
+from gymleague.games.inspection.profile import random_actions
 from gymleague.games.lookup import find_game
-from gymleague.games.profile import random_actions
-from tests.games.scripted import AtOnce, Beat, Length, Solo, Turns
+from tests.support.batches import start, step
+from tests.support.scripted_games import AtOnce, Beat, Length, Solo, Turns
 
 every_form = pytest.mark.parametrize("form", [Turns, AtOnce, Solo])
 both_pettingzoo_forms = pytest.mark.parametrize("form", [Turns, AtOnce])
-
-
-def start(game, size=1, **options):
-    games = find_game(game, **options).open(size)
-    games.reset(np.arange(size), np.arange(size))
-    return games
-
-
-def step(games, action=0):
-    """Step, and tell game 0's rewards and who is acting, terminated and truncated."""
-    games.step(np.full(games.acting.shape, action, np.int32))
-    flags = games.acting, games.terminated, games.truncated
-    names = np.array(games.spec.agents)
-    return games.reward[0].tolist(), *("".join(names[table[0]]) for table in flags)
 
 
 @every_form

@@ -9,9 +9,9 @@ from gymnasium.wrappers import NormalizeObservation, NormalizeReward, TimeLimit
 
 from gymleague.games.adapters.gymnasium import GymnasiumAdapter
 from gymleague.games.compiled.catalog import COMPILED
-from gymleague.games.conformance import check_game
+from gymleague.games.inspection.conformance import check_game
 from gymleague.games.lookup import find_game
-from tests.games.scripted import AtOnce, Beat, Solo, Turns
+from tests.support.scripted_games import AtOnce, Beat, Solo, Turns
 
 END = [Beat(), Beat(), Beat(terminated="ab")]
 COMINGS_AND_GOINGS = [

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from gymnasium.spaces import Box, Discrete
 
-from gymleague.games import fingerprint
-from gymleague.games.fingerprint import changed_rules, rules_fingerprint
+from gymleague.games.inspection import fingerprint
+from gymleague.games.inspection.fingerprint import changed_rules, rules_fingerprint
 from gymleague.games.lookup import find_game
 
 

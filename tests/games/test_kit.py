@@ -18,8 +18,8 @@ from gymleague.errors import GameError, InputError
 from gymleague.games.compiled.catalog import COMPILED, compiled_rules
 from gymleague.games.kit import OVER, roll
 from gymleague.games.kit.batch import CompiledGame
-from gymleague.games.kit.source import fingerprint
-from tests.games.kit_toys import WAIT, gamble, movers_rows, race, random_games, started, step
+from gymleague.games.kit.code_digest import code_digest
+from tests.support.kit_toys import WAIT, gamble, movers_rows, race, random_games, started, step
 
 
 def test_extra_turns_and_rewards_on_any_step():
@@ -240,7 +240,7 @@ def test_the_fingerprint_follows_everything_that_rules_use():
             "def make(c): return lambda s: [helper(i) + TABLE[c] + int64(0) for i in ones(2)]"
         )
         exec(source, scope)
-        return fingerprint(scope["make"](closed))
+        return code_digest(scope["make"](closed))
 
     assert digest() == digest()
     edits = [{"constant": 2}, {"constant": 1.0}, {"table": (1, 3)}, {"operator": "-"}]
@@ -257,7 +257,7 @@ import pickle, sys
 import numpy as np
 from numba.core import event
 from gymleague.games.kit.batch import CompiledGame
-from tests.games.kit_toys import race, started, step
+from tests.support.kit_toys import race, started, step
 import prices
 
 def observe(state, seat, observation):

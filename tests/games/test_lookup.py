@@ -12,7 +12,7 @@ from gymleague.errors import GameError, InputError
 from gymleague.games.compiled.catalog import compiled_rules
 from gymleague.games.lookup import find_game
 from gymleague.games.references import import_object
-from tests.games.scripted import Solo
+from tests.support.scripted_games import Solo
 
 NIM = f"{Path(__file__).parents[2]}/envs/nim.py"
 OWN_GAME = """

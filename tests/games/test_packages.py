@@ -9,12 +9,13 @@ from gymleague.errors import InputError
 from gymleague.games.lookup import find_game
 
 REGISTER = (
-    "import gymnasium\ndef register(id): gymnasium.register(id, 'tests.games.scripted:Solo')\n"
+    "import gymnasium\n"
+    "def register(id): gymnasium.register(id, 'tests.support.scripted_games:Solo')\n"
 )
 FILES = {
     "lbdigging/__init__.py": REGISTER + "register('Digging-2p-v3')",
     "lbdigging/duels/__init__.py": "",
-    "lbdigging/duels/duel_v4.py": "from tests.games.scripted import AtOnce as parallel_env",
+    "lbdigging/duels/duel_v4.py": "from tests.support.scripted_games import AtOnce as parallel_env",
     "tinyarcade.py": REGISTER + "def hook(): register('TinyArcade/Bricks-v1')",
     "digging-1.dist-info/METADATA": "Name: digging\nVersion: 1\nRequires-Dist: gymnasium>=1",
     "arcade-1.dist-info/METADATA": "Name: arcade\nVersion: 1",

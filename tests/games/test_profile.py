@@ -3,12 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from gymleague.games import survey
+from gymleague.games.inspection import survey
+from gymleague.games.inspection.profile import brief_profile, profile_game
 from gymleague.games.lookup import find_game
-from gymleague.games.profile import brief_profile, profile_game
 from gymleague.games.teams import side_returns
-from tests.games.scripted import AtOnce, Beat, Turns
-from tests.games.team_games import Clock, Rope, throws_paid
+from tests.support.scripted_games import AtOnce, Beat, Turns
+from tests.support.team_games import Clock, Rope, throws_paid
 
 
 def profile_of(game, **options):

@@ -11,7 +11,7 @@ from gymleague.errors import InputError
 from gymleague.games.lookup import find_game
 from gymleague.games.space_json import space_from_json, space_to_json
 from gymleague.games.spec import GameSpec
-from tests.games.scripted import Length, Solo
+from tests.support.scripted_games import Length, Solo
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "game_spec.json"
 

@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gymleague.errors import InputError
+from gymleague.games.inspection.profile import profile_game, sides_of
+from gymleague.games.inspection.team_guess import guess_sides
 from gymleague.games.lookup import find_game
-from gymleague.games.profile import profile_game, sides_of
-from gymleague.games.team_guess import guess_sides
 from gymleague.games.teams import declared_sides, describe_teams, teams_of
-from tests.games.team_games import Rope, Rounds, matrix
+from tests.support.team_games import Rope, Rounds, matrix
 
 AGENTS = ["red_0", "red_1", "blue_0", "blue_1"]
 PAIRS, APART = ((0, 1), (2, 3)), ((0,), (1,), (2,), (3,))

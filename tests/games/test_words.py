@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from pettingzoo.utils import conversions, wrappers
 
 from envs import nim, rock_paper_scissors
-from gymleague.games.conformance import check_game
+from gymleague.games.inspection.conformance import check_game
+from gymleague.games.inspection.profile import profile_game
+from gymleague.games.inspection.traits import Traits
 from gymleague.games.lookup import find_game
-from gymleague.games.profile import profile_game
-from gymleague.games.traits import Traits
 from gymleague.games.words.api import Words
 from gymleague.games.words.names import ActionNames
 from gymleague.games.words.observations import written_out

@@ -9,7 +9,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from gymleague import GameError, InputError, LeagueManager, PolicyPlayer
-from tests.gym.scripted import Scripted
+from tests.support.scripted_turns import Scripted
 
 IDS = ["ConnectFour", "TicTacToe", "Othello", "Hex", "KuhnPoker", "LeducPoker"]
 pytestmark = pytest.mark.filterwarnings("ignore:.*(infinity|unconventional shape)")

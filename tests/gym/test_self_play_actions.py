@@ -6,7 +6,7 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector.utils import iterate
 
 from gymleague import GameError, InputError, LeagueManager, PolicyPlayer
-from tests.gym.echo import MIXED, MIXED_MASK, Echo
+from tests.support.echo_game import MIXED, MIXED_MASK, Echo
 
 ID = "gymleague/SelfPlay-v0"
 CHOICES = spaces.Tuple((spaces.Discrete(2, start=5), spaces.MultiDiscrete([3, 2], start=[1, 0])))

@@ -7,7 +7,7 @@ import gymleague
 from gymleague import InputError, LeagueManager, Sensor
 from gymleague.algorithms.dqn.policy import QPolicy
 from gymleague.players.saved import save_player
-from tests.gym.echo import Echo
+from tests.support.echo_game import Echo
 
 ID = "gymleague/SelfPlay-v0"
 

@@ -9,11 +9,11 @@ from torch import nn
 import gymleague
 from gymleague.algorithms.dqn.algorithm import DQN
 from gymleague.algorithms.dqn.policy import QPolicy
-from gymleague.algorithms.sizing import NetworkSize, has_grids
+from gymleague.algorithms.parts.sizing import NetworkSize, has_grids
 from gymleague.games.spec import GameSpec
 from gymleague.nn.grids import GridFront, small_grid_layer
 from gymleague.nn.inputs import ScaledInputs
-from tests.games.scripted import Beat, Solo
+from tests.support.scripted_games import Beat, Solo
 
 
 def box(*shape, dtype=np.uint8):

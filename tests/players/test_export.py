@@ -16,7 +16,7 @@ from gymleague.algorithms.dqn.policy import QPolicy
 from gymleague.cli.export import export
 from gymleague.errors import InputError
 from gymleague.games.spec import GameSpec
-from gymleague.players.export import export_onnx
+from gymleague.players.export.api import export_onnx
 from gymleague.players.lookup import load
 from gymleague.players.random import RandomPlayer
 from gymleague.players.saved import save_player

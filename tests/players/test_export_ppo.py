@@ -7,9 +7,9 @@ from gymnasium import spaces
 from scipy.stats import ks_2samp
 
 from gymleague.games.spec import GameSpec
-from gymleague.players.export import export_onnx
-from tests.gym.echo import MIXED
-from tests.players.untrained import ppo_player
+from gymleague.players.export.api import export_onnx
+from tests.support.echo_game import MIXED
+from tests.support.untrained_players import ppo_player
 
 SEEN = spaces.Box(-2, 2, (3,))
 

@@ -4,7 +4,7 @@ from gymleague.arena.loop import PlayLoop
 from gymleague.games.lookup import find_game
 from gymleague.players.contract import Player
 from gymleague.players.mixture import Mixture
-from tests.training.tiny_games import Script
+from tests.support.tiny_games import Script
 
 
 class Always(Player):

@@ -7,7 +7,7 @@ import pyspiel
 import pytest
 from scipy.stats import chisquare
 
-from gymleague.arena.matches import Schedule, play_out
+from gymleague.arena.schedule import Schedule, play_out
 from gymleague.errors import GameError, InputError
 from gymleague.games.compiled.catalog import compiled_rules
 from gymleague.games.kit import OVER
@@ -18,7 +18,7 @@ from gymleague.players.random import RandomPlayer
 from gymleague.players.search import compiled as search_compiled
 from gymleague.players.search import players as search
 from gymleague.players.search.players import AlphaBetaPlayer, MCTSPlayer, can_search
-from tests.games.kit_toys import gamble, race, random_games, started, step
+from tests.support.kit_toys import gamble, race, random_games, started, step
 
 
 def choices(player, positions, seed=0):

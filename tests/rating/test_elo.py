@@ -6,7 +6,7 @@ from benchmarks.intervals import Setting, coverage, sprt_errors
 from gymleague.errors import InputError
 from gymleague.rating.cycles import find_cycle
 from gymleague.rating.elo import Evidence, fit_elo
-from gymleague.rating.match import Sprt, lead_of
+from gymleague.rating.sprt import Sprt, lead_of
 
 
 def match(wins, draws, losses):

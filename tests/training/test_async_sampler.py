@@ -13,8 +13,8 @@ from gymleague.training.setup import machine
 from gymleague.training.setup.budget import Budget
 from gymleague.training.setup.machine import Sampling, choose_sampling
 from gymleague.training.trainer import Trainer
-from tests.algorithms.ppo.test_runs import QUICK
-from tests.training.tiny_games import Quiz
+from tests.support.runs import QUICK_PPO
+from tests.support.tiny_games import Quiz
 
 MOVES, EPOCH = 3000, 100
 
@@ -65,7 +65,7 @@ def test_who_plays_on_eight_cores(monkeypatch, budget, compiled, workers, expect
 
 
 def test_ppo_learns_from_a_worker_alone_and_the_run_goes_on_in_one_process(tmp_path):
-    settings = QUICK | {"learner.learning_rate": 0.003}
+    settings = QUICK_PPO | {"learner.learning_rate": 0.003}
     training = gymleague.Training(
         Quiz, tmp_path, time="1h", workers=1, algorithm="ppo", settings=settings
     )
@@ -91,7 +91,7 @@ def test_a_game_that_only_runs_in_this_process_trains_without_the_default_worker
         return Quiz()
 
     with pytest.warns(UserWarning, match="without workers, since") as seen:
-        statuses = iter(gymleague.Training(homesick, tmp_path, time="1h", settings=QUICK))
+        statuses = iter(gymleague.Training(homesick, tmp_path, time="1h", settings=QUICK_PPO))
         while not any("no licence" in str(warning.message) for warning in seen):
             before = next(statuses).moves
         assert next(statuses).moves > before

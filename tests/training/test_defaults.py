@@ -8,11 +8,11 @@ import pytest
 import torch
 
 from gymleague import InputError, find_game
+from gymleague.algorithms.parts.sizing import row_bytes
 from gymleague.algorithms.registry import find_algorithm
-from gymleague.algorithms.sizing import row_bytes
 from gymleague.algorithms.task import Hardware, Task
-from gymleague.games.profile import profile_game
-from gymleague.games.traits import Traits
+from gymleague.games.inspection.profile import profile_game
+from gymleague.games.inspection.traits import Traits
 from gymleague.training.setup.config_input import read_config
 from gymleague.training.setup.league_defaults import complete, may_average, phase_moves
 
@@ -22,17 +22,17 @@ GAMES = {  # The name, its arguments, and the traits that its rules give it.
     "connect four": ("connect_four_v3", {}, BOARD),
     "hex": ("hex", {"size": 11}, BOARD),
     "tic-tac-toe": ("tictactoe_v3", {}, BOARD),
-    "nim": (f"{ENVS}/nim.py:env", {"stones": 21}, BOARD | {"dear_moves"}),
+    "nim": (f"{ENVS}/nim.py:env", {"stones": 21}, BOARD | {"python_env"}),
     "kuhn": ("kuhn_poker", {}, HIDDEN | {"decided_at_the_end"}),
     "leduc": ("leduc_poker", {}, HIDDEN | {"decided_at_the_end"}),
-    "dice": (f"{ENVS}/liars_dice.py:env", {}, HIDDEN | {"decided_at_the_end", "dear_moves"}),
+    "dice": (f"{ENVS}/liars_dice.py:env", {}, HIDDEN | {"decided_at_the_end", "python_env"}),
     "throw": (
         f"{ENVS}/rock_paper_scissors.py:env",
         {},
-        HIDDEN | {"decided_at_the_end", "dear_moves", "short"},
+        HIDDEN | {"decided_at_the_end", "python_env", "short"},
     ),
-    "cart pole": ("CartPole-v1", {}, {"dear_moves"}),
-    "mountain car": ("MountainCar-v0", {}, {"dear_moves", "steering"}),
+    "cart pole": ("CartPole-v1", {}, {"python_env"}),
+    "mountain car": ("MountainCar-v0", {}, {"python_env", "steering"}),
 }
 BUDGETS = SHORT, MEDIUM, LONG = 20_000, 1_000_000, 100_000_000
 

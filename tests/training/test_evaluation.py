@@ -6,13 +6,13 @@ import pytest
 from gymnasium.wrappers import NormalizeObservation
 
 import gymleague
-from gymleague.arena.matches import Outcome, Schedule, play_out
+from gymleague.arena.schedule import Outcome, Schedule, play_out
 from gymleague.games.lookup import find_game
 from gymleague.league.manager import LeagueManager
 from gymleague.league.selection import SnapshotSelection
 from gymleague.players.random import RandomPlayer
 from gymleague.web.report.strength import stakes_vary
-from tests.games.team_games import Rope, Rounds
+from tests.support.team_games import Rope, Rounds
 
 
 def test_players_that_never_end_a_game_do_not_use_up_the_budget(tmp_path):
@@ -69,6 +69,6 @@ def test_training_names_a_wrapper_whose_statistics_no_player_keeps(tmp_path):
 
 
 def test_exploit_takes_declared_teams(cli):
-    call = ("exploit", "tests.games.team_games:Rope", "random", "--game-arg", "steps=2")
+    call = ("exploit", "tests.support.team_games:Rope", "random", "--game-arg", "steps=2")
     status, _, err = cli(*call, "--moves", 100, "--set", "game.teams=together")
     assert status == 2 and "has one side" in err

@@ -4,8 +4,7 @@ import torch
 from gymnasium.spaces import Box
 
 import gymleague
-from tests.training.test_learning import picture
-from tests.training.tiny_games import Quiz
+from tests.support.tiny_games import Quiz, picture
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 

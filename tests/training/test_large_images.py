@@ -9,7 +9,7 @@ import gymleague
 from gymleague import Training
 from gymleague.algorithms.contract import Policy
 from gymleague.training.run_folder import RunFolder
-from tests.training.tiny_games import Treadmill
+from tests.support.tiny_games import Treadmill
 
 SHAPE, KEPT = (200, 50, 3), 67 * 17 * 3
 MOVES = 400

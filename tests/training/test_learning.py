@@ -10,10 +10,10 @@ from gymnasium.spaces import Box, Dict, Discrete, Tuple
 import gymleague
 from envs import nim
 from gymleague.algorithms.dqn.policy import QPolicy
-from gymleague.algorithms.dqn.replay import turn_in_place
+from gymleague.algorithms.dqn.replay import augment_with_symmetries
 from gymleague.games.compiled.catalog import compiled_rules
 from gymleague.training.run_folder import RunFolder
-from tests.training.tiny_games import Quiz, Recall, Together, Treadmill
+from tests.support.tiny_games import Quiz, Recall, Together, Treadmill, picture
 
 
 @pytest.fixture
@@ -23,12 +23,6 @@ def trained(tmp_path):
         return gymleague.load(result.run, network=options.get("network"))
 
     return train
-
-
-def picture(question):
-    image = np.zeros((24, 24, 3), np.uint8)
-    image[8 * question : 8 * question + 4, 4:8, 1] = 255
-    return image
 
 
 QUIZZES = {
@@ -137,7 +131,7 @@ def test_symmetries_turn_states_and_actions_alike_in_training_and_in_play():
     states = np.zeros((9, 9, 2), np.int8)
     states[range(9), range(9), 0] = 1
     batch = {"state": states.reshape(9, 18).copy(), "action": np.arange(9)}
-    turn_in_place(batch, network)
+    augment_with_symmetries(batch, network)
     assert batch["action"].tolist() == (batch["state"].argmax(axis=1) // 2).tolist() != [*range(9)]
     network.body[-1].weight.data = torch.cat([torch.zeros(1, 18), torch.eye(18)[::2]])
     network.averaging = True

@@ -16,7 +16,7 @@ import gymleague
 from gymleague import GameError, InputError, Training
 from gymleague.parallel.ray_cluster import OFFLINE, ray_cluster
 from gymleague.training.run_folder import RunFolder
-from tests.training.test_run import stop_after
+from tests.support.runs import stop_after
 
 pytestmark = pytest.mark.xdist_group("ray")
 

@@ -15,10 +15,9 @@ from gymleague import InputError, Training
 from gymleague.algorithms.dqn import replay
 from gymleague.algorithms.dqn.device_column import DeviceColumn
 from gymleague.players.lookup import snapshot_names
-from gymleague.players.saved import PLAYER
-from gymleague.storage import read_tree
 from gymleague.training.run_folder import RunFolder
-from tests.training.tiny_games import Quiz, Recall, Together
+from tests.support.runs import stop_after, weights
+from tests.support.tiny_games import Quiz, Recall, Together
 
 SMALL = {"learner.hidden": [16], "learner.batch_size": 128, "training.games_at_once": 64}
 
@@ -31,21 +30,6 @@ def start(folder, game="tictactoe_v3", moves=6000, seed=0, settings=None, **opti
         **(settings or {}),
     }
     return Training(game, folder, moves=moves, seed=seed, settings=settings, **options)
-
-
-def stop_after(training, epochs):
-    for status in training:
-        if status.epoch == epochs:
-            break
-
-
-def weights(folder):
-    """Every learner's weights at the last checkpoint, then the delivered player's."""
-    learners = RunFolder(folder).checkpoint()["trainer"]["learners"]
-    networks = [policy for learner in learners for policy in learner["policies"]]
-    for groups in read_tree(folder / "player.safetensors", PLAYER)["snapshots"].values():
-        networks += groups
-    return np.concatenate([array.ravel() for network in networks for array in network.values()])
 
 
 def test_statuses_come_every_display_step_and_on_the_last_epoch(tmp_path):

@@ -24,7 +24,7 @@ from gymleague.training import snapshots
 from gymleague.training.monitoring import compiling
 from gymleague.training.run_folder import RunFolder
 from gymleague.training.setup import preparation
-from tests.training.tiny_games import Quiz, Treadmill
+from tests.support.tiny_games import Quiz, Treadmill
 
 TINY = {
     "learner.hidden": [8],
@@ -34,7 +34,7 @@ TINY = {
     "training.epoch_moves": 100,
 }
 GAME_FILE = """
-from tests.training.tiny_games import Together
+from tests.support.tiny_games import Together
 
 def env():
     return Together(lambda a, b: (a - b, b - a))
@@ -300,7 +300,7 @@ def test_the_clock_stands_still_while_numba_compiles(monkeypatch):
 
 def test_compiling_is_shown_once(cli, tmp_path):
     (tmp_path / "jitted.py").write_text(
-        "import numba\nfrom tests.training.tiny_games import Quiz\n"
+        "import numba\nfrom tests.support.tiny_games import Quiz\n"
         "env = lambda: Quiz(show=show)\nshow = numba.njit(lambda question: question + 2)\n"
     )
     flags = "--moves=50", "--out", tmp_path / "run"

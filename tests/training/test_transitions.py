@@ -10,7 +10,7 @@ from gymleague.algorithms.dqn.settings import DQNSettings
 from gymleague.algorithms.task import Recording
 from gymleague.arena.loop import PlayLoop
 from gymleague.training.rollout.recording import RecordingPlayer
-from tests.training.tiny_games import ComingAndGoing, Script
+from tests.support.tiny_games import ComingAndGoing, Script
 
 
 def transitions(factory, games=1, steps=None, n_step=1, frames=1, **recording):

@@ -19,7 +19,7 @@ from gymleague.players.saved import save_player
 from gymleague.players.user_code import UserCode
 from gymleague.training.run_folder import RunFolder
 from gymleague.training.setup.warm_start import WarmStart
-from tests.training.tiny_games import Quiz
+from tests.support.tiny_games import Quiz
 
 
 def spec_of(sees, does=None, agents="ab"):
@@ -174,7 +174,7 @@ def test_a_run_starts_from_a_players_weights_and_leaves_it_alone(tmp_path, algor
     files = {file: file.read_bytes() for file in old.rglob("*") if file.is_file()}
     new = gymleague.train(lambda: Quiz(stake=2), tmp_path / "new", moves=1, start_from=old)
     assert new.algorithm == algorithm
-    assert gymleague.load(new.run).fingerprint() == gymleague.load(old).fingerprint()
+    assert gymleague.load(new.run).weights_checksum() == gymleague.load(old).weights_checksum()
 
     longer = gymleague.train(LongerQuiz, tmp_path / "longer", moves=1, start_from=old).run
     answers = [gymleague.load(longer).act({"hint": 1, "question": q}) for q in (2, 3, 4)]

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.web.browser import chromium, require
+from tests.support.browser import chromium, require
 
 
 @pytest.fixture(scope="module")

@@ -10,15 +10,15 @@ from hypothesis import strategies as st
 from playwright.sync_api import expect
 from scipy import stats
 
-from gymleague.games.fingerprint import rules_fingerprint
+from gymleague.games.inspection.fingerprint import rules_fingerprint
 from gymleague.games.lookup import find_game
 from gymleague.training.api import Training
 from gymleague.training.setup.config import Config
 from gymleague.web.report.comparison import comparison_report
-from gymleague.web.report.seeds import Curve, clearly_ahead, over_seeds, pooled
-from tests.games.team_games import Rounds
-from tests.web.planted import scoring_run
-from tests.web.reports import MARKUP, card, saved, section, show, texts, traces
+from gymleague.web.report.seeds import LearningCurve, clearly_ahead, over_seeds, pooled
+from tests.support.planted_runs import scoring_run
+from tests.support.reports import MARKUP, card, saved, section, show, texts, traces
+from tests.support.team_games import Rounds
 
 LINEAR = {"weighting": "linear"}
 
@@ -152,8 +152,8 @@ def test_the_interval_and_the_test_are_scipys(ours, theirs):
 
 def test_a_mean_ends_with_its_shortest_seed():
     short, long = (
-        Curve(np.array([0.0, 3]), np.array([0.0, 3])),
-        Curve(np.arange(0.0, 7, 2), np.ones(4)),
+        LearningCurve(np.array([0.0, 3]), np.array([0.0, 3])),
+        LearningCurve(np.arange(0.0, 7, 2), np.ones(4)),
     )
     x, values, [end] = pooled([short, long])
     assert (x.tolist(), values.tolist()) == ([0, 2, 3], [[0, 2, 3], [1, 1, 1]])

@@ -8,8 +8,8 @@ from marionette_driver.marionette import Marionette
 from gymleague.games.lookup import find_game
 from gymleague.web.play.roster import Roster
 from gymleague.web.play.server import make_app
-from tests.web.browser import Line, program, require, serving
-from tests.web.tab import LEFTMOST
+from tests.support.browser import Line, program, require, serving
+from tests.support.tab import LEFTMOST
 
 pytestmark = pytest.mark.xdist_group("firefox")
 

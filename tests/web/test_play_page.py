@@ -6,9 +6,9 @@ from playwright.sync_api import expect
 from gymleague.games.lookup import find_game
 from gymleague.web.play.roster import Roster
 from gymleague.web.play.server import make_app
-from tests.web.browser import Line, serving
-from tests.web.players import go_on, save_untrained
-from tests.web.tab import LEFTMOST
+from tests.support.browser import Line, serving
+from tests.support.foreseeable_players import go_on, save_untrained
+from tests.support.tab import LEFTMOST
 
 
 def cell(page, row, column):
@@ -182,7 +182,9 @@ def test_the_labels_of_a_large_board_can_be_read_on_a_phone(page, tmp_path):
 
 def test_a_slow_player_is_seen_to_think_and_a_new_game_does_not_wait_for_it(page):
     go_on.clear()
-    with serving(Roster(find_game("connect_four"), ["tests.web.players:pondering"])) as address:
+    with serving(
+        Roster(find_game("connect_four"), ["tests.support.foreseeable_players:pondering"])
+    ) as address:
         try:
             page.goto(address)
             cell(page, 0, 3).click()

@@ -8,10 +8,10 @@ from playwright.sync_api import expect
 
 from gymleague.games.lookup import find_game
 from gymleague.web.play.roster import Roster
-from tests.gym.echo import MIXED, MIXED_MASK, Echo
-from tests.players.untrained import ppo_player
-from tests.web.browser import serving
-from tests.web.tab import Tab, client_of
+from tests.support.browser import serving
+from tests.support.echo_game import MIXED, MIXED_MASK, Echo
+from tests.support.tab import Tab, client_of
+from tests.support.untrained_players import ppo_player
 
 
 def mixed():

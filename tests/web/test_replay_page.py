@@ -5,8 +5,8 @@ from playwright.sync_api import expect
 
 import gymleague
 from gymleague.arena.replay import log_in, replaying
-from tests.arena.tournament_toys import broken
-from tests.web.reports import MARKUP, card, show
+from tests.support.reports import MARKUP, card, show
+from tests.support.tournament_toys import broken
 
 
 def test_the_page_steps_forwards_and_back_offline(page, cli, tmp_path):

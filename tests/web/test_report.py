@@ -9,9 +9,9 @@ from gymleague.league.manager import LeagueManager
 from gymleague.training.api import Training
 from gymleague.web.report.api import report
 from gymleague.web.report.charts import short_labels
-from tests.games.team_games import Rounds
-from tests.web.planted import planted_run, record_games, scoring_run, started_run, true_elo
-from tests.web.reports import MARKUP, card, run_document, section, show, texts, traces
+from tests.support.planted_runs import planted_run, record_games, scoring_run, started_run, true_elo
+from tests.support.reports import MARKUP, card, run_document, section, show, texts, traces
+from tests.support.team_games import Rounds
 
 QUICK = {"learner.hidden": [16], "training.epoch_moves": 500, "replay.replay_ratio": 0}
 

@@ -19,10 +19,10 @@ from gymleague.players.lookup import load
 from gymleague.players.user_code import UserCode
 from gymleague.web.play.roster import Roster, action_bins_of
 from gymleague.web.play.server import MAX_TABLES, listen
-from tests.players.untrained import ppo_player
-from tests.web.browser import serving
-from tests.web.players import save_untrained
-from tests.web.tab import LEFTMOST, Tab, client_of
+from tests.support.browser import serving
+from tests.support.foreseeable_players import save_untrained
+from tests.support.tab import LEFTMOST, Tab, client_of
+from tests.support.untrained_players import ppo_player
 
 
 def test_illegal_stale_and_untimely_moves_are_refused_and_change_nothing():
@@ -41,7 +41,7 @@ def test_illegal_stale_and_untimely_moves_are_refused_and_change_nothing():
 
 
 def test_two_tabs_share_nothing_even_with_one_stateful_object():
-    client = client_of("connect_four", "it=tests.web.players:counting")
+    client = client_of("connect_four", "it=tests.support.foreseeable_players:counting")
     first, second = Tab(client, "it"), Tab(client, "it")
     for _ in range(3):
         first.play(6)
@@ -106,7 +106,9 @@ def test_a_busy_port_is_one_line_and_the_socket_is_loopback():
 
 
 def test_a_players_exception_reaches_the_page():
-    tab = Tab(client_of("connect_four", "it=tests.web.players:broken"), "it", seat=1)
+    tab = Tab(
+        client_of("connect_four", "it=tests.support.foreseeable_players:broken"), "it", seat=1
+    )
     assert tab.send(None).json()["error"].startswith("KeyError: '<b>lost</b>'")
     assert tab.view["over"]
 

@@ -15,7 +15,7 @@ from gymleague.web.report.strength import (
     stakes_vary,
     wilson_interval,
 )
-from tests.web.planted import record_games
+from tests.support.planted_runs import record_games
 
 
 def league_of(snapshots, sides=2):

@@ -13,11 +13,11 @@ from gymleague.games.lookup import find_game
 from gymleague.players.user_code import UserCode
 from gymleague.web.play.roster import Roster, action_bins_of
 from gymleague.web.play.venue import Venue
-from tests.gym.echo import Echo
-from tests.web.players import save_untrained
-from tests.web.tab import LEFTMOST, Tab, client_of
+from tests.support.echo_game import Echo
+from tests.support.foreseeable_players import save_untrained
+from tests.support.tab import LEFTMOST, Tab, client_of
 
-FIRST = "tests.web.players:first"
+FIRST = "tests.support.foreseeable_players:first"
 
 
 def three(teams="apart", pay=(0, 0, 0)):

@@ -10,7 +10,7 @@ from gymleague.algorithms.dqn.exploration import epsilon_at, temperature_at
 from gymleague.algorithms.dqn.learner import DQNLearner
 from gymleague.algorithms.dqn.policy import QPolicy
 from gymleague.algorithms.dqn.settings import DQNConfig
-from gymleague.algorithms.own_module import own_module
+from gymleague.algorithms.parts.own_module import own_module
 from gymleague.algorithms.task import Progress, Task
 from gymleague.errors import InputError
 from gymleague.games.spec import GameSpec

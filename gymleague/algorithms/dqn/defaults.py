@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from gymleague.algorithms.dqn.mixing import mixing_settings, should_mix, snapshots_to_average
 from gymleague.algorithms.dqn.settings import DQNConfig, DQNSettings
-from gymleague.algorithms.sizing import (
+from gymleague.algorithms.parts.sizing import (
     SPEEDS,
     NetworkSize,
     clip,
@@ -151,7 +151,7 @@ def _pace(given: DQNConfig, size: NetworkSize, bf16: bool, task: Task) -> Pace:
     # needs more steps, since it lasts longer as it is learned.
     steps = 256 if len(profile.sides) > 1 else 1024
     each = min(moves / profile.mean_moves / 32, moves / seats / steps) / actors
-    limit = 512 if task.traits.dear_moves else 2 * speed.batch
+    limit = 512 if task.traits.python_env else 2 * speed.batch
     return Pace(ratio, moves, batch, task.games_at_once or power_of_two(min(most, each), 4, limit))
 
 

@@ -19,8 +19,8 @@ from gymleague.algorithms.dqn.replay import (
     replay_rows,
 )
 from gymleague.algorithms.dqn.settings import DQNConfig, DQNSettings
+from gymleague.algorithms.parts.trained_copy import TrainedCopy
 from gymleague.algorithms.task import Progress
-from gymleague.algorithms.trained_copy import TrainedCopy
 from gymleague.algorithms.trajectories import Experience
 from gymleague.nn.optimizers import optimizer_for
 from gymleague.nn.pattern_sharing import SharedSteps

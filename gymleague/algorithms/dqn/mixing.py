@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gymleague.algorithms.sizing import clip
+from gymleague.algorithms.parts.sizing import clip
 from gymleague.algorithms.task import Task
 
 FEW_DECISIONS, FEW_SITUATIONS = 6, 64

@@ -91,7 +91,7 @@ def fitting_batch(
     positions = np.concatenate(draw)
     batch: dict[str, Any] = rows.take(positions, ("action", "seat", "weight", "return"))
     batch["state"] = stacked_states(rows, positions, acting.frames)
-    turn_in_place(batch, acting)
+    augment_with_symmetries(batch, acting)
     targets = to_device(batch.pop("return"), learner.device)
     first = len(draw.fresh) if traced else 0
     if len(stale := positions[first:]):
@@ -111,7 +111,7 @@ def stacked_states(rows: ExperienceReplayBuffer, positions: np.ndarray, frames: 
     return rows.take(positions, ["state"])["state"].reshape(len(positions), -1)
 
 
-def turn_in_place(batch: dict[str, Any], network: QPolicy) -> None:
+def augment_with_symmetries(batch: dict[str, Any], network: QPolicy) -> None:
     """Show an equal share of the rows through each of the game's symmetries."""
     states, forms = batch["state"], len(network.cell_orders)
     states = states.reshape(len(states), network.frames, -1)

@@ -6,7 +6,7 @@ from typing import Any, cast
 import numpy as np
 
 from gymleague.algorithms.contract import Algorithm
-from gymleague.algorithms.own_module import own_module
+from gymleague.algorithms.parts.own_module import own_module
 from gymleague.algorithms.ppo import defaults
 from gymleague.algorithms.ppo.learner import PPOLearner
 from gymleague.algorithms.ppo.policy import ActorCritic
@@ -68,7 +68,7 @@ def _view_width(game: Game, critic: str) -> int:
     with game.open(1) as games:
         first = np.zeros(1, np.int64)
         games.reset(first, first)
-        states = games.states(first)
+        states = games.global_states(first)
     if states is None:
         raise InputError(f"{game.spec.name} has no state(); define it, or set ppo.critic=seats")
     return states.shape[1]

@@ -3,8 +3,7 @@
 import math
 from typing import Any
 
-from gymleague.algorithms.ppo.settings import PPOConfig
-from gymleague.algorithms.sizing import (
+from gymleague.algorithms.parts.sizing import (
     SPEEDS,
     NetworkSize,
     clip,
@@ -12,6 +11,7 @@ from gymleague.algorithms.sizing import (
     power_of_two,
     row_bytes,
 )
+from gymleague.algorithms.ppo.settings import PPOConfig
 from gymleague.algorithms.task import Plan, Recording, Task
 
 STEPS_PER_EPOCH = 4
@@ -40,11 +40,11 @@ def plan(given: PPOConfig, task: Task) -> Plan:
     speed = SPEEDS[task.hardware.device.type]
     forward = size.flops(spec) / speed.flops
     # Three passes through each of two networks, and a row's share of a step's fixed cost.
-    row_seconds = 6 * forward + speed.seconds_per_update / (256 if traits.dear_moves else 2048)
+    row_seconds = 6 * forward + speed.seconds_per_update / (256 if traits.python_env else 2048)
     # Each further pass gains much less, so their number grows slowly with the cost of a new move.
     worthwhile = 1.6 * (task.seconds_per_move / row_seconds) ** (1 / 3)
     epochs = given.ppo.given_or(
-        "epochs", power_of_two(worthwhile, 4 if traits.dear_moves else 2, 8)
+        "epochs", power_of_two(worthwhile, 4 if traits.python_env else 2, 8)
     )
     per_move = (task.seconds_per_move + forward) / task.hardware.actors + epochs * row_seconds
     moves = min((task.seconds or math.inf) / per_move, task.moves or math.inf)
@@ -71,7 +71,7 @@ def plan(given: PPOConfig, task: Task) -> Plan:
         moves=moves,
         updates=moves * epochs / learner.batch_size,
         games_at_once=task.games_at_once
-        or power_of_two(games, 4, 64 if traits.dear_moves else 2048),
+        or power_of_two(games, 4, 64 if traits.python_env else 2048),
         batch_size=learner.batch_size,
         rollout_moves=rollout / actors,
         gamma=learner.gamma,

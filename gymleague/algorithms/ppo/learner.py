@@ -12,11 +12,11 @@ from torch import nn
 
 from gymleague.algorithms.contract import Learner, Update
 from gymleague.algorithms.ppo.advantages import advantages
+from gymleague.algorithms.ppo.annealing import Annealed, annealed_at
 from gymleague.algorithms.ppo.batches import Batch, Minibatch
 from gymleague.algorithms.ppo.distributions import LARGEST_LOG_SPREAD, Distribution
 from gymleague.algorithms.ppo.networks import Critic, perceptron
 from gymleague.algorithms.ppo.policy import ActorCritic
-from gymleague.algorithms.ppo.schedule import Schedule, schedule_at
 from gymleague.algorithms.ppo.settings import PPOConfig
 from gymleague.algorithms.task import Progress
 from gymleague.algorithms.trajectories import Experience, Trajectories
@@ -59,7 +59,7 @@ class GroupLearner:
         self.validation_loss: float | None = None
         """The critic's on the latest rollout, before it was trained on it."""
 
-    def update(self, trajectories: Trajectories, schedule: Schedule) -> torch.Tensor:
+    def update(self, trajectories: Trajectories, schedule: Annealed) -> torch.Tensor:
         """Learn from one rollout, and give the critic's loss, relative to the size of returns."""
         settings, batch = self._config.learner, Batch(trajectories, self._policy)
         rows, last_good = batch.rows, copy.deepcopy(self._networks.state_dict())
@@ -109,7 +109,7 @@ class GroupLearner:
             return self._give_up(last_good)
         return torch.tensor(sum(losses) / len(losses) / size)
 
-    def _step(self, part: Minibatch, targets: Targets, schedule: Schedule) -> tuple[float, float]:
+    def _step(self, part: Minibatch, targets: Targets, schedule: Annealed) -> tuple[float, float]:
         """One gradient step. Gives the critic's loss, and the mean size of the log-ratios."""
         policy, critic, clip = self._policy, self._critic, self._config.ppo.clip
         advantage, returns, before = targets
@@ -190,7 +190,7 @@ class PPOLearner(Learner):
         if self._transitions < self._config.ppo.rollout:
             return
         gathered, self._gathered, self._transitions = self._gathered, [[] for _ in self._groups], 0
-        schedule = schedule_at(self._config, progress)
+        schedule = annealed_at(self._config, progress)
         for group, parts in zip(self._groups, gathered, strict=True):
             if parts:
                 yield partial(group.update, Trajectories.joined(parts), schedule)

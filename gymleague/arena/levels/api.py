@@ -11,13 +11,13 @@ import numpy as np
 
 from gymleague.arena.arguments import require_vacant, whole
 from gymleague.arena.levels.folder import Level, Levels, write_levels
-from gymleague.arena.levels.spacing import LADDER, Curve, corrected, wanted_shares
+from gymleague.arena.levels.spacing import LADDER, StrengthCurve, corrected, wanted_shares
 from gymleague.arena.tournament.api import tournament
 from gymleague.errors import InputError
 from gymleague.games.contract import Game
 from gymleague.games.exits import exits_as_errors
+from gymleague.games.inspection.profile import Profile, profile_game
 from gymleague.games.lookup import find_game
-from gymleague.games.profile import Profile, profile_game
 from gymleague.players.trained import load_trained
 from gymleague.players.user_code import Code, UserCode, resolve
 from gymleague.rating.standings import Standing, Standings
@@ -86,7 +86,7 @@ def levels(
     each = math.ceil(games / 2) if games else _games(found, profile, len(LADDER) + 1, False)
     standings = measure(0, [*LADDER, 0], each)
     by_return = standings.ranked_by == "return"
-    curve, places = Curve.of(_strengths(standings, by_return)), wanted_shares(count)
+    curve, places = StrengthCurve.of(_strengths(standings, by_return)), wanted_shares(count)
     each = games or _games(found, profile, count, by_return)
     for round in range(1, ROUNDS):
         temperatures = curve.temperatures(places).tolist()

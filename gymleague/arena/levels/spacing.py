@@ -13,7 +13,7 @@ LADDER = np.geomspace(30, 0.002, 10)
 """The temperatures measured first: from all but random to all but the full player."""
 LOWEST_SHARE = 0.05
 """Of the weakest level, which is near random play and yet takes what is plainly on offer."""
-TILT = 0.05
+LINEAR_BLEND = 0.05
 """Of a measured curve is taken from a straight one, so that a flat stretch has an inverse."""
 
 
@@ -23,7 +23,7 @@ def wanted_shares(count: int) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Curve:
+class StrengthCurve:
     """The place of each temperature of the ladder, and then of the full player."""
 
     places: np.ndarray  # [len(LADDER) + 1] float64, rising to 1
@@ -57,4 +57,4 @@ def _shares(strengths: np.ndarray, expected: np.ndarray) -> np.ndarray:
     if rising[-1] == rising[0]:
         return expected
     shares = (rising - rising[0]) / (rising[-1] - rising[0])
-    return shares + TILT * (expected - shares)
+    return shares + LINEAR_BLEND * (expected - shares)

@@ -14,14 +14,14 @@ from gymleague.arena.match.action_use import ActionCounts, CountedPlayer
 from gymleague.arena.match.balance import Balance
 from gymleague.arena.match.fairness import judge
 from gymleague.arena.match.folder import write_match
-from gymleague.arena.matches import Outcome, Schedule, play_out
 from gymleague.arena.openings import Variety, choose_openings
 from gymleague.arena.records import GameRecord, records_of
+from gymleague.arena.schedule import Outcome, Schedule, play_out
 from gymleague.errors import InputError
 from gymleague.games.contract import Game
 from gymleague.games.exits import exits_as_errors
+from gymleague.games.inspection.profile import profile_game
 from gymleague.games.lookup import find_game
-from gymleague.games.profile import profile_game
 from gymleague.games.teams import Sides, side_of_seats, teams_of
 from gymleague.games.words.api import Words
 from gymleague.parallel.global_random import seeded_globals

@@ -17,25 +17,25 @@ from gymleague.arena.arguments import whole
 from gymleague.arena.game_log import GameRecipe
 from gymleague.arena.openings import choose_openings
 from gymleague.arena.tournament import folder as folders
-from gymleague.arena.tournament import going_on
+from gymleague.arena.tournament import resume as going_on
 from gymleague.arena.tournament.distribute import play_blocks
 from gymleague.arena.tournament.entrants import enter
+from gymleague.arena.tournament.game_facts import read_game, require_same_rules
 from gymleague.arena.tournament.logs import log_folder
 from gymleague.arena.tournament.pairings import Pairings
-from gymleague.arena.tournament.plan import Plan, Stage
-from gymleague.arena.tournament.reading import read_game, require_same_rules
+from gymleague.arena.tournament.plan import Stage, TournamentPlan
 from gymleague.arena.tournament.referee import Played
 from gymleague.arena.tournament.tables import Tables
 from gymleague.errors import InputError
 from gymleague.games.exits import exits_as_errors
-from gymleague.games.fingerprint import rules_fingerprint
+from gymleague.games.inspection.fingerprint import rules_fingerprint
 from gymleague.games.lookup import find_game
 from gymleague.games.teams import Sides
 from gymleague.players.bots.terms import Terms
 from gymleague.players.user_code import Code, UserCode, resolve
-from gymleague.rating.match import Sprt
 from gymleague.rating.ranking import find_anchor, sequential_test
 from gymleague.rating.results import MAX_SIDES
+from gymleague.rating.sprt import Sprt
 from gymleague.rating.standings import Standings
 
 GAMES = 100
@@ -164,7 +164,7 @@ def tournament(
     openings = partial(
         choose_openings, found, reading.variety, seed=seed, steps=opening, sized_for=sized_for
     )
-    plan: Plan
+    plan: TournamentPlan
     if tables and not solo:
         plan = Tables(stages, sides, openings, seed)
     else:

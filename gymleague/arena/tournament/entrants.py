@@ -91,7 +91,10 @@ class Entrants:
         _, source, bot = self.entries[number]
         quietly = self.terms._replace(log=Path(os.devnull))
         player = bot.seated(quietly, game) if bot else self.load(number, game)
-        text, weights = source if isinstance(source, str) else name_of(source), player.fingerprint()
+        text, weights = (
+            source if isinstance(source, str) else name_of(source),
+            player.weights_checksum(),
+        )
         one_by_one = bot and (self.terms.move_time or isinstance(player, OutsidePlayer))
         return Examined(
             f"{text} (weights {weights:08x})" if weights else text,

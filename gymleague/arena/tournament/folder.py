@@ -20,10 +20,10 @@ from gymleague.arena.game_log import (
 from gymleague.arena.records import GameRecord
 from gymleague.errors import InputError
 from gymleague.rating.cross_play import cross_play
-from gymleague.rating.match import Sprt
 from gymleague.rating.ranking import rank, sequential_test
 from gymleague.rating.results import ALONE, GAME, Results, by_side, renumbered, table_dtype
 from gymleague.rating.results_file import csv_rows, header_of, parse_results
+from gymleague.rating.sprt import Sprt
 from gymleague.rating.standings import Standings
 from gymleague.storage import LOCK_FILE, Format, locked, read_json, replacing, write_json
 

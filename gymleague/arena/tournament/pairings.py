@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from gymleague.arena.matches import Schedule
 from gymleague.arena.openings import Openings
-from gymleague.arena.tournament.plan import PLAYERS_IN_MEMORY, Block, Plan, Stage
+from gymleague.arena.schedule import Schedule
+from gymleague.arena.tournament.plan import PLAYERS_IN_MEMORY, Block, Stage, TournamentPlan
 from gymleague.errors import InputError
 from gymleague.games.teams import Sides, side_of_seats
 from gymleague.rating.results import ALONE, GAME, MAX_GAMES
 
 
-class Pairings(Plan):
+class Pairings(TournamentPlan):
     """Games 2k and 2k + 1 of a match share opening k, with the sides swapped.
 
     In a game of one side each player plays alone, and for cross-play each two share the team.

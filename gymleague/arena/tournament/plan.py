@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gymleague.arena.matches import Schedule
+from gymleague.arena.schedule import Schedule
 
 PLAYERS_IN_MEMORY = 64
 
@@ -43,7 +43,7 @@ class Block:
         return Block(self.rows[which], replace(self.schedule, seating=seating, seeds=seeds))
 
 
-class Plan(ABC):
+class TournamentPlan(ABC):
     """All the games of a tournament."""
 
     dtype: np.dtype

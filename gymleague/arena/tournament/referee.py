@@ -8,8 +8,8 @@ from weakref import WeakSet
 
 import numpy as np
 
-from gymleague.arena.matches import play_in_steps
 from gymleague.arena.records import GameRecord, records_of
+from gymleague.arena.schedule import play_in_steps
 from gymleague.arena.tournament.entrants import Entrants
 from gymleague.arena.tournament.plan import PLAYERS_IN_MEMORY, Block
 from gymleague.arena.tournament.scoring import scored

@@ -4,7 +4,7 @@ import zlib
 
 import numpy as np
 
-from gymleague.arena.matches import Outcome
+from gymleague.arena.schedule import Outcome
 from gymleague.arena.tournament.plan import Block
 from gymleague.games.teams import Sides, side_returns
 from gymleague.rating.results import score_of, table_size

@@ -9,9 +9,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from gymleague.arena.matches import Schedule
 from gymleague.arena.openings import Openings
-from gymleague.arena.tournament.plan import PLAYERS_IN_MEMORY, Block, Plan, Stage
+from gymleague.arena.schedule import Schedule
+from gymleague.arena.tournament.plan import PLAYERS_IN_MEMORY, Block, Stage, TournamentPlan
 from gymleague.errors import InputError
 from gymleague.games.teams import Sides, side_of_seats
 from gymleague.rating.results import MAX_GAMES, table_dtype
@@ -19,7 +19,7 @@ from gymleague.rating.results import MAX_GAMES, table_dtype
 MOST_DEALS_IN_BLOCK = 16
 
 
-class Tables(Plan):
+class Tables(TournamentPlan):
     """Deals until each two entrants have shared a table in the games that are asked for."""
 
     def __init__(

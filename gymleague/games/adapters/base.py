@@ -100,7 +100,7 @@ class Adapter(GameBatch):
         observation, info = self._views[game * self._seats + seat]
         return _own_copy(observation), _own_copy(info or {})
 
-    def states(self, which: np.ndarray) -> np.ndarray | None:
+    def global_states(self, which: np.ndarray) -> np.ndarray | None:
         envs = [self._envs[game] for game in which.tolist()]
         if not callable(getattr(envs[0], "state", None)):
             return None

@@ -20,7 +20,7 @@ from numba.extending import intrinsic
 
 from gymleague.errors import GameError, InputError
 from gymleague.games.kit.basics import OVER
-from gymleague.games.kit.source import fingerprint, jitted
+from gymleague.games.kit.code_digest import code_digest, jitted
 from gymleague.jit import jit_disabled, njit
 
 if TYPE_CHECKING:
@@ -172,7 +172,7 @@ def entry_of(rules: Rules) -> int:
             "_PLAY_ROLLS": rules.rolls_in("play"),
             "_RESTORES": rules.restore is not None,
         }
-        digest = fingerprint(tuple(bindings.items()))
+        digest = code_digest(tuple(bindings.items()))
         if digest not in _entries:
             _entries[digest] = _compile(rules, bindings, digest)
         compiled = _entries[digest].overloads[_SIGNATURE.args]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gymleague.games.contract import Game, GameBatch
-from gymleague.games.survey import random_actions
+from gymleague.games.inspection.survey import random_actions
 from gymleague.games.words.names import ActionNames
 
 SAMPLED_NAMES, SAMPLED_STEPS = 10_000, 2_000

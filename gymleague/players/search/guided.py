@@ -19,10 +19,10 @@ from gymleague.games.contract import Game
 from gymleague.players.contract import Player, Turn
 from gymleague.players.mixture import Mixture
 from gymleague.players.network import NetworkPlayer
-from gymleague.players.search import graph
 from gymleague.players.search.budget import MoveBudget
 from gymleague.players.search.players import SearchPlayer, start_of
-from gymleague.players.search.positions import (
+from gymleague.search import graph
+from gymleague.search.positions import (
     CompiledPositions,
     OpenSpielPositions,
     Positions,
@@ -86,8 +86,8 @@ class GuidedPlayer(SearchPlayer):
         """Each move's value after a search, which does not say for sure what it would play."""
         return Advice(None, self.findings(turn, every_move=True).values, unit=self._unit)
 
-    def fingerprint(self, checksum: int = 0, weight: float = 1.0) -> int:
-        return self._trained.fingerprint(checksum, weight)
+    def weights_checksum(self, checksum: int = 0, weight: float = 1.0) -> int:
+        return self._trained.weights_checksum(checksum, weight)
 
     def choose(self, turn: Turn) -> np.ndarray:
         return self.findings(turn).actions

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from gymleague.errors import import_extra
-from gymleague.players.search.compiled import TOO_DEEP
+from gymleague.search.compiled import TOO_DEEP
 
 _MAX_TREE_MEGABYTES = 1_000
 

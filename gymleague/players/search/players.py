@@ -23,8 +23,9 @@ from gymleague.games.kit.native import (
     run,
 )
 from gymleague.players.contract import Player, Turn
-from gymleague.players.search import compiled, openspiel
-from gymleague.players.search.compiled import TOO_DEEP
+from gymleague.players.search import openspiel
+from gymleague.search import compiled
+from gymleague.search.compiled import TOO_DEEP
 
 MAX_DEPTH = 100
 MAX_SIMULATIONS = 1_000_000

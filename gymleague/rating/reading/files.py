@@ -9,14 +9,14 @@ import numpy as np
 from gymleague.errors import InputError
 from gymleague.rating.layout import COLUMNS
 from gymleague.rating.notes import listed
-from gymleague.rating.reading.games import NoHeader, Roster, SheetGames, read_sheet
+from gymleague.rating.reading.games import NoHeader, PlayerIndex, SheetGames, read_sheet
 from gymleague.rating.reading.sheets import Sheet, sheets_in
 from gymleague.rating.results import MAX_GAMES, Results, table_size
 from gymleague.rating.standings import Source
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedFiles:
     """All the games of some files."""
 
     results: Results
@@ -27,11 +27,11 @@ class Reading:
 
 def read_files(
     paths: Sequence[Path], declared: Mapping[str, str], encoding: str | None = None
-) -> Reading:
+) -> ParsedFiles:
     """Read files as one list of games. `declared` gives the headings of some roles."""
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError("a file is given twice, which would count its games twice; give it once")
-    roster, parts, sources, notes = Roster(), [], [], []
+    roster, parts, sources, notes = PlayerIndex(), [], [], []
     unused: NoHeader | None = None
     used = not declared
     for path in paths:
@@ -55,11 +55,11 @@ def read_files(
     if unused and not used:
         raise unused
     results = Results(roster.names, _joined(parts, sources))
-    return Reading(results, parts, sources, _columns_taken(parts, sources) + notes)
+    return ParsedFiles(results, parts, sources, _columns_taken(parts, sources) + notes)
 
 
 def _read_either_way(
-    sheet: Sheet, declared: Mapping[str, str], roster: Roster, one_of_many: bool
+    sheet: Sheet, declared: Mapping[str, str], roster: PlayerIndex, one_of_many: bool
 ) -> tuple[SheetGames, NoHeader | None]:
     """Among several files, those that lack the declared columns are read by the usual names."""
     try:

@@ -28,7 +28,7 @@ class NoHeader(InputError):
     """A sheet has no row that says what its columns hold."""
 
 
-class Roster:
+class PlayerIndex:
     """Numbers the players of all the files. Each distinct cell is examined once."""
 
     def __init__(self) -> None:
@@ -67,7 +67,7 @@ class SheetGames:
     """Whether it has a tournament's columns, and so more than a score for each game."""
 
 
-def read_sheet(sheet: Sheet, declared: Mapping[str, str], roster: Roster) -> SheetGames:
+def read_sheet(sheet: Sheet, declared: Mapping[str, str], roster: PlayerIndex) -> SheetGames:
     """The games of a sheet. Each row becomes a game, is listed as unplayed, or is refused."""
     columns, rows = _below_header(sheet, declared)
     keys = [plain(cell) for cell in columns.header]
@@ -156,7 +156,7 @@ class _Scores:
 
     width = 4
 
-    def __init__(self, columns: Columns, keys: list[str], roster: Roster) -> None:
+    def __init__(self, columns: Columns, keys: list[str], roster: PlayerIndex) -> None:
         roles = columns.roles
         self._a, self._b = (roles[r] for r in (("a", "b") if "a" in roles else ("winner", "loser")))
         self._neutral = roles.get("neutral")
@@ -190,7 +190,7 @@ class _Details(_Scores):
 
     width = len(COLUMNS)
 
-    def __init__(self, columns: Columns, keys: list[str], roster: Roster) -> None:
+    def __init__(self, columns: Columns, keys: list[str], roster: PlayerIndex) -> None:
         super().__init__(columns, keys, roster)
         self._player = roster.finder(exact=True)
         self._score = columns.roles["score"]
@@ -221,7 +221,7 @@ class _Details(_Scores):
 class _Tables:
     """Rows of three or more players with their returns, and perhaps a tournament's numbers."""
 
-    def __init__(self, columns: Columns, keys: list[str], roster: Roster) -> None:
+    def __init__(self, columns: Columns, keys: list[str], roster: PlayerIndex) -> None:
         self._sides = sides = _sides_in(keys)
         self._player = roster.finder(exact=True)
         self._players = [keys.index(plain(heading)) for heading in side_columns("player", sides)]

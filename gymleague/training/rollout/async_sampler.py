@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gymleague.arena.matches import Outcome, Schedule
+from gymleague.arena.schedule import Outcome, Schedule
 from gymleague.errors import GameError
 from gymleague.parallel.jobs import SharedJobs
 from gymleague.parallel.object_cache import CacheUpdate, ObjectCache

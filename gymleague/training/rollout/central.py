@@ -40,7 +40,7 @@ class CentralView:
         if not self._by_state:
             return np.hstack([table[which].reshape(len(which), -1) for table in self._latest])
         distinct, rows = np.unique(which, return_inverse=True)
-        states = self._games.states(distinct)
+        states = self._games.global_states(distinct)
         assert states is not None
         return states[rows]
 

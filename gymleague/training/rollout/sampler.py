@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
 
-from gymleague.arena.matches import Outcome, Schedule, play_in_steps
+from gymleague.arena.schedule import Outcome, Schedule, play_in_steps
 from gymleague.games.contract import GameBatch
 from gymleague.players.contract import Player
 from gymleague.training.rollout.actor import Actor, Rollout

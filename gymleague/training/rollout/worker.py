@@ -12,7 +12,7 @@ import torch
 
 from gymleague.algorithms.contract import Policy
 from gymleague.algorithms.trajectories import Experience, Trajectories
-from gymleague.arena.matches import Outcome, Schedule, play_in_steps
+from gymleague.arena.schedule import Outcome, Schedule, play_in_steps
 from gymleague.games.contract import Game, GameBatch
 from gymleague.nn.arrays import as_tensors
 from gymleague.nn.inference import drop_slow_bf16

@@ -2,10 +2,10 @@
 
 import math
 
-from gymleague.algorithms.sizing import clip
+from gymleague.algorithms.parts.sizing import clip
 from gymleague.algorithms.task import Plan, Task
-from gymleague.games.profile import Profile
-from gymleague.games.traits import Traits
+from gymleague.games.inspection.profile import Profile
+from gymleague.games.inspection.traits import Traits
 from gymleague.league.roles import Role, preset_roles
 from gymleague.players.search.players import can_search
 from gymleague.training.setup.budget import SECONDS_PER_EPOCH
@@ -71,10 +71,10 @@ def _league(given: LeagueSettings, task: Task, plan: Plan) -> LeagueSettings:
     elif traits.hidden_information:
         # A mixture is only as good as the payoffs that it is solved from, so pay for those. It
         # also needs varied opponents, though each further one makes the batches smaller.
-        share, lineup, contenders = (0.3, 2, (8, 160)) if traits.dear_moves else (1.0, 4, (8, 160))
+        share, lineup, contenders = (0.3, 2, (8, 160)) if traits.python_env else (1.0, 4, (8, 160))
     else:
         # A champion only has to be told from its latest rivals.
-        share, lineup, contenders = (0.06 if traits.dear_moves else 0.02), 1, (4, 8)
+        share, lineup, contenders = (0.06 if traits.python_env else 0.02), 1, (4, 8)
     share = given.given_or("evaluation", share)
     # Without chance, a few games show all that two strategies of a mixture do to each other.
     games_per_pairing = 4 if traits.hidden_information and not profile.chance else 64

@@ -9,7 +9,7 @@ import torch
 from gymleague.algorithms.task import Plan
 from gymleague.errors import InputError, unknown
 from gymleague.games.contract import Game
-from gymleague.games.profile import Profile
+from gymleague.games.inspection.profile import Profile
 from gymleague.parallel.resources import usable_cores, usable_memory
 from gymleague.training.setup.budget import Budget
 from gymleague.training.setup.config import Config

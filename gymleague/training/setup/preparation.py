@@ -19,11 +19,11 @@ from gymleague.algorithms.registry import BUILT_IN, find_algorithm, name_of
 from gymleague.algorithms.task import Hardware, Task
 from gymleague.errors import InputError, import_extra
 from gymleague.games.contract import Game
-from gymleague.games.fingerprint import changed_rules, rules_fingerprint
+from gymleague.games.inspection.fingerprint import changed_rules, rules_fingerprint
+from gymleague.games.inspection.profile import Profile, profile_game
+from gymleague.games.inspection.traits import Traits
 from gymleague.games.lookup import find_game
-from gymleague.games.profile import Profile, profile_game
 from gymleague.games.spec import GameSpec
-from gymleague.games.traits import Traits
 from gymleague.games.watchdog import with_timeout
 from gymleague.league.manager import LeagueManager
 from gymleague.parallel.ray_cluster import ray_cluster

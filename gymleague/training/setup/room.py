@@ -2,7 +2,7 @@
 
 from gymnasium import spaces
 
-from gymleague.algorithms.sizing import row_bytes
+from gymleague.algorithms.parts.sizing import row_bytes
 from gymleague.algorithms.task import Plan, Task
 from gymleague.errors import InputError
 from gymleague.games.spec import GameSpec

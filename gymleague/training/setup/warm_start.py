@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from gymleague.algorithms.contract import Policy
+from gymleague.algorithms.parts.seat_switch import SeatSwitch
 from gymleague.algorithms.registry import name_of
-from gymleague.algorithms.seat_switch import SeatSwitch
 from gymleague.errors import InputError
 from gymleague.games.contract import Game
 from gymleague.games.spec import GameSpec, SeatGroup

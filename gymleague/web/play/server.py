@@ -65,7 +65,7 @@ class NewGame(BaseModel):
     replaces: str | None = Field(None, description="This tab's earlier game.")
 
 
-class Move(BaseModel):
+class MoveRequest(BaseModel):
     """The person's numbered `action` or the `values` of their controls; neither, for players."""
 
     model_config = ConfigDict(extra="forbid", strict=True)
@@ -154,7 +154,7 @@ def make_app(roster: Roster, seed: int | None = None, title: str | None = None) 
         return await settled(key, advice)
 
     @app.post("/api/games/{key}/moves")
-    async def move(key: str, move: Move, advice: bool | None = None) -> dict[str, Any]:
+    async def move(key: str, move: MoveRequest, advice: bool | None = None) -> dict[str, Any]:
         if move.action is not None and move.values is not None:
             raise InputError("Give an action or values, not both.")
         kept(key).play(move.step, move.action if move.values is None else move.values)

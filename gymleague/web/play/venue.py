@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gymleague.games.contract import Game
-from gymleague.games.profile import profile_game
+from gymleague.games.inspection.profile import profile_game
 from gymleague.games.teams import Sides, side_of_seats, side_returns, sides_by_label, team_name
 from gymleague.games.words.api import Words
 

@@ -11,7 +11,13 @@ from gymleague.web.report import charts, epochs, tables
 from gymleague.web.report.answer import saved_at
 from gymleague.web.report.document import Document, Section, counted, duration, fact, number
 from gymleague.web.report.saved_run import SavedRun
-from gymleague.web.report.seeds import Curve, Estimate, clearly_ahead, over_seeds, pooled
+from gymleague.web.report.seeds import (
+    LearningCurve,
+    SeedEstimate,
+    clearly_ahead,
+    over_seeds,
+    pooled,
+)
 from gymleague.web.report.variants import Variant, followed, run_names, variants_of
 
 
@@ -36,11 +42,13 @@ class _Measure:
         record = run.on_yardstick(run.strategy)
         return record.measure(self.by_return) if record else None
 
-    def snapshots(self, run: SavedRun) -> Curve:
+    def snapshots(self, run: SavedRun) -> LearningCurve:
         members = run.league.members
         records = run.progress([i for i in run.league.ids("snapshot") if members[i].parent == 0])
         values = [record.measure(self.by_return)[0] for record in records.values()]
-        return Curve(np.array([members[i].moves for i in records], np.float64), np.array(values))
+        return LearningCurve(
+            np.array([members[i].moves for i in records], np.float64), np.array(values)
+        )
 
 
 def comparison_report(runs: Sequence[SavedRun]) -> Document:
@@ -96,7 +104,7 @@ def _measure_of(runs: Sequence[SavedRun], variants: list[Variant]) -> _Measure:
 
 
 def _answer(
-    variants: list[Variant], estimates: list[Estimate | None], measure: _Measure
+    variants: list[Variant], estimates: list[SeedEstimate | None], measure: _Measure
 ) -> tuple[str, str]:
     measured = [(v.label, e) for v, e in zip(variants, estimates, strict=True) if e]
     tournament = "gymleague tournament plays the delivered players against each other."
@@ -146,7 +154,7 @@ def _caution(runs: Sequence[SavedRun], variants: list[Variant]) -> str:
 
 
 def _results(
-    variants: list[Variant], estimates: list[Estimate | None], measure: _Measure
+    variants: list[Variant], estimates: list[SeedEstimate | None], measure: _Measure
 ) -> Section | None:
     found = [(v, e) for v, e in zip(variants, estimates, strict=True) if e]
     if not measure.unlike:
@@ -174,7 +182,7 @@ def _results(
 
 
 def _strength(variants: list[Variant], measure: _Measure) -> Iterator[Section]:
-    curve: Callable[[SavedRun], Curve] = measure.snapshots
+    curve: Callable[[SavedRun], LearningCurve] = measure.snapshots
     what = f"Each snapshot's {measure.name}{measure.yardstick}."
     if all(run.solo for variant in variants for run in variant.runs):
         curve, what = _series("mean_return"), "The mean return of the training games."
@@ -228,17 +236,19 @@ def _runs(runs: Sequence[SavedRun], variants: list[Variant], measure: _Measure) 
     return Section("Runs", header=header, rows=rows)
 
 
-def _series(key: str) -> Callable[[SavedRun], Curve]:
-    return lambda run: Curve(*charts.thinned(run.column("moves"), run.column(key), 100))
+def _series(key: str) -> Callable[[SavedRun], LearningCurve]:
+    return lambda run: LearningCurve(*charts.thinned(run.column("moves"), run.column(key), 100))
 
 
-def _in_seconds(run: SavedRun, curve: Curve) -> Curve:
+def _in_seconds(run: SavedRun, curve: LearningCurve) -> LearningCurve:
     moves = np.r_[0, run.column("moves"), run.moment.moves]
     seconds = np.r_[0, run.column("elapsed"), run.moment.seconds]
-    return Curve(np.interp(curve.x, moves, seconds), curve.y)
+    return LearningCurve(np.interp(curve.x, moves, seconds), curve.y)
 
 
-def _traces(variants: list[Variant], curve_of: Callable[[SavedRun], Curve]) -> list[charts.Figure]:
+def _traces(
+    variants: list[Variant], curve_of: Callable[[SavedRun], LearningCurve]
+) -> list[charts.Figure]:
     labels = charts.short_labels([variant.label for variant in variants], 48)
     traces = []
     for index, (variant, label) in enumerate(zip(variants, labels, strict=True)):

@@ -13,7 +13,7 @@ from gymleague.rating.elo import Z_95
 MOST_POINTS = 200
 
 
-class Curve(NamedTuple):
+class LearningCurve(NamedTuple):
     """Values at ascending moves or seconds."""
 
     x: np.ndarray  # [T] float64
@@ -21,7 +21,7 @@ class Curve(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Estimate:
+class SeedEstimate:
     """The mean result of some seeds, with its 95% interval."""
 
     mean: float
@@ -32,7 +32,7 @@ class Estimate:
     """That of the mean."""
 
 
-def over_seeds(results: Sequence[tuple[float, float, float]]) -> Estimate | None:
+def over_seeds(results: Sequence[tuple[float, float, float]]) -> SeedEstimate | None:
     """From each seed's value, low and high. One seed keeps its own interval."""
     if not results:
         return None
@@ -40,14 +40,14 @@ def over_seeds(results: Sequence[tuple[float, float, float]]) -> Estimate | None
     seeds, mean = len(values), float(values.mean())
     noise = float(np.mean(((high - low) / (2 * Z_95)) ** 2))
     if seeds == 1:
-        return Estimate(mean, float(low[0]), float(high[0]), 1, noise)
+        return SeedEstimate(mean, float(low[0]), float(high[0]), 1, noise)
     # Seeds that agree by luck are no surer than the games that measured them.
     variance = max(float(values.var(ddof=1)), noise) / seeds
     reach = float(stdtrit(seeds - 1, 0.975)) * math.sqrt(variance)
-    return Estimate(mean, mean - reach, mean + reach, seeds, variance)
+    return SeedEstimate(mean, mean - reach, mean + reach, seeds, variance)
 
 
-def clearly_ahead(best: Estimate, other: Estimate, variants: int) -> bool:
+def clearly_ahead(best: SeedEstimate, other: SeedEstimate, variants: int) -> bool:
     """Welch's test, at 5% in all for whichever of so many `variants` came out `best`."""
     if not (variance := best.variance + other.variance):
         return best.mean > other.mean
@@ -55,7 +55,7 @@ def clearly_ahead(best: Estimate, other: Estimate, variants: int) -> bool:
     return bool(stdtr(freedom, (other.mean - best.mean) / math.sqrt(variance)) < 0.05 / variants)
 
 
-def pooled(curves: Sequence[Curve]) -> tuple[np.ndarray, np.ndarray, list[Curve]]:
+def pooled(curves: Sequence[LearningCurve]) -> tuple[np.ndarray, np.ndarray, list[LearningCurve]]:
     """The points that all `curves` span ([T]), each one's values there ([R, T]), and what lies
     outside. A mean of whichever seeds are left would jump where one ends."""
     start, end = max(curve.x[0] for curve in curves), min(curve.x[-1] for curve in curves)
@@ -64,7 +64,7 @@ def pooled(curves: Sequence[Curve]) -> tuple[np.ndarray, np.ndarray, list[Curve]
     x = np.unique(np.concatenate([curve.x for curve in curves]).clip(start, end))
     x = x if len(x) <= MOST_POINTS else np.linspace(start, end, MOST_POINTS)
     ends = [
-        Curve(part, np.interp(part, *curve))
+        LearningCurve(part, np.interp(part, *curve))
         for curve in curves
         for part in (np.r_[curve.x[curve.x < start], start], np.r_[end, curve.x[curve.x > end]])
         if len(part) > 1

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from gymleague.games.fingerprint import same_rules
+from gymleague.games.inspection.fingerprint import same_rules
 from gymleague.web.report.saved_run import SavedRun
 
 DEFAULT = "default"

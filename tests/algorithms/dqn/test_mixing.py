@@ -15,7 +15,7 @@ from gymleague.arena.exploitability.game_tree import tree_of
 from gymleague.league.manager import LeagueManager
 from gymleague.league.roles import preset_roles
 from gymleague.league.selection import time_average
-from gymleague.players.export import export_onnx
+from gymleague.players.export.api import export_onnx
 from gymleague.training.run_folder import RunFolder
 from gymleague.web.report.league_sections import mixture_table
 from gymleague.web.report.saved_run import SavedRun
@@ -107,4 +107,4 @@ def test_a_stop_changes_no_weight(tmp_path):
     gymleague.resume(tmp_path / "stopped")
     whole, stopped = (gymleague.load(tmp_path / name) for name in ("whole", "stopped"))
     assert len(whole.members) > 1
-    assert whole.fingerprint() == stopped.fingerprint()
+    assert whole.weights_checksum() == stopped.weights_checksum()

@@ -19,7 +19,7 @@ from gymleague.arena.loop import PlayLoop
 from gymleague.games.actions.lookup import actions_for
 from gymleague.nn.running_scale import RunningScale
 from gymleague.training.rollout.recording import RecordingPlayer
-from tests.algorithms.ppo.games import Cue, Sacrifice, aim, mixed
+from tests.support.control_games import Cue, Sacrifice, aim, mixed
 
 RNG = np.random.default_rng(0)
 

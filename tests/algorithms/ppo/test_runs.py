@@ -12,25 +12,14 @@ from gymleague import InputError, Training
 from gymleague.algorithms.ppo.policy import ActorCritic
 from gymleague.arena.exploitability.exact import exact_exploitability
 from gymleague.players.saved import save_player
-from tests.algorithms.ppo.games import Cue, OneMove, Sacrifice, aim, dials, mixed
-from tests.training.test_run import stop_after, weights
-from tests.training.tiny_games import Quiz, Together, Treadmill
-
-QUICK = {
-    "learner.hidden": [32],
-    "learner.learning_rate": 0.01,
-    "learner.batch_size": 128,
-    "ppo.epochs": 2,
-    "ppo.rollout": 128,
-    "training.games_at_once": 32,
-    "training.epoch_moves": 500,
-    "league.phase_moves": 1000,
-}
+from tests.support.control_games import Cue, OneMove, Sacrifice, aim, dials, mixed
+from tests.support.runs import QUICK_PPO, stop_after, weights
+from tests.support.tiny_games import Quiz, Together, Treadmill
 
 
 def start(folder, game, moves, settings=None, **options):
     options = {"seed": 0, "workers": 0, "algorithm": "ppo"} | options
-    return Training(game, folder, moves=moves, settings=QUICK | (settings or {}), **options)
+    return Training(game, folder, moves=moves, settings=QUICK_PPO | (settings or {}), **options)
 
 
 @pytest.fixture

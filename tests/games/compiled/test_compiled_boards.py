@@ -11,7 +11,7 @@ from gymleague.games.compiled.catalog import compiled_rules, twin_of
 from gymleague.games.kit import EMPTY, OVER
 from gymleague.games.kit.batch import CompiledGame
 from gymleague.games.kit.native import LEGAL, PLAY, RESTORE, START, new_positions, run
-from tests.games.kit_toys import movers_rows, random_games
+from tests.support.kit_toys import movers_rows, random_games
 
 
 @pytest.mark.parametrize("original", ["classic/connect_four-v3", "classic/tictactoe-v3"])

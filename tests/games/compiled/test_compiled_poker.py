@@ -12,7 +12,7 @@ from gymleague.games.kit.batch import CompiledGame
 from gymleague.games.kit.env import observe
 from gymleague.games.kit.native import PLAY, TURN, run
 from gymleague.games.lookup import find_game
-from tests.games.kit_toys import started
+from tests.support.kit_toys import started
 
 DEALS = {"kuhn_poker": (3, 2), "leduc_poker": (6, 3)}  # Cards in the deck, and cards dealt.
 

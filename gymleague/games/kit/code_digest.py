@@ -24,7 +24,7 @@ _LIBRARIES = {"numpy", "numba", "math", "cmath", "operator", "_operator", "heapq
 _PLAIN = (int, float, complex, str, bytes, np.generic, np.dtype, Enum, slice, type(None), type(...))
 
 
-def fingerprint(value: Any) -> str:
+def code_digest(value: Any) -> str:
     """A digest that changes with anything that would change the compiled code."""
     return hashlib.sha256(repr([_OPTIONS, *_facts(value, (), [])]).encode()).hexdigest()[:24]
 

@@ -13,8 +13,8 @@ import torch
 
 from gymleague.errors import InputError, import_extra
 from gymleague.players.contract import Player
-from gymleague.players.export_fields import action_fields, observation_fields
-from gymleague.players.export_graph import PlayerGraph
+from gymleague.players.export.fields import action_fields, observation_fields
+from gymleague.players.export.graph import PlayerGraph
 from gymleague.players.network import NetworkPlayer
 from gymleague.storage import replacing
 

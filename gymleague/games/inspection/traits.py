@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from gymleague.games.contract import Game
-from gymleague.games.profile import Profile
+from gymleague.games.inspection.profile import Profile
 
 SHORT_GAME = 50
 """Decisions of one seat."""
@@ -14,7 +14,7 @@ STEERING_STEPS = 40
 
 @dataclass(frozen=True)
 class Traits:
-    """All but `dear_moves` are read from random play, unless the game declares them."""
+    """All but `python_env` are read from random play, unless the game declares them."""
 
     perfect_information: bool
     """Rivals take turns and nothing is hidden: a board game. Where a game does not say, it is
@@ -22,7 +22,7 @@ class Traits:
     hidden_information: bool
     """A zero-sum game in which chance or simultaneous moves can hide something. Any one fixed
     strategy may then be exploited, so a good player has to be unpredictable."""
-    dear_moves: bool
+    python_env: bool
     """The game runs in Python, so that a move costs more than learning from it does."""
     cooperative: bool
     """Several seats, all on one side."""
@@ -45,7 +45,7 @@ class Traits:
         return cls(
             perfect_information=perfect,
             hidden_information=profile.zero_sum and not perfect,
-            dear_moves=not game.compiled,
+            python_env=not game.compiled,
             cooperative=not contest and len(game.spec.agents) > 1,
             decided_at_the_end=contest and not profile.dense_rewards,
             steering=real_time and profile.mean_steps > STEERING_STEPS,

@@ -5,7 +5,7 @@ import numpy as np
 from gymnasium.spaces import Box, Dict, Discrete, MultiDiscrete
 from pettingzoo import AECEnv
 
-from tests.training.tiny_games import Together
+from tests.support.tiny_games import Together
 
 
 class OneMove(gymnasium.Env):

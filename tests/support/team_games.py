@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium.spaces import Discrete
 from pettingzoo import ParallelEnv
 
-from gymleague.games import survey, time_limit
+from gymleague.games.inspection import survey, time_limit
 
 
 class Rounds(ParallelEnv):

@@ -21,13 +21,13 @@ from gymleague.games.kit.native import (
     reporting,
 )
 from gymleague.jit import njit
-from gymleague.players.search.graph import DEEPEST, NONE
-from gymleague.players.search.solver import ENTRY, Stack, key_of, lead_of, new_stack, solve
+from gymleague.search.graph import DEEPEST, NONE
+from gymleague.search.solver import ENTRY, Stack, key_of, lead_of, new_stack, solve
 
 # The solver's moves are rationed at each depth, so that it works only where it finishes.
 SOLVER_LIMIT = 8_000
 """For one position."""
-SOLVER_WAGE = 20
+SOLVER_MOVES_PER_LEAF = 20
 """What a depth earns by each leaf."""
 SOLVER_PRIZE = 1_500
 """What it earns by each leaf that is solved."""
@@ -178,7 +178,7 @@ def _expand(
         if seat == OVER:
             leaf.low, leaf.high, leaf.work = leaf.lead, leaf.lead, 0
             continue
-        credit = credits[root, depth] + SOLVER_WAGE
+        credit = credits[root, depth] + SOLVER_MOVES_PER_LEAF
         limit = min(credit, SOLVER_LIMIT) if depth and credit >= SOLVER_PRIZE else 0
         score, winner, work = solve(entry, stack, seat, tables[root], histories[root], limit)
         if limit and winner == NONE:

@@ -12,7 +12,7 @@ LEAST_SPREADS = (0.5, 0.1)
 """Of continuous values, at the start and the end. Left free, they stop exploring too soon."""
 
 
-class Schedule(NamedTuple):
+class Annealed(NamedTuple):
     """Their values for one update."""
 
     learning_rate: float
@@ -20,13 +20,13 @@ class Schedule(NamedTuple):
     least_log_spread: float
 
 
-def schedule_at(config: PPOConfig, progress: Progress) -> Schedule:
+def annealed_at(config: PPOConfig, progress: Progress) -> Annealed:
     """Each falls as the run goes on."""
     left = max(1 - progress.schedule, LAST_RATE)
     # A player that will take its best action should end up trained on nearly that alone.
     entropy = config.ppo.entropy * (left if config.ppo.play == "best" else 1)
     widest, narrowest = LEAST_SPREADS
-    return Schedule(
+    return Annealed(
         learning_rate=config.learner.learning_rate * left,
         entropy=entropy,
         least_log_spread=math.log(narrowest + (widest - narrowest) * left),

@@ -16,10 +16,10 @@ from gymleague.games.adapters.base import AdaptedGame
 from gymleague.games.adapters.pettingzoo import AECAdapter
 from gymleague.games.contract import Game, GameBatch
 from gymleague.games.exits import exits_as_errors
-from gymleague.games.survey import games_differ, random_actions
-from gymleague.games.time_limit import TimeLimit
+from gymleague.games.inspection.survey import games_differ, random_actions
+from gymleague.games.inspection.time_limit import TimeLimit
+from gymleague.games.inspection.wrappers import REMEDY, running_wrappers
 from gymleague.games.words.api import checked_names
-from gymleague.games.wrappers import REMEDY, running_wrappers
 
 BATCH = 4
 MAX_ROUNDS = 25

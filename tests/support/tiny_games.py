@@ -145,3 +145,9 @@ class Recall(Quiz):
             return super().step(action)
         self.asked = True
         return 3, 0.0, False, False, {}
+
+
+def picture(question):
+    image = np.zeros((24, 24, 3), np.uint8)
+    image[8 * question : 8 * question + 4, 4:8, 1] = 255
+    return image

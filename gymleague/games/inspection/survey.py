@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from gymleague.games.contract import GameBatch
+from gymleague.games.inspection.time_limit import TimeLimit
 from gymleague.games.spec import put_actions
-from gymleague.games.time_limit import TimeLimit
 
 BATCH = 8
 """Games at once. It is small because some environments are slow to make."""

@@ -9,7 +9,7 @@ from torch import nn
 from torch.overrides import TorchFunctionMode
 
 from gymleague.algorithms.contract import Inputs, Policy
-from gymleague.algorithms.seat_switch import switched
+from gymleague.algorithms.parts.seat_switch import switched
 from gymleague.errors import InputError
 
 

@@ -9,14 +9,14 @@ from gymnasium import spaces
 from torch import nn
 
 from gymleague.algorithms.contract import Inputs, Policy
-from gymleague.algorithms.seat_switch import SeatSwitch
+from gymleague.algorithms.parts.seat_switch import SeatSwitch
 from gymleague.errors import InputError
 from gymleague.games.actions.elements import elements_of, leaves, options
 from gymleague.games.fields import is_nested
 from gymleague.games.spec import GameSpec, SeatGroup
 from gymleague.observation.sensors import ArraySensor
-from gymleague.players.export_fields import sensor_axes
-from gymleague.players.export_members import members_graph
+from gymleague.players.export.fields import sensor_axes
+from gymleague.players.export.members import members_graph
 
 OUTPUTS: tuple[str, ...] = ("action", "q_values", "next_memory")
 

@@ -6,7 +6,7 @@ from gymleague.games.lookup import find_game
 from gymleague.web.play.roster import Roster
 from gymleague.web.play.server import make_app
 
-LEFTMOST = "tests.web.players:leftmost"
+LEFTMOST = "tests.support.foreseeable_players:leftmost"
 
 
 class Tab:

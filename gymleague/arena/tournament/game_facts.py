@@ -8,13 +8,13 @@ from gymleague.arena.openings import Variety
 from gymleague.arena.tournament.folder import DESCRIPTION_FILE, require_same
 from gymleague.errors import InputError
 from gymleague.games.contract import Game
-from gymleague.games.fingerprint import changed_rules
-from gymleague.games.profile import brief_profile, profile_game
+from gymleague.games.inspection.fingerprint import changed_rules
+from gymleague.games.inspection.profile import brief_profile, profile_game
 from gymleague.games.teams import Sides, declared_sides, teams_of
 
 
 @dataclass(frozen=True)
-class Reading:
+class GameFacts:
     """All that a tournament's plan takes from the game's profile."""
 
     sides: Sides
@@ -27,18 +27,20 @@ class Reading:
 
 def read_game(
     game: Game, folder: Path | None, earlier: dict[str, Any] | None, teams_given: bool
-) -> Reading:
+) -> GameFacts:
     """The reading of the `earlier` description in `folder`, or else a new one."""
     if folder is None or earlier is None:
         profile = profile_game(game)
-        return Reading(profile.sides, Variety.of(profile))
+        return GameFacts(profile.sides, Variety.of(profile))
     agents, stored = game.spec.agents, earlier["reading"]
     if stored is None:
         profile = brief_profile(game)
-        reading = Reading(profile.sides, Variety.of(profile))
+        reading = GameFacts(profile.sides, Variety.of(profile))
     else:
         try:
-            reading = Reading(declared_sides(stored["teams"], agents), Variety(**stored["variety"]))
+            reading = GameFacts(
+                declared_sides(stored["teams"], agents), Variety(**stored["variety"])
+            )
         except (InputError, LookupError, TypeError):
             raise InputError(
                 f"{folder / DESCRIPTION_FILE} does not fit the agents of {game.spec.name}; "

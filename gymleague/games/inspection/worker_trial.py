@@ -6,8 +6,8 @@ import numpy as np
 
 from gymleague.errors import GameError, InputError
 from gymleague.games.contract import Game
+from gymleague.games.inspection.survey import random_actions
 from gymleague.games.sharded import open_games
-from gymleague.games.survey import random_actions
 
 
 def worker_faults(game: Game) -> list[str]:

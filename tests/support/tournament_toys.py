@@ -70,3 +70,11 @@ def interrupting(observation, info):
 def rows_in(folder):
     with (folder / "results.csv").open() as file:
         return list(csv.DictReader(file))
+
+
+def stop_after(games):
+    def on_progress(done, total):
+        if done >= games:
+            raise KeyboardInterrupt
+
+    return on_progress

@@ -10,7 +10,7 @@ import numpy as np
 
 from gymleague.arena.tournament.entrants import Examined
 from gymleague.arena.tournament.folder import edited
-from gymleague.arena.tournament.plan import Block, Plan, Stage
+from gymleague.arena.tournament.plan import Block, Stage, TournamentPlan
 from gymleague.errors import InputError
 from gymleague.rating.notes import listed
 from gymleague.rating.results import MAX_GAMES, MAX_PLAYERS, by_side, table_size
@@ -64,7 +64,7 @@ def changed_players(
     return changed
 
 
-def remaining(plan: Plan, games: np.ndarray, folder: Path | None) -> Iterator[Block]:
+def remaining(plan: TournamentPlan, games: np.ndarray, folder: Path | None) -> Iterator[Block]:
     """The blocks that the stored `games` do not finish. Those must all be games of the plan."""
     blocks = plan.blocks()
     if not len(games):

@@ -10,8 +10,8 @@ that moves in an edge. The first G nodes are the roots. A counts actions.
 
 import numpy as np
 
-from gymleague.algorithms.advice import PRIOR_TEMPERATURE
 from gymleague.jit import njit
+from gymleague.search.prior import PRIOR_TEMPERATURE
 
 EXPLORATION = 0.8
 TEMPERATURE = 2 * PRIOR_TEMPERATURE

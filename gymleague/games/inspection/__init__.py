@@ -1,0 +1,1 @@
+"""Inspection of a game by random play: its profile, traits, teams and faults."""

@@ -1,0 +1,1 @@
+"""Export of a trained player for use outside gymleague."""

@@ -1,0 +1,1 @@
+"""Game-tree search on arrays, which knows nothing of players or networks."""
