@@ -15,9 +15,9 @@ from gymleague.games.kit.batch import CompiledGame
 from gymleague.games.kit.native import LEGAL, PLAY, TURN, run
 from gymleague.games.lookup import find_game
 from gymleague.players.random import RandomPlayer
-from gymleague.players.search import compiled as search_compiled
 from gymleague.players.search import players as search
 from gymleague.players.search.players import AlphaBetaPlayer, MCTSPlayer, can_search
+from gymleague.search import compiled as search_compiled
 from tests.support.kit_toys import gamble, race, random_games, started, step
 
 
