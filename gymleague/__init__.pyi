@@ -40,6 +40,10 @@ from .training.api import Training as Training
 from .training.api import resume as resume
 from .training.api import train as train
 from .training.conformance import check_algorithm as check_algorithm
+from .training.exploitability import Exploitability as Exploitability
+from .training.exploitability import exploit as exploit
+from .training.game_check import GameCheck as GameCheck
+from .training.game_check import check as check
 from .training.monitoring.detectors import Detector as Detector
 from .training.monitoring.detectors import MetricFunction as MetricFunction
 from .training.monitoring.status import TrainingResult as TrainingResult

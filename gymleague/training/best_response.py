@@ -1,6 +1,5 @@
 """A lower bound on exploitability in any game: what a freshly trained best response gains."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -16,24 +15,17 @@ from gymleague.players.lookup import load
 from gymleague.players.user_code import UserCode
 from gymleague.training.api import train
 
-MOST_GAMES_PER_SIDE = 50_000
-
-
-@dataclass(frozen=True)
-class Gain:
-    """The mean gain over the sides, in units of reward, with its 95% interval."""
-
-    mean: float
-    low: float
-    high: float
+MAX_GAMES_PER_SIDE = 50_000
 
 
 def best_response_gain(
-    game: Game, player: str | Path, seed: int = 0, code: UserCode | None = None, **options: Any
-) -> Gain:
-    """Train against the frozen player alone, then see how much better that does against the
-    player than the player does against itself. The `options` are those of `train`."""
-    code = code or UserCode()
+    game: Game, player: str | Path, seed: int, code: UserCode, **options: Any
+) -> tuple[float, float]:
+    """Train a best response to a frozen player, and return its gain and the gain's 95% margin.
+
+    The gain is its return against the player minus the player's return against itself, averaged
+    over the sides. The `options` go to `train`.
+    """
     own_code = code._asdict()
     target = load(player, game, **own_code)
     profile = profile_game(game)
@@ -49,14 +41,14 @@ def best_response_gain(
     with TemporaryDirectory() as folder:
         trained = train(game, folder, seed=seed, settings=settings, **own_code, **options)
         players = [target, load(folder, game, **own_code)]
-    count = min(max(trained.games // 16, 16), MOST_GAMES_PER_SIDE)
+    count = min(max(trained.games // 16, 16), MAX_GAMES_PER_SIDE)
     # The same deals for the player against itself, and for the response on each side.
     responding = np.repeat(np.arange(-1, len(sides)), count)
     seating = (side_of_seats(sides) == responding[:, None]).astype(np.int64)
     rng = np.random.default_rng([seed, 2])
     seeds = np.tile(rng.integers(2**31, size=count), len(sides) + 1)
-    most = max(trained.moves, 10 * len(seeds) * profile.mean_moves)
-    schedule = Schedule(seating, seeds, stream=(seed, 3), most_moves=most)
+    max_moves = max(trained.moves, 10 * len(seeds) * profile.mean_moves)
+    schedule = Schedule(seating, seeds, stream=(seed, 3), most_moves=max_moves)
     with game.open(min(count, 2048 if game.compiled else 32)) as games:
         outcome = play_out(games, players.__getitem__, schedule)
     if outcome.cut_at is not None:
@@ -64,7 +56,6 @@ def best_response_gain(
             f"these players make games of {game.spec.name} too long to measure within the budget "
             f"({outcome.cut_at:,} steps or more); lower game.max_steps, or give a larger budget"
         )
-    usual, *exploited = side_returns(outcome.returns, sides).reshape(-1, count, len(sides))
-    gains = np.mean([run[:, side] - usual[:, side] for side, run in enumerate(exploited)], axis=0)
-    mean, margin = float(gains.mean()), float(1.96 * gains.std(ddof=1) / count**0.5)
-    return Gain(mean, mean - margin, mean + margin)
+    baseline, *exploited = side_returns(outcome.returns, sides).reshape(-1, count, len(sides))
+    gains = np.mean([(run - baseline)[:, side] for side, run in enumerate(exploited)], axis=0)
+    return float(gains.mean()), float(1.96 * gains.std(ddof=1) / count**0.5)

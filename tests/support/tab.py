@@ -12,10 +12,11 @@ LEFTMOST = "tests.support.foreseeable_players:leftmost"
 class Tab:
     """One tab of the page, with values switched on."""
 
-    def __init__(self, client, opponent, seat=0, **wish):
+    def __init__(self, client, opponent, seat=0, **body):
         self.client = client
-        wish = {"seat": seat, "opponent": opponent, **wish}
-        self._take(client.post("/api/games?advice=true", json=wish).raise_for_status())
+        places = client.get("/api/setup").json()["places"]
+        body = {"seat": seat, "players": [opponent] * len(places), **body}
+        self._take(client.post("/api/games?advice=true", json=body).raise_for_status())
 
     def send(self, action, step=None, **more):
         move = {"step": self.view["step"] if step is None else step, "action": action, **more}

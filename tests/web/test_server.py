@@ -24,6 +24,8 @@ from tests.support.foreseeable_players import save_untrained
 from tests.support.tab import LEFTMOST, Tab, client_of
 from tests.support.untrained_players import ppo_player
 
+NEW_GAME = "/api/games?advice=false"
+
 
 def test_illegal_stale_and_untimely_moves_are_refused_and_change_nothing():
     tab = Tab(client_of("connect_four", LEFTMOST), LEFTMOST)
@@ -63,38 +65,39 @@ def test_only_so_many_games_are_kept_and_the_idlest_goes():
 
 def test_other_sites_are_refused():
     with serving(Roster(find_game("connect_four"), ["random"])) as address:
-        wish = {"seat": 0, "opponent": "random"}
+        body = {"seat": 0, "players": ["random"] * 2}
         with httpx.Client(base_url=address, trust_env=False) as client:
 
             def status(**headers):
-                return client.post("/api/games", json=wish, headers=headers).status_code
+                return client.post(NEW_GAME, json=body, headers=headers).status_code
 
             assert status() == status(origin=address) == 200
             for origin in ["http://site.example", "null", "http://127.0.0.1:1", address + "0"]:
                 assert status(origin=origin) == 403
             for host in ["site.example", "localhost.site.example"]:
                 assert status(host=host, origin=f"http://{host}") == 403
-            assert client.post("/api/games", content=b" " * 20_000).status_code == 413
+            assert client.post(NEW_GAME, content=b" " * 20_000).status_code == 413
             assert "frame-ancestors 'none'" in client.get("/").headers["content-security-policy"]
 
 
 @pytest.mark.parametrize(
-    "wish", [{"opponent": LEFTMOST}, {"seat": 2}, {"seat": -1}, {"players": ["random"]}]
+    "body", [{"players": ["random", LEFTMOST]}, {"seat": 2}, {"seat": -1}, {"players": ["random"]}]
 )
-def test_only_offered_players_and_real_seats_can_be_asked_for(wish):
+def test_only_offered_players_and_real_seats_can_be_asked_for(body):
     client = client_of("connect_four", "random")
-    answer = client.post("/api/games", json={"seat": 0, "opponent": "random", **wish})
+    answer = client.post(NEW_GAME, json={"seat": 0, "players": ["random"] * 2, **body})
     assert answer.status_code == 400
 
 
-def test_a_plain_request_waits_for_its_players_and_seats_them_by_name(monkeypatch):
-    monkeypatch.setattr("gymleague.web.play.server.PATIENCE", 0)
-    client = client_of("connect_four", "random", f"left={LEFTMOST}")
-    wish = {"seat": None, "player": "left", "opponent": "random"}
-    view = client.post("/api/games", json=wish).json()
-    assert [seat["name"] for seat in view["seats"]] == ["left", "random"]
-    view = client.post(f"/api/games/{view['id']}/moves", json={"step": 0}).json()
-    assert (view["thinking"], view["log"]) == (False, [{"seat": 0, "label": "a"}])
+def test_a_request_does_not_wait_out_a_thinking_player(monkeypatch):
+    monkeypatch.setattr("gymleague.web.play.server.WAIT_SECONDS", 0)
+    tab = Tab(client_of("connect_four", LEFTMOST), LEFTMOST, seat=None)
+    game = f"/api/games/{tab.view['id']}"
+    view = tab.client.post(f"{game}/moves?advice=false", json={"step": 0}).json()
+    assert (view["thinking"], view["log"]) == (True, [])
+    while view["thinking"]:
+        view = tab.client.get(f"{game}?advice=false").json()
+    assert view["log"] == [{"seat": 0, "label": "a"}]
 
 
 def test_a_busy_port_is_one_line_and_the_socket_is_loopback():

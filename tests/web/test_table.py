@@ -109,7 +109,8 @@ def test_a_random_opening_is_marked_and_is_only_for_games_that_need_one():
     assert [move.get("random") for move in tab.view["log"]] == [True, True, None, None]
     kuhn = client_of("kuhn_poker", "random")
     assert kuhn.get("/api/setup").json()["opening"] == 0
-    assert kuhn.post("/api/games", json={"seat": 0, "opening": 9}).status_code == 400
+    body = {"seat": 0, "players": ["random"] * 2, "opening": 1}
+    assert "at most 0 random moves" in kuhn.post("/api/games?advice=false", json=body).text
 
 
 def test_a_seat_that_cannot_move_in_othello_is_said_to_pass():

@@ -1,7 +1,6 @@
 """The play page's server, which answers its own page on this machine and nobody else."""
 
 import asyncio
-import math
 import os
 import re
 import secrets
@@ -31,14 +30,12 @@ from gymleague.web.play.table import Refused, Table
 from gymleague.web.play.venue import Venue
 
 MAX_TABLES = 32
-"""Games kept at once; the one that has waited longest makes room for a new one."""
-MAX_OPENING = 8
-"""Random steps that any game may be asked to begin with."""
+"""The number of games kept at once. A new game replaces the least recently used."""
 MAX_REQUEST_BYTES = 16_384
 BYTES_PER_VALUE = 32
-"""A request may be longer by this for each element of a factored action."""
-PATIENCE = 1.0
-"""Seconds that an answer waits for players. The page asks again while they are thinking."""
+"""The bytes added to the request limit for each element of a factored action."""
+WAIT_SECONDS = 1.0
+"""The seconds that a response waits for players. The page polls while they are still thinking."""
 
 _STATIC = Path(__file__).parents[1] / "static"
 _OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?")
@@ -50,23 +47,18 @@ _HEADERS = {
 
 
 class NewGame(BaseModel):
-    """A game with `players`, one for each of the venue's places.
-
-    Without them, `player` has the first seat, and `opponent` all seats that are left.
-    """
+    """A request for a game, with one of the `players` for each of the venue's places."""
 
     model_config = ConfigDict(extra="forbid", strict=True)
 
     seat: int | None = Field(ge=0, description="The person's seat, or null to watch.")
-    opponent: str = "random"
-    player: str | None = None
-    players: list[str] | None = None
+    players: list[str]
     opening: int = Field(0, ge=0, description="Steps played at random first.")
     replaces: str | None = Field(None, description="This tab's earlier game.")
 
 
 class MoveRequest(BaseModel):
-    """The person's numbered `action` or the `values` of their controls; neither, for players."""
+    """The person's numbered `action`, or their controls' `values`. With neither, players move."""
 
     model_config = ConfigDict(extra="forbid", strict=True)
 
@@ -76,10 +68,9 @@ class MoveRequest(BaseModel):
 
 
 def make_app(roster: Roster, seed: int | None = None, title: str | None = None) -> FastAPI:
-    """The page and its JSON API.
+    """Return the app that serves the page and its JSON API.
 
-    A plain request on a game waits for the players, and gets a player's values for the moves.
-    One with `?advice=true` or `false` says whether it wants those, and waits `PATIENCE` at most.
+    Each request about a game says with `?advice=` whether it wants a player's values for the moves.
     """
     rng, game, venue = np.random.default_rng(seed), roster.game, Venue(roster.game, roster.named)
     identity = secrets.token_urlsafe(12)  # Tells a page that it has outlived its server.
@@ -98,25 +89,25 @@ def make_app(roster: Roster, seed: int | None = None, title: str | None = None) 
     elements = max(sum(group.actions.shape) for group in game.spec.groups)
     app.middleware("http")(partial(_guard, MAX_REQUEST_BYTES + BYTES_PER_VALUE * elements))
     for kind in (Refused, InputError, RequestValidationError, Exception):
-        app.add_exception_handler(kind, _explain)
+        app.add_exception_handler(kind, _error_response)
     app.mount("/static", StaticFiles(directory=_STATIC))
 
-    def kept(key: str) -> Table:
+    def find_table(key: str) -> Table:
         if key not in tables:
             raise HTTPException(404, "This game is no longer kept; start a new one.")
         tables.move_to_end(key)
         return tables[key]
 
-    async def settled(key: str, advice: bool | None) -> dict[str, Any]:
-        table = kept(key)
-        deadline = time.monotonic() + (math.inf if advice is None else PATIENCE)
+    async def view_when_ready(key: str, advice: bool) -> dict[str, Any]:
+        table = find_table(key)
+        deadline = time.monotonic() + WAIT_SECONDS
         while key in tables:  # A new game may replace it while its player thinks.
-            if not (thought := table.proceed()) and advice is not False:
+            if not (pending := table.proceed()) and advice:
                 table.advise()
-                thought = table.proceed()
-            if not thought or (left := deadline - time.monotonic()) <= 0:
+                pending = table.proceed()
+            if not pending or (left := deadline - time.monotonic()) <= 0:
                 break
-            await asyncio.to_thread(futures.wait, [thought], min(left, PATIENCE))
+            await asyncio.to_thread(futures.wait, [pending], left)
         return {"id": key, **table.view()}
 
     # The handlers are async, so that games run on the main thread, which pygame needs.
@@ -131,8 +122,8 @@ def make_app(roster: Roster, seed: int | None = None, title: str | None = None) 
         return about | venue.setup()
 
     @app.post("/api/games")
-    async def start(wish: NewGame, advice: bool | None = None) -> dict[str, Any]:
-        names = _seated(wish, venue)
+    async def start(new_game: NewGame, advice: bool) -> dict[str, Any]:
+        names = _players_by_seat(new_game, venue)
         loaded = {name: roster.fresh(name) for name in dict.fromkeys(names)}
         players = [(name, loaded[name]) for name in names]
         for free in [table for table in retired if not table.in_use]:
@@ -140,31 +131,31 @@ def make_app(roster: Roster, seed: int | None = None, title: str | None = None) 
             spare.append(free.games)
         if not spare:
             spare.append(game.open(1))
-        table = Table(venue, spare[-1], players, wish.seat, rng.spawn(1)[0], wish.opening)
+        table = Table(venue, spare[-1], players, new_game.seat, rng.spawn(1)[0], new_game.opening)
         spare.pop()
-        if wish.replaces and wish.replaces in tables:
-            retired.append(tables.pop(wish.replaces))
+        if new_game.replaces and new_game.replaces in tables:
+            retired.append(tables.pop(new_game.replaces))
         if len(tables) == MAX_TABLES:
             retired.append(tables.popitem(last=False)[1])
         tables[key := secrets.token_urlsafe(12)] = table
-        return await settled(key, advice)
+        return await view_when_ready(key, advice)
 
     @app.get("/api/games/{key}")
-    async def position(key: str, advice: bool | None = None) -> dict[str, Any]:
-        return await settled(key, advice)
+    async def position(key: str, advice: bool) -> dict[str, Any]:
+        return await view_when_ready(key, advice)
 
     @app.post("/api/games/{key}/moves")
-    async def move(key: str, move: MoveRequest, advice: bool | None = None) -> dict[str, Any]:
+    async def move(key: str, move: MoveRequest, advice: bool) -> dict[str, Any]:
         if move.action is not None and move.values is not None:
             raise InputError("Give an action or values, not both.")
-        kept(key).play(move.step, move.action if move.values is None else move.values)
-        return await settled(key, advice)
+        find_table(key).play(move.step, move.action if move.values is None else move.values)
+        return await view_when_ready(key, advice)
 
     return app
 
 
 def listen(port: int) -> socket.socket:
-    """A socket on the loopback address. Port 0 takes any that is free."""
+    """Return a socket that listens on the loopback address. Port 0 takes any free port."""
     try:
         return socket.create_server(("127.0.0.1", port))
     except OSError as error:
@@ -173,39 +164,38 @@ def listen(port: int) -> socket.socket:
 
 
 def make_server(app: FastAPI) -> uvicorn.Server:
-    """A server that logs only what goes wrong. Start it with `run([listen(port)])`."""
+    """Return a server that logs only problems. Start it with `run([listen(port)])`."""
     config = uvicorn.Config(app, log_config=None, log_level="warning", proxy_headers=False)
     return uvicorn.Server(config)
 
 
-def _seated(wish: NewGame, venue: Venue) -> list[str]:
-    """The player for each seat, if the wish fits the game."""
+def _players_by_seat(new_game: NewGame, venue: Venue) -> list[str]:
+    """Return the name of each seat's player. Raise `InputError` if the request does not fit."""
     seats, places = len(venue.agents), len(venue.places)
-    if wish.seat is not None and wish.seat >= seats:
-        raise InputError(f"there is no seat {wish.seat}; choose from 0 to {seats - 1}")
-    if wish.opening > (longest := max(venue.opening, MAX_OPENING)):
-        raise InputError(f"this game opens with at most {longest} random moves")
-    if len(names := wish.players or [wish.opponent] * places) != places:
-        raise InputError(f"give {places} players, not {len(names)}")
-    seated = [names[place] for place in side_of_seats(venue.places)]
-    return [wish.player or seated[0], *seated[1:]]
+    if new_game.seat is not None and new_game.seat >= seats:
+        raise InputError(f"there is no seat {new_game.seat}; choose from 0 to {seats - 1}")
+    if new_game.opening > venue.opening:
+        raise InputError(f"this game opens with at most {venue.opening} random moves")
+    if len(new_game.players) != places:
+        raise InputError(f"give {places} players, not {len(new_game.players)}")
+    return [new_game.players[place] for place in side_of_seats(venue.places)]
 
 
 async def _guard(
     limit: int, request: Request, answer: Callable[[Request], Awaitable[Response]]
 ) -> Response:
     host, headers = request.headers.get("host", ""), request.headers
-    # Another site's page betrays itself by its Origin, or by its Host if it rebinds its name.
+    # A cross-site request has a foreign Origin, or a foreign Host under DNS rebinding.
     if not _OWN_HOST.fullmatch(host) or headers.get("origin") not in (None, f"http://{host}"):
         return JSONResponse({"detail": "Only this page may ask; open the printed address."}, 403)
     if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > limit:
-        return JSONResponse({"detail": f"Send at most {limit} bytes, whole."}, 413)
+        return JSONResponse({"detail": f"Send at most {limit} bytes, not chunked."}, 413)
     response = await answer(request)
     response.headers.update(_HEADERS)
     return response
 
 
-async def _explain(_: Request, error: Exception) -> JSONResponse:
+async def _error_response(_: Request, error: Exception) -> JSONResponse:
     match error:
         case Refused():
             return JSONResponse({"detail": str(error)}, 409)
