@@ -1,4 +1,4 @@
-"""The two kinds of failure that gymleague reports in one line, and help to word them."""
+"""The two exceptions that gymleague reports in one line, and helpers that build their messages."""
 
 import difflib
 import importlib
@@ -15,7 +15,7 @@ class GameError(RuntimeError):
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
-    """The error for a failed lookup, naming the nearest valid name or else the first few."""
+    """Return the error for a failed lookup, naming the nearest valid name or else the first few."""
     by_folded = {candidate.casefold(): candidate for candidate in known}
     if nearest := difflib.get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.5):
         return InputError(f"unknown {kind} {name!r}; did you mean {by_folded[nearest[0]]!r}?")

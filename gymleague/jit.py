@@ -7,7 +7,7 @@ import numba
 
 
 def njit(*signatures: Any, **options: Any) -> Callable[[Any], Any]:
-    """As numba's, but with `cache=True` and no writable folder, each process compiles afresh."""
+    """Compile as `numba.njit` does, but without a cache if no folder for it is writable."""
 
     def decorate(function: Any) -> Any:
         try:
@@ -21,5 +21,5 @@ def njit(*signatures: Any, **options: Any) -> Callable[[Any], Any]:
 
 
 def jit_disabled() -> bool:
-    """Whether NUMBA_DISABLE_JIT makes `njit` leave functions as Python."""
+    """Return whether NUMBA_DISABLE_JIT is set, in which case `njit` leaves functions as Python."""
     return bool(numba.config.DISABLE_JIT)

@@ -1,1 +1,1 @@
-"""The learners: `contract.py` says what one is, and each folder is one."""
+"""Learning algorithms: `contract.py` defines the interface, which `dqn/` and `ppo/` implement."""

@@ -6,7 +6,7 @@ from gymleague.algorithms.task import Task
 
 
 def choose_algorithm(task: Task, possible: Collection[str]) -> tuple[str, str]:
-    """One of the `possible` names, which have all the given settings, and the reason for it."""
+    """Return the name of one of the `possible` algorithms, and the reason for choosing it."""
     spec = task.game.spec
     if len(possible) == 1:
         return min(possible), "only it takes all the settings that were given"
@@ -16,7 +16,7 @@ def choose_algorithm(task: Task, possible: Collection[str]) -> tuple[str, str]:
         return "dqn", f"{'--network' if task.network else 'game.action_bins'} was given"
     if len(task.profile.sides) > 1:
         return "dqn", "this is a contest with numbered actions"
-    pictures = any(len(group.sensor.shape) > 1 for group in spec.groups)
-    if task.traits.cooperative and not (task.profile.turn_based or pictures):
+    images = any(len(group.sensor.shape) > 1 for group in spec.groups)
+    if task.traits.cooperative and not (task.profile.turn_based or images):
         return "ppo", "the seats are one team that acts at once, on vectors"
     return "dqn", "the actions are numbered, and replay makes the most of each move"

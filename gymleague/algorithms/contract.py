@@ -1,4 +1,4 @@
-"""All that the trainer, the league, tournaments and the pages know of a way to learn.
+"""The interface between a learning algorithm and the trainer, league, tournaments and pages.
 
 An `Algorithm` plans a run. For each learning member of the league it makes a `Policy` for each
 group of seats, and one `Learner` that improves them. N counts rows, D is the width of an
@@ -22,11 +22,11 @@ from gymleague.nn.inputs import ModuleFactory
 from gymleague.settings import Settings
 
 Update = Callable[[], torch.Tensor]
-"""Learns a little, and gives its loss. A loss that is not a finite number stops the run."""
+"""A function that runs one update and returns its loss. A non-finite loss stops the run."""
 
 
 class Inputs(NamedTuple):
-    """What N seats of one group know as they decide. Tensors in `Policy.graph`, else arrays."""
+    """A policy's inputs for N decisions of one group: tensors in `Policy.graph`, else arrays."""
 
     observations: Any  # [N, frames * D], the sensor's dtype
     masks: Any  # [N, M] bool
@@ -35,7 +35,7 @@ class Inputs(NamedTuple):
 
 
 class Decision(NamedTuple):
-    """What a policy does."""
+    """The output of `Policy.act` for N decisions."""
 
     actions: np.ndarray  # [N] if they are numbered, else [N, K]
     extras: Mapping[str, np.ndarray] = {}  # each [N, ...], for the learner's `Trajectories`
@@ -44,20 +44,20 @@ class Decision(NamedTuple):
 
 
 class Policy(nn.Module):
-    """Picks actions for one group of seats, from what one seat sees. A snapshot is a copy of it."""
+    """A network that picks actions for one group of seats. A snapshot is a frozen copy of one."""
 
     architecture: Mapping[str, Any] = {}
-    """JSON or arrays, from which `Algorithm.load_policy` builds it again."""
+    """The JSON data and arrays from which `Algorithm.load_policy` rebuilds this policy."""
     deterministic = True
-    """Whether `act` without `explore` always answers the same inputs alike."""
+    """Whether `act` without `explore` always returns the same actions for the same inputs."""
     frames = 1
-    """The seat's latest observations that it is shown, oldest first."""
+    """The number of a seat's latest observations that are stacked, oldest first, as one input."""
     memory_size = 0
     observed: np.ndarray | None = None
-    """The places in an observation that it reads ([K] int64), if few. Its `Trajectories` hold only
-    these, and its `Inputs` either these or all."""
+    """The indices of the observed values that the policy reads ([K] int64), or None for all. Its
+    `Trajectories` hold only these values, and its `Inputs` either these or all."""
     stackable = False
-    """Whether its `graph` takes weights by row, so that many members export as one graph."""
+    """Whether `graph` accepts different weights for each row, so a mixture exports as one graph."""
     value_unit: torch.Tensor  # [] float64, the reward that counts as 1; the trainer sets it
 
     def __init__(self) -> None:
@@ -67,84 +67,84 @@ class Policy(nn.Module):
     def act(
         self, inputs: Inputs, rng: np.random.Generator, explore: Mapping[str, Any] | None = None
     ) -> Decision:
-        """Legal actions: in training by `Algorithm.exploration`, and with None as a player."""
+        """Return legal actions. `explore` is `Algorithm.exploration` in training, else None."""
         raise NotImplementedError(f"{type(self).__name__} must define act")
 
     def narrowed(self, observations: np.ndarray) -> np.ndarray:
-        """What is `observed` of some observations, unless that is all that they hold: [N, D]."""
+        """Return the `observed` columns of `observations`, unless they hold only those already."""
         if self.observed is None or observations.shape[1] == len(self.observed):
             return observations
         return observations.take(self.observed, axis=1)
 
     def advice(self, inputs: Inputs) -> Advice | None:
-        """For search, the play page and exact exploitability."""
+        """Return action probabilities and values, for search, the play page and exploitability."""
         return None
 
     def graph(self, inputs: Inputs) -> dict[str, torch.Tensor] | None:
-        """`act` in torch's operations, for ONNX: "action", and any "q_values" and "next_memory"."""
+        """Compute `act` in torch for ONNX export: "action", and any "q_values" or "next_memory"."""
         return None
 
     def sparring(self, live: "Policy") -> "Policy":
-        """This snapshot as an opponent in training, where it may play as cheaply as `live`."""
+        """Return this snapshot as a training opponent, which may use `live`'s faster inference."""
         return self
 
 
 class Learner(ABC):
-    """Improves its policies in place. The trainer calls `updates`, `observe` and `sync` in turn."""
+    """Trains its policies in place. The trainer calls `updates`, `observe` and `sync` in turn."""
 
     @abstractmethod
     def observe(self, experience: Sequence[Experience], moves: float) -> None:
-        """Take in what its policies have finished, after its share of so many more `moves`."""
+        """Receive finished trajectories, and this learner's share of the `moves` just played."""
 
     @abstractmethod
     def updates(self, progress: Progress) -> Iterator[Update]:
-        """The updates that are due. They may run in a thread while the policies play, so they
-        must change only copies, unless the `Plan` says that they do not `overlap`."""
+        """Yield the updates that are due. If `Plan.overlap` is set, they may run in a thread while
+        the policies play, and so must change only copies of the policies."""
 
     def sync(self) -> None:  # noqa: B027
-        """The updates are done and nothing is playing: pass them on to the policies."""
+        """Copy new weights into the policies. Called while no update or game step is running."""
 
     def validation_losses(self) -> list[float]:
-        """The loss of each group on held-out games, once an epoch."""
+        """Return each group's loss on held-out games. Called once an epoch."""
         return []
 
     @abstractmethod
     def state(self) -> dict[str, Any]:
-        """All that `restore` needs beside the policies' weights, as JSON and NumPy arrays."""
+        """Return the checkpoint state, without the policies' weights, as JSON data and arrays."""
 
     @abstractmethod
     def restore(self, state: Mapping[str, Any]) -> None:
-        """Go on from a `state`. The policies have their weights back already."""
+        """Load a checkpoint from `state`. The policies' weights have already been restored."""
 
 
 class Algorithm(ABC):
-    """Made at the start of every call, from the settings that were given or stored."""
+    """Plans a run and makes its policies and learners. Built whenever a run starts or resumes."""
 
     Config: ClassVar[type[Settings]] = Settings
-    """Its sections of the config, each a field that is itself a `Settings` with defaults."""
+    """The algorithm's config: each field is a section, itself a `Settings` with defaults."""
     task: Task
     plan: Plan
 
     def __init__(self, given: Any, task: Task) -> None:
-        """Fill in what the `Config` leaves open, and set `plan`; or raise `InputError`."""
+        """Complete the `given` config with defaults and set `plan`, or raise `InputError`."""
         # As a guess, learning takes as long as playing, and makes an update for 256 moves.
         moves = min(task.moves or math.inf, (task.seconds or math.inf) / task.seconds_per_move / 2)
         self.task, self.plan = task, Plan(config=given, moves=moves, updates=moves / 256)
 
     @abstractmethod
     def new_policy(self, group: int, seed: int) -> Policy:
-        """An untrained policy."""
+        """Return an untrained policy for one group of seats."""
 
     @abstractmethod
     def new_learner(self, policies: Sequence[Any], seed: int) -> Learner:
-        """The learner of these policies, one for each group."""
+        """Return a learner that trains `policies`, of which there is one for each group."""
 
     def exploration(self, progress: Progress) -> Mapping[str, Any]:
-        """How `Policy.act` is to explore now. It may be sent to workers."""
+        """Return the `explore` argument of `Policy.act` at this point. Workers get a copy."""
         return {}
 
     def snapshot(self, policy: Any, number: int, progress: Progress) -> Policy:
-        """What is stored of a learner's `policy` as the league's member of this `number`."""
+        """Return the policy to store as league member `number`, given a learner's `policy`."""
         return policy
 
     @staticmethod
@@ -152,4 +152,4 @@ class Algorithm(ABC):
     def load_policy(
         spec: GameSpec, group: int, architecture: Mapping[str, Any], network: ModuleFactory | None
     ) -> Policy:
-        """A policy that is about to be given saved weights. `network` is the user's module."""
+        """Return a policy that saved weights will be loaded into. `network` is the user's own."""

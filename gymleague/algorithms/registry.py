@@ -15,7 +15,7 @@ BUILT_IN = {
 
 
 def find_algorithm(given: Any) -> type[Algorithm]:
-    """A built-in algorithm by its name, or a user's as its class or as "file.py:NAME"."""
+    """Return the class for a built-in algorithm's name, a user's class or "file.py:NAME"."""
     found = given
     if isinstance(given, str):
         if given.lower() in BUILT_IN:
@@ -31,7 +31,7 @@ def find_algorithm(given: Any) -> type[Algorithm]:
 
 
 def name_of(algorithm: type[Algorithm]) -> str:
-    """What an algorithm is shown and stored as. A user's is never taken for a built-in one."""
+    """Return the name that an algorithm is shown and stored as. A user's never equals ours."""
     place = f"{algorithm.__module__}:{algorithm.__qualname__}"
     built_in = (name for name, where in BUILT_IN.items() if where == place)
     own = algorithm.__name__

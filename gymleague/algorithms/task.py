@@ -1,4 +1,4 @@
-"""What an algorithm is told of a run, and what it tells the trainer in return."""
+"""The `Task` that the trainer gives an algorithm, and the `Plan` that the algorithm returns."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -14,23 +14,23 @@ from gymleague.nn.inputs import ModuleFactory
 from gymleague.settings import Settings
 
 SECONDS_PER_PYTHON_MOVE = 4e-5
-"""Assumed where the measured speed may not be used: about that of a small PettingZoo game."""
+"""The assumed time of a move where a measured one would make a seeded run irreproducible."""
 SECONDS_PER_COMPILED_MOVE = 3e-7
 LOOP_SECONDS_PER_MOVE = 1e-5
-"""What adapting and recording add to a Python game's move."""
+"""The time that the adapter and the recording add to each move of a Python game."""
 
 
 class Hardware(NamedTuple):
-    """What a run has to work with."""
+    """The device that a run learns on, and how many play loops it has."""
 
     device: torch.device
     actors: int
-    """Play loops that feed the learner."""
+    """The number of play loops that send experience to the learner."""
 
 
 @dataclass(frozen=True)
 class Task:
-    """A game, what random play showed of it, and the budget, which has `seconds` or `moves`."""
+    """A game, its statistics under random play, and a budget in `seconds` or `moves`."""
 
     game: Game
     profile: Profile
@@ -39,22 +39,22 @@ class Task:
     moves: int | None
     hardware: Hardware
     network: ModuleFactory | None
-    """The user's own module."""
+    """The factory of the user's own torch module, or None for the built-in network."""
     games_at_once: int | None
-    """If the user set it."""
+    """The number of parallel games that the user asked for, or None to let the algorithm choose."""
     phase_moves: Callable[[float, float], int]
-    """The moves between snapshots, in a run of so many moves and updates."""
+    """A function from a run's total moves and updates to the moves between its snapshots."""
     may_average: bool = True
-    """Whether the league's settings leave it free to deliver the average of its snapshots."""
+    """Whether the league's settings allow delivering the average of its snapshots."""
 
     @property
     def decisions(self) -> float:
-        """Of one seat in a game of random play."""
+        """The mean number of decisions that one seat makes in a game of random play."""
         return self.profile.mean_moves / len(self.game.spec.agents)
 
     @property
     def seconds_per_move(self) -> float:
-        """Roughly. It is measured only under a time budget, so that a seed and moves fix a run."""
+        """The estimated time of a move. It is measured only under a time budget, so seeds hold."""
         if not self.traits.python_env:
             return SECONDS_PER_COMPILED_MOVE
         playing = self.profile.seconds_per_move if self.seconds else SECONDS_PER_PYTHON_MOVE
@@ -62,58 +62,58 @@ class Task:
 
 
 class Recording(NamedTuple):
-    """How a learner wants its policies' games written down as `Trajectories`."""
+    """Options for how a learner's games are recorded as `Trajectories`."""
 
     longest: int = LONGEST_TRAJECTORY
-    """The most transitions in one trajectory."""
+    """The maximum number of transitions in one trajectory."""
     flush_rows: int = 0
-    """If not 0, unfinished trajectories are handed in too whenever that makes so many new
-    transitions, so that an on-policy learner gets all that its last weights have played."""
+    """If not 0, unfinished trajectories are also delivered once this many new transitions exist, so
+    that an on-policy learner gets everything that its latest weights have played."""
     team_discount: float | None = None
-    """If set, a seat is paid its team's mean reward. A seat that is out while its team plays on is
-    paid the rest for its last decision, discounted by this for each of the team's decisions."""
+    """If set, each seat gets its team's mean reward. A seat that leaves early is credited with the
+    team's later rewards at its last decision, discounted by this factor per team decision."""
     central: Literal["seats", "state"] | None = None
-    """What the extra column "central" holds: each seat's latest observation, or `state()`."""
+    """What the extra column "central" holds: all seats' observations, or the game's `state()`."""
     held_out: bool = False
-    """Whether one game in 64 is marked as held out."""
+    """Whether one game in 64 is held out from training, for validation."""
     checked: bool = True
     """Whether every action is checked against its mask, which costs a little time."""
     as_rival: Mapping[str, Any] | None = None
-    """If set, a learner that is met as an opponent is not recorded, and explores with these changes
-    to its `exploration`, so that nobody learns to answer its random actions."""
+    """If set, a learner that plays as an opponent is not recorded, and these entries override its
+    `exploration`, so that others do not learn to exploit its random actions."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    """An algorithm's needs. The figures may be rough, since they only size things."""
+    """What an algorithm asks of the trainer. The figures only size the run, so may be rough."""
 
     config: Settings
-    """Its `Config`, completed, to be stored with the run."""
+    """The algorithm's `Config` with all defaults filled in, which is stored with the run."""
     moves: float
-    """How many the run is expected to last."""
+    """The number of moves that the run is expected to play."""
     updates: float
-    """How many gradient steps that gives. The league leaves enough between snapshots."""
+    """The expected number of gradient steps, from which the league spaces its snapshots."""
     games_at_once: int = 16
     batch_size: int = 256
-    """Rows in one gradient step, from which torch's threads are chosen."""
+    """The number of rows in one gradient step, from which torch's thread count is chosen."""
     rollout_moves: float = 512
-    """The most that a remote worker plays before it sends them in and gets new weights."""
+    """The most moves that a worker plays before it sends them and receives new weights."""
     gamma: float = 0.99
-    """Rewards are scaled so that, at this discount, the returns of random play are about 1."""
+    """The discount factor at which rewards are scaled to make random play's returns about 1."""
     opening: int = 0
-    """The most random steps that start a training game."""
+    """The maximum number of random steps at the start of a training game."""
     recording: Recording = field(default_factory=Recording)
     overlap: bool = False
-    """Whether updates leave the policies alone, and so may run while those play."""
+    """Whether updates change only copies of the policies, and so may run while those play."""
     averaged: int = 0
-    """If not 0, it is the average of up to so many snapshots that nears an equilibrium."""
+    """If not 0, the run delivers the average of up to this many snapshots, as its equilibrium."""
     memory: Mapping[str, float] = field(default_factory=dict)
-    """The bytes that one learner needs on account of each setting, to refuse what cannot fit."""
+    """The bytes that one learner needs, by the setting responsible, to refuse a run too large."""
 
 
 class Progress(NamedTuple):
-    """How far a run has come, from 0 to 1."""
+    """The fraction of a run that is complete, from 0 to 1."""
 
     run: float
     schedule: float
-    """The same, but from 0 again in each phase where every snapshot is a new best response."""
+    """The progress for decay schedules. It restarts in each phase that trains a best response."""

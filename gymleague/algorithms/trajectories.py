@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 LONGEST_TRAJECTORY = 48
-"""A longer episode comes in several, so that its learner need not wait for its end."""
+"""The default cap on a trajectory's transitions, so a learner need not wait for a game's end."""
 
 
 class Trajectories(NamedTuple):
@@ -22,7 +22,7 @@ class Trajectories(NamedTuple):
     action: np.ndarray  # [N] int32, or [N, K] float32
     reward: np.ndarray  # [N] float32, up to the seat's next decision, in the policy's value unit
     seat: np.ndarray  # [N] int64
-    place: np.ndarray  # [N] int64, in its trajectory
+    place: np.ndarray  # [N] int64, the row's index in its trajectory
     terminal: np.ndarray  # [N] bool, the seat's last decision in an episode that really ended
     bootstrap: np.ndarray  # [N] bool, only there as the next observation of the row before
     burn_in: np.ndarray  # [N] bool, only there as an earlier frame of the rows after
@@ -30,33 +30,33 @@ class Trajectories(NamedTuple):
 
     @property
     def trainable(self) -> np.ndarray:
-        """The rows that are whole transitions, each of which comes once: [N] bool."""
+        """The mask of the rows that are complete transitions, each delivered once: [N] bool."""
         return ~(self.bootstrap | self.burn_in)
 
     def stacked(self, frames: int) -> np.ndarray:
-        """Each row's observation behind its earlier ones, as its policy saw it: [N, frames * D]."""
+        """Return each row's frames, oldest first, as its policy saw them: [N, frames * D]."""
         if frames == 1:
             return self.observation
         back = np.minimum(np.arange(frames)[::-1], self.place[:, None])
         return self.observation[np.arange(len(back))[:, None] - back].reshape(len(back), -1)
 
     def take(self, rows: np.ndarray) -> Self:
-        """Some of the rows."""
+        """Return a copy of the rows at these indices."""
         extras = {name: column[rows] for name, column in self.extras.items()}
         columns: list[Any] = [*(np.take(column, rows, axis=0) for column in self[:-1]), extras]
         return type(self)(*columns)
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        """The rows of all the parts."""
+        """Concatenate several `Trajectories` into one."""
         extras = {name: np.concatenate([p.extras[name] for p in parts]) for name in parts[0].extras}
         return cls._make([*map(np.concatenate, zip(*(p[:-1] for p in parts), strict=True)), extras])
 
 
 class Experience(NamedTuple):
-    """Trajectories of one group of seats."""
+    """The trajectories that one group of seats sends to its learner."""
 
     group: int
     held_out: bool
-    """Whether their games are for validation, and must not be trained on."""
+    """Whether these games are for validation, and must not be trained on."""
     rows: Trajectories

@@ -7,7 +7,7 @@ from typing import Any, get_args
 import numpy as np
 
 from gymleague.errors import InputError, unknown
-from gymleague.league.matchmaking import Outlook, odds
+from gymleague.league.matchmaking import LeagueView, odds
 from gymleague.league.members import Kind, Member
 from gymleague.league.pfsp import WEIGHTINGS, Weighting
 from gymleague.league.roles import Matchmaking, Preset, Role, preset_roles
@@ -53,14 +53,14 @@ class LeagueManager:
         self.learners = list(range(len(self.members)))
         self.payoffs = PayoffTable(sides)
         self.players: dict[int, Any] = {}
-        """The players given to `add`, by id."""
+        """The player objects that were given to `add`, by member id."""
         self.equilibrium: list[dict[int, float]] = [{} for _ in range(sides)]
-        """For a learner on each side, the solved mixture of its opponents."""
+        """For each side, the equilibrium weight of each opponent that a learner there can meet."""
         self.fade = fade
         self.rng = np.random.default_rng(seed)
 
     def add(self, name: str, player: Any = None, kind: Kind = "guest") -> int:
-        """Let a frozen player join, and return its id. Games under way keep their opponents."""
+        """Add a frozen player and return its id. Games under way keep their opponents."""
         if any(member.name == name for member in self.members):
             raise InputError(f"the league already has a player named {name!r}; use another name")
         self.members.append(Member(name, kind))
@@ -68,7 +68,7 @@ class LeagueManager:
         return len(self.members) - 1
 
     def snapshot(self, learner: int, moves: int) -> int:
-        """Enter a frozen copy of a learner, and return its id. The caller keeps its weights."""
+        """Register a snapshot of a learner and return its id. The caller stores its weights."""
         parent = self.members[learner]
         name = f"{parent.name}-{len(self.ids('snapshot')) + 1:04d}"
         self.members.append(Member(name, "snapshot", parent.role, learner, moves))
@@ -76,41 +76,41 @@ class LeagueManager:
         return len(self.members) - 1
 
     def ids(self, *kinds: Kind) -> list[int]:
-        """The members of these kinds, oldest first."""
+        """Return the ids of the members of these kinds, oldest first."""
         return [index for index, member in enumerate(self.members) if member.kind in kinds]
 
     def role_of(self, member: int) -> Role:
-        """The role of a learner, or of the learner that a snapshot was taken of."""
+        """Return the role of a learner, or of the learner that a snapshot was taken of."""
         return self.roles[self.members[member].role or ""]
 
     def win_rates(self, learner: int = 0) -> dict[str, float]:
-        """A learner's win rate against each frozen player, by name; 0.5 when unplayed."""
-        rates = self._outlook(learner, 0).win_rates
+        """Return a learner's win rate against each frozen player, by name; 0.5 when unplayed."""
+        rates = self._view(learner, 0).win_rates
         return {self.members[i].name: float(rates[i]) for i in self.ids("snapshot", "guest")}
 
     def odds(self, learner: int = 0, side: int = 0) -> np.ndarray:
-        """The probability that a learner on a side meets each member: [members] float64."""
-        return odds(self.role_of(learner).opponents, self._outlook(learner, side))
+        """Return the probability that a learner on `side` meets each member: [members] float64."""
+        return odds(self.role_of(learner).opponents, self._view(learner, side))
 
     def lineup(
         self, learner: int, side: int, most: int, draw: float
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Ids and probabilities of a few opponents: learners, and at `most` so many frozen ones.
+        """Return the ids and probabilities of a few opponents, of which at most `most` are frozen.
 
         Few opponents at a time keep inference batches large. Over many lineups, each with its own
         `draw` in [0, 1), each opponent is met as often as `odds` says.
         """
-        chances = self.odds(learner, side)
-        frozen = chances[len(self.learners) :]
+        probabilities = self.odds(learner, side)
+        frozen = probabilities[len(self.learners) :]
         if np.count_nonzero(frozen) > most:
             total = np.cumsum(frozen)
             marks = (draw + np.arange(most)) / most * total[-1]
             picks = np.searchsorted(total, marks, side="right")
             frozen[:] = np.bincount(picks, minlength=len(frozen)) * total[-1] / most
-        return np.flatnonzero(chances), chances[chances > 0]
+        return np.flatnonzero(probabilities), probabilities[probabilities > 0]
 
     def record(self, player: int, opponent: int, side: np.ndarray, returns: np.ndarray) -> None:
-        """Enter N games: the player's `side` in each ([N]), and all sides' `returns` ([N, S])."""
+        """Record N games: the player's `side` in each ([N]), and all sides' `returns` ([N, S])."""
         learning = min(player, opponent) < len(self.learners)
         if player != opponent or not learning:
             self.payoffs.record(player, opponent, side, returns, self.fade if learning else 1.0)
@@ -119,9 +119,9 @@ class LeagueManager:
         """Count a phase for every learner, and return those that are due for a snapshot."""
         due = []
         for learner in self.learners:
-            role, outlook = self.role_of(learner), self._outlook(learner, 0)
-            targets = outlook.live_mains if role.targets == "mains" else outlook.frozen
-            winning = targets.any() and outlook.win_rates[targets].min() > role.snapshot_above
+            role, view = self.role_of(learner), self._view(learner, 0)
+            targets = view.live_mains if role.targets == "mains" else view.frozen
+            winning = targets.any() and view.win_rates[targets].min() > role.snapshot_above
             self.members[learner].phases += 1
             if winning or self.members[learner].phases >= role.patience:
                 due.append(learner)
@@ -134,7 +134,7 @@ class LeagueManager:
         return reset
 
     def state(self) -> dict[str, Any]:
-        """All that `from_state` needs, but for the players given to `add`."""
+        """Return the checkpoint state. It leaves out the player objects given to `add`."""
         return {
             "roles": [role.model_dump() for role in self.roles.values()],
             "members": [asdict(member) for member in self.members],
@@ -146,7 +146,7 @@ class LeagueManager:
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any]) -> "LeagueManager":
-        """The league that gave this `state`."""
+        """Rebuild a league from what `state` returned."""
         roles = [Role(**role) for role in state["roles"]]
         league = cls(roles, sides=len(state["equilibrium"]), fade=state["fade"])
         league.members = [Member(**member) for member in state["members"]]
@@ -155,11 +155,11 @@ class LeagueManager:
         league.rng.bit_generator.state = state["rng"]
         return league
 
-    def _outlook(self, learner: int, side: int) -> Outlook:
+    def _view(self, learner: int, side: int) -> LeagueView:
         members, mains = self.members, {name for name, role in self.roles.items() if role.main}
         equilibrium = np.zeros(len(members))
         equilibrium[list(self.equilibrium[side])] = list(self.equilibrium[side].values())
-        return Outlook(
+        return LeagueView(
             learner=learner,
             win_rates=self.payoffs.between([learner], range(len(members))).over_sides().win_rate[0],
             frozen=np.array([member.kind in ("snapshot", "guest") for member in members]),

@@ -12,8 +12,8 @@ FORGOTTEN_BELOW = 0.7
 
 
 @dataclass(frozen=True)
-class Outlook:
-    """A league of M members, as one learner sees it."""
+class LeagueView:
+    """The facts about a league of M members that matchmaking needs for one learner."""
 
     learner: int
     win_rates: np.ndarray  # [M] float64
@@ -27,63 +27,63 @@ class Outlook:
         return self.main & ~self.frozen
 
 
-def odds(rules: list[Matchmaking], outlook: Outlook) -> np.ndarray:
-    """The probability of meeting each member under a role's rules: [M] float64."""
-    total = np.sum([rule.share * _POOLS[rule.pool](rule, outlook) for rule in rules], axis=0)
+def odds(rules: list[Matchmaking], view: LeagueView) -> np.ndarray:
+    """Return the probability of meeting each member under a role's rules: [M] float64."""
+    total = np.sum([rule.share * _POOLS[rule.pool](rule, view) for rule in rules], axis=0)
     return total / total.sum()
 
 
-def _itself(_: Matchmaking, outlook: Outlook) -> np.ndarray:
-    return _only(outlook.learner, outlook)
+def _itself(_: Matchmaking, view: LeagueView) -> np.ndarray:
+    return _only(view.learner, view)
 
 
-def _snapshots(rule: Matchmaking, outlook: Outlook) -> np.ndarray:
-    return _weigh(outlook.frozen, rule, outlook)
+def _snapshots(rule: Matchmaking, view: LeagueView) -> np.ndarray:
+    return _weigh(view.frozen, rule, view)
 
 
-def _guests(rule: Matchmaking, outlook: Outlook) -> np.ndarray:
-    return _weigh(outlook.frozen & (outlook.parents < 0), rule, outlook)
+def _guests(rule: Matchmaking, view: LeagueView) -> np.ndarray:
+    return _weigh(view.frozen & (view.parents < 0), rule, view)
 
 
-def _main(rule: Matchmaking, outlook: Outlook) -> np.ndarray:
-    """A live main; while that one is far too strong, its snapshots."""
+def _main(rule: Matchmaking, view: LeagueView) -> np.ndarray:
+    """Pick a main learner, or its snapshots if the win rate against it is at most `threshold`."""
     choices = []
-    for main in np.flatnonzero(outlook.live_mains).tolist():
-        past = outlook.parents == main
-        outmatched = outlook.win_rates[main] <= rule.threshold and past.any()
-        choices.append(_weigh(past, rule, outlook) if outmatched else _only(main, outlook))
+    for main in np.flatnonzero(view.live_mains).tolist():
+        past = view.parents == main
+        outmatched = view.win_rates[main] <= rule.threshold and past.any()
+        choices.append(_weigh(past, rule, view) if outmatched else _only(main, view))
     return np.mean(choices, axis=0)
 
 
-def _weaknesses(rule: Matchmaking, outlook: Outlook) -> np.ndarray:
-    """Exploiters that win, else past mains that have been forgotten, else a live main."""
-    snapshots = outlook.parents >= 0
-    exploiters = snapshots & ~outlook.main & (outlook.win_rates < rule.threshold)
-    forgotten = snapshots & outlook.main & (outlook.win_rates < FORGOTTEN_BELOW)
+def _weaknesses(rule: Matchmaking, view: LeagueView) -> np.ndarray:
+    """Pick exploiters that win, else main snapshots no longer beaten, else a main learner."""
+    snapshots = view.parents >= 0
+    exploiters = snapshots & ~view.main & (view.win_rates < rule.threshold)
+    forgotten = snapshots & view.main & (view.win_rates < FORGOTTEN_BELOW)
     for pool in (exploiters, forgotten):
         if pool.any():
-            return _weigh(pool, rule, outlook)
-    return outlook.live_mains / outlook.live_mains.sum()
+            return _weigh(pool, rule, view)
+    return view.live_mains / view.live_mains.sum()
 
 
-def _equilibrium(rule: Matchmaking, outlook: Outlook) -> np.ndarray:
-    return outlook.equilibrium if outlook.equilibrium.any() else _snapshots(rule, outlook)
+def _equilibrium(rule: Matchmaking, view: LeagueView) -> np.ndarray:
+    return view.equilibrium if view.equilibrium.any() else _snapshots(rule, view)
 
 
-def _weigh(pool: np.ndarray, rule: Matchmaking, outlook: Outlook) -> np.ndarray:
-    """PFSP over a pool. With nobody in it yet, the learner plays itself."""
+def _weigh(pool: np.ndarray, rule: Matchmaking, view: LeagueView) -> np.ndarray:
+    """Return PFSP probabilities over a pool. If the pool is empty, the learner plays itself."""
     if not pool.any():
-        return _only(outlook.learner, outlook)
-    rates, result = outlook.win_rates[pool], np.zeros(len(pool))
+        return _only(view.learner, view)
+    rates, result = view.win_rates[pool], np.zeros(len(pool))
     result[pool] = uniform(rates) if rule.weighting == "uniform" else pfsp(rates, rule.weighting)
     return result
 
 
-def _only(member: int, outlook: Outlook) -> np.ndarray:
-    return (np.arange(len(outlook.frozen)) == member).astype(np.float64)
+def _only(member: int, view: LeagueView) -> np.ndarray:
+    return (np.arange(len(view.frozen)) == member).astype(np.float64)
 
 
-_POOLS: dict[OpponentPool, Callable[[Matchmaking, Outlook], np.ndarray]] = {
+_POOLS: dict[OpponentPool, Callable[[Matchmaking, LeagueView], np.ndarray]] = {
     "self": _itself,
     "snapshots": _snapshots,
     "guests": _guests,

@@ -1,4 +1,4 @@
-"""Who is in a league."""
+"""The record of one member of a league."""
 
 from dataclasses import dataclass
 from typing import Literal

@@ -1,4 +1,4 @@
-"""Prioritised fictitious self-play: whom to meet, from how often each opponent is beaten."""
+"""Prioritised fictitious self-play: opponent probabilities from the win rates against them."""
 
 from collections.abc import Callable
 from typing import Literal
@@ -17,7 +17,7 @@ WEIGHTINGS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 
 
 def pfsp(win_rates: ArrayLike, weighting: str = "squared") -> np.ndarray:
-    """The probability of meeting each opponent, from the player's win rate against it."""
+    """Return the probability of meeting each opponent, from the player's win rate against it."""
     if weighting not in WEIGHTINGS:
         raise KeyError(f"unknown weighting {weighting!r}; choose from {', '.join(WEIGHTINGS)}")
     rates = _checked(win_rates)
@@ -26,7 +26,7 @@ def pfsp(win_rates: ArrayLike, weighting: str = "squared") -> np.ndarray:
 
 
 def uniform(win_rates: ArrayLike) -> np.ndarray:
-    """The same probability for each opponent."""
+    """Return an equal probability for each opponent, whatever the win rates."""
     rates = _checked(win_rates)
     return np.full(len(rates), 1 / len(rates))
 

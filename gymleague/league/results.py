@@ -1,4 +1,4 @@
-"""Training games that have ended, on their way to the payoff table."""
+"""The results of finished training games, before they are entered in the payoff table."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Self
@@ -16,21 +16,21 @@ class GameResults(NamedTuple):
 
     @classmethod
     def joined(cls, parts: Sequence[Self], sides: int = 1) -> Self:
-        """The games of all the parts."""
+        """Concatenate several `GameResults` into one. `sides` sets the shape if there are none."""
         if not parts:
             return cls.from_table(np.zeros((0, 3 + sides)))
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     @classmethod
     def from_table(cls, table: np.ndarray) -> Self:
-        """The inverse of `table`."""
+        """Rebuild the results from the array that `table` returned."""
         learner, opponent, side = table[:, :3].astype(np.int64).T
         return cls(learner, opponent, side, table[:, 3:])
 
     def table(self) -> np.ndarray:
-        """The columns side by side, as a checkpoint holds them: [N, 3 + S] float64."""
+        """Return the columns as one array, as a checkpoint stores them: [N, 3 + S] float64."""
         return np.column_stack(self)
 
     def take(self, rows: np.ndarray) -> Self:
-        """Some of the games."""
+        """Return the results of the games that `rows` selects."""
         return type(self)(*(column[rows] for column in self))

@@ -12,38 +12,38 @@ OpponentPool = Literal["self", "snapshots", "guests", "main", "weaknesses", "equ
 
 
 class Matchmaking(Settings):
-    """Where a share of a learner's opponents comes from."""
+    """One matchmaking rule: a pool of opponents, and the share of a learner's games against it."""
 
-    pool: OpponentPool = Field(description="Whom to meet.")
-    share: float = Field(default=1, gt=0, description="The weight of this rule among the role's.")
+    pool: OpponentPool = Field(description="The set of members that opponents are drawn from.")
+    share: float = Field(default=1, gt=0, description="This rule's weight among the role's rules.")
     weighting: Weighting | Literal["uniform"] = Field(
         default="squared", description="How PFSP weighs the frozen players of the pool."
     )
     threshold: float = Field(
-        default=0.3, ge=0, le=1, description="The win rate that counts as being outmatched."
+        default=0.3, ge=0, le=1, description="The win rate below which an opponent is too strong."
     )
 
 
 class Role(Settings):
-    """How some learners are matched, snapshotted and reset."""
+    """The rules by which a kind of learner gets opponents, takes snapshots and is reset."""
 
-    name: str = Field(pattern=r"^[a-z][a-z_-]{0,39}$", description="Starts its snapshots' names.")
-    opponents: list[Matchmaking] = Field(min_length=1, description="Its matchmaking rules.")
-    main: bool = Field(default=True, description="False for an exploiter.")
+    name: str = Field(pattern=r"^[a-z][a-z_-]{0,39}$", description="The prefix of members' names.")
+    opponents: list[Matchmaking] = Field(min_length=1, description="The role's matchmaking rules.")
+    main: bool = Field(default=True, description="True for a main learner, false for an exploiter.")
     learners: int = Field(default=1, ge=1, le=16, description="How many learners have the role.")
-    games: float = Field(default=1, gt=0, description="Each one's weight in sharing out games.")
+    games: float = Field(default=1, gt=0, description="Each learner's relative share of the games.")
     targets: Literal["snapshots", "mains"] = Field(
-        default="snapshots", description="Whom it must beat for an early snapshot."
+        default="snapshots", description="The opponents to beat for an early snapshot."
     )
     snapshot_above: float = Field(
-        default=0.7, ge=0, le=1, description="The lowest win rate that earns an early snapshot."
+        default=0.7, ge=0, le=1, description="The win rate over all targets for an early snapshot."
     )
-    patience: int = Field(default=1, ge=1, description="Phases until a snapshot in any case.")
-    reset: float = Field(default=0, ge=0, le=1, description="The chance of a reset after one.")
+    patience: int = Field(default=1, ge=1, description="The most phases between two snapshots.")
+    reset: float = Field(default=0, ge=0, le=1, description="The reset probability per snapshot.")
 
 
 def preset_roles(preset: Preset, weighting: Weighting = "squared") -> list[Role]:
-    """The roles of a preset. `weighting` is the main learner's, against snapshots."""
+    """Return a preset's roles. `weighting` is the main learner's PFSP weighting over snapshots."""
     itself, past = Matchmaking(pool="self"), Matchmaking(pool="snapshots", weighting=weighting)
     if preset == "alphastar":
         return _three_roles(weighting)
@@ -57,7 +57,7 @@ def preset_roles(preset: Preset, weighting: Weighting = "squared") -> list[Role]
 
 
 def _three_roles(weighting: Weighting) -> list[Role]:
-    """The league of Vinyals et al. 2019."""
+    """Return the AlphaStar league's roles (Vinyals et al. 2019): a main and two exploiters."""
     main = [
         Matchmaking(pool="snapshots", share=0.5, weighting=weighting),
         Matchmaking(pool="main", share=0.35, weighting="variance", threshold=0.3),

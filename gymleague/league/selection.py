@@ -1,4 +1,4 @@
-"""Which snapshots the evidence supports, and which games would add most to the evidence."""
+"""Chooses the snapshots to deliver from evaluation results, and the games to evaluate next."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -20,8 +20,8 @@ WARM_UP_SHARE = 0.25
 
 
 def time_average(league: LeagueManager, snapshots: list[int]) -> MetaStrategy:
-    """Those after a run's warm-up, each weighted by the moves that it stands for and by how late it
-    is. The average of self-play nears an equilibrium, so it needs no evaluation."""
+    """Return the mixture of the snapshots after warm-up, each weighted by its moves and by how late
+    it is. The time average of self-play approaches an equilibrium, so it needs no evaluation."""
     moves = np.array([league.members[id].moves for id in snapshots], np.float64)
     ages, alike = np.unique(moves, return_inverse=True)
     counted = ages > WARM_UP_SHARE * ages.max(initial=0)
@@ -32,7 +32,7 @@ def time_average(league: LeagueManager, snapshots: list[int]) -> MetaStrategy:
 
 @dataclass(frozen=True)
 class Fixtures:
-    """F pairings to play. A pairing's n-th game ever has the n-th seed, so all share their luck."""
+    """F pairings to evaluate. The n-th game of every pairing has the same seed, to cut variance."""
 
     player: np.ndarray  # [F] int64
     opponent: np.ndarray  # [F] int64
@@ -46,9 +46,9 @@ class Fixtures:
 
 
 class SnapshotSelection:
-    """K frozen contenders of a league, and their results against one another.
+    """Solves the meta-game of K frozen contenders from their results against one another.
 
-    "nash" solves a two-sided game side by side, and others as one symmetric game. "returns" ranks
+    "nash" solves a two-sided game for each side, and others as one symmetric game. "returns" ranks
     by mean return, for games with one side or in which sides need not oppose each other. Under
     "average" no choice rests on the results, which are kept as under "returns".
     """
@@ -64,29 +64,29 @@ class SnapshotSelection:
         self._judged = self._needed_entries()  # [K, K, S] bool
 
     def mixtures(self, to_deliver: bool = False) -> np.ndarray:
-        """The solved mixture of each side: [S, K].
+        """Return each side's equilibrium weights over the contenders: [S, K].
 
-        One `to_deliver` gives guests no weight, and takes a standard error off each contender's
-        results, lest it lean on those that were lucky in a few games.
+        With `to_deliver`, guests get no weight, and a standard error is subtracted from each
+        contender's results, so that the mixture does not favour those that were lucky.
         """
         allowed = np.flatnonzero(self._own if to_deliver else np.ones_like(self._own))
         weights = np.zeros((self._sides, len(self.contenders)))
         if self._solver == "returns":
             weights[:, self._champion(certainty=0.5)] = 1
         elif self._solver == "alpharank":
-            edges = self._edges()[0][np.ix_(allowed, allowed)]
+            edges = self._advantages()[0][np.ix_(allowed, allowed)]
             weights[:, allowed] = alpha_rank(edges / (np.abs(edges).max() or 1))
         elif self._sides == 2:
-            payoffs = self._table.mean_return - to_deliver * _doubt(self._table)
+            payoffs = self._table.mean_return - to_deliver * _median_error(self._table)
             for side in range(2):
                 weights[side, allowed] = solve_zero_sum(payoffs[allowed, :, side])[0]
         else:
-            weights[:, allowed] = solve_zero_sum(self._edges()[0][allowed])[0]
+            weights[:, allowed] = solve_zero_sum(self._advantages()[0][allowed])[0]
         weights[weights < SMALLEST_WEIGHT] = 0
         return weights / weights.sum(axis=1, keepdims=True)
 
     def strategy(self, certainty: float) -> MetaStrategy:
-        """The newest snapshot that none beats by `certainty` standard errors, else the mixture."""
+        """Return the newest snapshot unbeaten by `certainty` standard errors, else the mixture."""
         champion = None if self._solver == "returns" else self._champion(certainty)
         if champion is not None:
             return [(1.0, [int(self.contenders[champion])] * self._sides)]
@@ -98,7 +98,7 @@ class SnapshotSelection:
         return list(zip(np.diff(edges).tolist(), members, strict=True))
 
     def strongest(self, most: int) -> list[int]:
-        """At `most` so many: guests, the newest, the mixtures' members, then the best."""
+        """Return up to `most` contenders to keep: guests, the newest, mixture members, the best."""
         mixtures = self.mixtures()
         protected = ~self._own
         protected[-1] = True
@@ -106,20 +106,20 @@ class SnapshotSelection:
         return sorted(self.contenders[order[-max(most, protected.sum()) :]].tolist())
 
     def least_games(self) -> int:
-        """The games that would give every pairing its first results."""
+        """Return the number of games needed to give every unplayed pairing its first results."""
         return FEWEST_GAMES * int((self._judged & (self._table.games == 0)).sum())
 
     def fixtures(self, games: int, most_per_pairing: float) -> Fixtures:
-        """Share out about so many games, to where they bear most on the solution."""
+        """Allocate about `games` evaluation games to the pairings that most affect the solution."""
         played = self._table.games[self._judged]
-        interest = self._interest()[self._judged]
+        importance = self._importance()[self._judged]
 
         def additions(level: float) -> np.ndarray:
-            wanted = np.clip(level * interest, FEWEST_GAMES, most_per_pairing) - played
+            wanted = np.clip(level * importance, FEWEST_GAMES, most_per_pairing) - played
             # A few large additions make better batches than many small ones.
             return np.where(wanted >= played / 4, wanted, 0).astype(np.int64)
 
-        low, high = 0.0, 2 * (games + played.max()) / interest.max()
+        low, high = 0.0, 2 * (games + played.max()) / importance.max()
         for _ in range(24):
             middle = (low + high) / 2
             low, high = (middle, high) if additions(middle).sum() <= games else (low, middle)
@@ -136,8 +136,8 @@ class SnapshotSelection:
             needed[..., 1] = False  # The same games, seen from the other side.
         return needed
 
-    def _interest(self) -> np.ndarray:
-        """How much each entry bears on the solution: [K, K, S]."""
+    def _importance(self) -> np.ndarray:
+        """Return a weight for how much each payoff entry can affect the solution: [K, K, S]."""
         count = len(self.contenders)
         mixtures = self.mixtures()
         # A contender that nearly earns a place could change the solution; a weak one could not.
@@ -147,18 +147,18 @@ class SnapshotSelection:
         near[new] = 1
         weights = mixtures + (new + 0.25) / count
         rows, columns = weights[0, :, None], weights[-1, None, :]
-        interest = rows * near[None, :] + columns * near[:, None]
-        return np.broadcast_to(interest[..., None], self._judged.shape)
+        importance = rows * near[None, :] + columns * near[:, None]
+        return np.broadcast_to(importance[..., None], self._judged.shape)
 
     def _standing(self, mixtures: np.ndarray) -> np.ndarray:
-        """How near each contender comes to the solution's own result, on its better side: [K]."""
+        """Return each contender's payoff against the equilibrium, on its better side: [K]."""
         if self._solver == "returns" or self._sides != 2:
-            return self._edges()[0] @ mixtures[0]
+            return self._advantages()[0] @ mixtures[0]
         against = np.einsum("ijs,sj->si", self._table.mean_return, mixtures[::-1])
         return (against - against.max(axis=1, keepdims=True)).max(axis=0)
 
-    def _edges(self) -> tuple[np.ndarray, np.ndarray]:
-        """How much better each row is than each column, and the standard error of that: [K, K]."""
+    def _advantages(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return each row's advantage over each column, and its standard error: both [K, K]."""
         table = self._table
         mean, variance = table.mean_return.mean(axis=2), _variance(table).mean(axis=2) / self._sides
         if self._solver != "returns":
@@ -172,7 +172,7 @@ class SnapshotSelection:
         return mean[:, None] - mean, np.sqrt(variance[:, None] + variance)
 
     def _champion(self, certainty: float) -> int | None:
-        edges, errors = self._edges()
+        edges, errors = self._advantages()
         rounding = 1e-9 * np.abs(self._table.mean_return).max()
         beaten = (edges > certainty * errors + rounding)[self._own].any(axis=0)
         if self._sides == 2 and self._solver != "returns":
@@ -183,8 +183,8 @@ class SnapshotSelection:
         return int(unbeaten[-1]) if len(unbeaten) else None
 
 
-def _doubt(table: Payoffs) -> np.ndarray:
-    """Each contender's typical standard error, [K, 1, S]; 0 where repeated games all end alike."""
+def _median_error(table: Payoffs) -> np.ndarray:
+    """Return each contender's median standard error, [K, 1, S], or 0 if results never vary."""
     played = table.games > 0
     noise = table.mean_return_variance[played] > 1e-9 * table.mean_return[played] ** 2
     errors = np.sqrt(np.where(played & noise.any(), _variance(table), 0))
@@ -192,6 +192,6 @@ def _doubt(table: Payoffs) -> np.ndarray:
 
 
 def _variance(table: Payoffs) -> np.ndarray:
-    """The variance of each mean, which a short streak of equal results does not bring to zero."""
+    """Return the variance of each mean return, kept above zero where few games all ended alike."""
     usual = table.squared_returns.sum() / max(table.games.sum(), 1)
     return table.mean_return_variance + usual / np.maximum(table.games, 1) ** 2

@@ -1,4 +1,4 @@
-"""Tensors as NumPy arrays, which is how they are saved and sent."""
+"""Conversion between tensors and NumPy arrays, the form in which weights are saved and sent."""
 
 from collections.abc import Mapping
 
@@ -7,10 +7,10 @@ import torch
 
 
 def as_arrays(tensors: Mapping[str, torch.Tensor]) -> dict[str, np.ndarray]:
-    """Copies of tensors, fit to be saved."""
+    """Return a NumPy copy of each tensor, for saving."""
     return {name: tensor.numpy(force=True).copy() for name, tensor in tensors.items()}
 
 
 def as_tensors(arrays: Mapping[str, np.ndarray]) -> dict[str, torch.Tensor]:
-    """Copies of saved arrays, fit to be loaded."""
+    """Return a tensor copy of each saved array, for loading."""
     return {name: torch.tensor(array) for name, array in arrays.items()}

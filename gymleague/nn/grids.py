@@ -1,4 +1,4 @@
-"""Convolutions over the grids in a row, whose other values pass by."""
+"""Convolutions over the grids in an observation. Its other values are passed through unchanged."""
 
 import math
 from collections.abc import Sequence
@@ -13,23 +13,23 @@ from gymleague.observation.grids import Grid
 LARGEST_IMAGE_SIDE = 96
 FEW_CHANNELS = 16
 MOST_PLACES = 81
-"""On a grid with more places for a filter, it moves two cells at a time."""
+"""The most filter positions on a small grid at stride 1. A larger grid uses stride 2."""
 
 
 def image_stride(height: int, width: int) -> int:
-    """The built-in networks read one pixel in so many along each side of an image."""
+    """Return the stride at which the built-in networks subsample an image of this size."""
     return math.ceil(max(height, width) / LARGEST_IMAGE_SIDE)
 
 
 def planes_shape(grid: Grid, frames: int) -> tuple[int, int, int]:
-    """(H, W, C) of what `planes_of` gives."""
+    """Return a grid's (H, W, C) after subsampling, with its frames stacked as channels."""
     stride = _stride(grid)
     sides = math.ceil(grid.height / stride), math.ceil(grid.width / stride)
     return *sides, frames * grid.stack * grid.channels
 
 
 def planes_of(grid: Grid, rows: torch.Tensor) -> torch.Tensor:
-    """A view of a grid in `rows` ([N, frames, D]): [N, H, W, frames, stack, C]."""
+    """Return a view of a grid within `rows` ([N, frames, D]): [N, H, W, frames, stack, C]."""
     run, sides, step = rows[:, :, grid.start : grid.stop], (grid.height, grid.width), _stride(grid)
     if grid.channels_first:
         planes = run.unflatten(2, (grid.stack, grid.channels, *sides)).permute(0, 4, 5, 1, 2, 3)
@@ -39,9 +39,9 @@ def planes_of(grid: Grid, rows: torch.Tensor) -> torch.Tensor:
 
 
 def grid_gain(grid: Grid, samples: np.ndarray) -> np.ndarray:
-    """What brings the grid's run of `samples` ([N, D]) within 1: alike in all cells of a channel.
+    """Return the gains, one per channel, that scale a grid's values in `samples` into [-1, 1].
 
-    An image's colours keep their proportions, since random play may not show one at its brightest.
+    An image's channels share one gain, since random play may not show a colour at its brightest.
     """
     run = samples[:, grid.start : grid.stop]
     largest = np.maximum(run.max(axis=0), -run.min(axis=0).astype(np.float64))
@@ -54,7 +54,7 @@ def grid_gain(grid: Grid, samples: np.ndarray) -> np.ndarray:
 
 
 class GridFront(nn.Module):
-    """From grids of `shapes` (H, W, C), flat and end to end, then `others` values, to features."""
+    """Convolves flattened grids of `shapes` (H, W, C), and appends the `others` values."""
 
     def __init__(self, shapes: Sequence[tuple[int, int, int]], images: Sequence[bool], others: int):
         super().__init__()
@@ -75,7 +75,7 @@ class GridFront(nn.Module):
 
 
 def small_grid_layer(shape: tuple[int, ...]) -> tuple[int, tuple[int, int], int, int]:
-    """For a grid of `shape` (C, H, W): the filters, their size, their stride, and their places."""
+    """Return the filter count, kernel size, stride and output positions for a grid (C, H, W)."""
     channels, height, width = shape
     stride = 1 if (height - 2) * (width - 2) <= MOST_PLACES else 2
     # With a stride of 2, an even side needs a filter of 4 for its last cell to be seen.
@@ -85,7 +85,7 @@ def small_grid_layer(shape: tuple[int, ...]) -> tuple[int, tuple[int, int], int,
 
 
 class _ImageTower(nn.Module):
-    """From flat images, [N, H * W * C], to [N, features]."""
+    """Convolutions from flattened images, [N, H * W * C], to [N, features]."""
 
     def __init__(self, shape: tuple[int, int, int]) -> None:
         super().__init__()
@@ -97,7 +97,7 @@ class _ImageTower(nn.Module):
 
 
 class _SmallConvolution(nn.Conv2d):
-    """One rectified layer, from flat grids, [N, H * W * C], to [N, places * filters]."""
+    """One convolution with ReLU, from flattened grids, [N, H * W * C], to [N, places * filters]."""
 
     patches: torch.Tensor  # [places * C * filter's cells] int64, the inputs under each filter
 

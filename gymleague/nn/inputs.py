@@ -1,4 +1,4 @@
-"""From raw observations to a network's inputs."""
+"""Scaling, frame stacking and seat encoding, which turn raw observations into network inputs."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -12,11 +12,11 @@ from gymleague.nn.grids import GridFront, grid_gain, image_stride, planes_of, pl
 from gymleague.nn.torsos import convolutions
 
 ModuleFactory = Callable[[tuple[int, ...], int], nn.Module]
-"""Makes a user's own module from the shape of one input and the number of actions."""
+"""A function that builds a user's module from the shape of one input and the number of actions."""
 
 
 class ScaledInputs(nn.Module):
-    """The base of a network for one group of seats: it scales what they see, and says who sees it.
+    """The base class of a group's network: it scales observations and appends a code for the seat.
 
     Inputs are [N, features], or [N, channels, H, W] for images (and, for a user's `own` module, for
     any observation with three axes). Stacked frames and the seat are further features or channels.
@@ -24,10 +24,10 @@ class ScaledInputs(nn.Module):
     """
 
     shift: torch.Tensor  # [D] float32, or [1] for an image
-    gain: torch.Tensor  # the same
+    gain: torch.Tensor  # float32, shaped as `shift`
     seat_code: torch.Tensor  # [P, code] float32
     observed: np.ndarray | None = None  # as `Policy.observed`, for an image that is subsampled
-    others: torch.Tensor  # [O] int64, with `grids`: the places in a row that are in none
+    others: torch.Tensor  # [O] int64, with `grids`: the indices of the values outside every grid
 
     def __init__(
         self, spec: GameSpec, group: int, frames: int, own: bool = False, grids: bool = False
@@ -63,7 +63,7 @@ class ScaledInputs(nn.Module):
         self.register_load_state_dict_post_hook(_note_scaling)
 
     def new_front(self) -> tuple[list[nn.Module], int]:
-        """New layers from `inputs` to flat features, and how many of those there are."""
+        """Return new layers that turn `inputs` into flat features, and the number of features."""
         if self.grids:
             shapes = [planes_shape(grid, self.frames) for grid in self.grids]
             others = self.input_shape[0] - sum(map(math.prod, shapes))
@@ -84,16 +84,16 @@ class ScaledInputs(nn.Module):
             samples = samples[:, places]
             values = samples.astype(np.float64)
             flags = np.isin(samples, (-1, 0, 1)).all(axis=0)
-            mean, spread = values.mean(axis=0), values.std(axis=0)
+            mean, std = values.mean(axis=0), values.std(axis=0)
             # Random play sees little of a game: leave room for what it found nearly constant.
-            spread = np.maximum(spread, np.abs(values - mean).max(axis=0) / 4)
-            spread = np.where(spread > 1e-6 * np.abs(mean), spread, np.maximum(np.abs(mean), 1))
+            std = np.maximum(std, np.abs(values - mean).max(axis=0) / 4)
+            std = np.where(std > 1e-6 * np.abs(mean), std, np.maximum(np.abs(mean), 1))
             self.shift[places] = self.shift.new_tensor(np.where(flags, 0, mean))
-            self.gain[places] = self.gain.new_tensor(np.where(flags, 1, 1 / spread))
+            self.gain[places] = self.gain.new_tensor(np.where(flags, 1, 1 / std))
         _note_scaling(self)
 
     def inputs(self, observations: torch.Tensor, seats: torch.Tensor) -> torch.Tensor:
-        """[N, *input_shape] float32, from `observations` [N, frames * D] and `seats` [N] int64."""
+        """Return [N, *input_shape] float32 from `observations` [N, frames * D] and `seats` [N]."""
         rows = observations.shape[0]
         if self.planes:
             inputs = self._planes(observations)
@@ -135,11 +135,11 @@ class ScaledInputs(nn.Module):
         return torch.cat(parts, dim=1) if len(parts) > 1 else parts[0]
 
 
-def _seat_code(count: int, told: Sequence[int], planes: object) -> torch.Tensor:
-    """What tells each seat apart: a one-hot, or for images a single channel's brightness."""
-    if len(told) < 2:
+def _seat_code(count: int, distinct: Sequence[int], planes: object) -> torch.Tensor:
+    """Return each seat's code: a one-hot vector, or for images the value of one extra channel."""
+    if len(distinct) < 2:
         return torch.zeros(count, 0)
-    return torch.linspace(0, 1, count)[:, None] if planes else torch.eye(count)[:, list(told)]
+    return torch.linspace(0, 1, count)[:, None] if planes else torch.eye(count)[:, list(distinct)]
 
 
 def _note_scaling(network: ScaledInputs, *_: object) -> None:

@@ -21,17 +21,17 @@ OPTIMIZERS: dict[str, Callable[..., torch.optim.Optimizer]] = {
 
 
 def optimizer_for(name: OptimizerName, batch_size: int) -> Callable[..., torch.optim.Optimizer]:
-    """What makes that optimizer, such that its own work does not outweigh that of a batch."""
+    """Return the named optimizer's factory. SOAP is limited so that it costs less than a batch."""
     return partial(Soap, widest=max(2 * batch_size, 384)) if name == "soap" else OPTIMIZERS[name]
 
 
 def optimizer_state(optimizer: torch.optim.Optimizer) -> dict[str, Any]:
-    """Each parameter's moments, by its place among the parameters."""
+    """Return each parameter's optimizer state as arrays, keyed by the parameter's index."""
     moments = optimizer.state_dict()["state"]
     return {str(index): as_arrays(values) for index, values in moments.items()}
 
 
 def restore_optimizer(optimizer: torch.optim.Optimizer, state: Mapping[str, Any]) -> None:
-    """Go on from an `optimizer_state`."""
+    """Load into `optimizer` a state that `optimizer_state` returned."""
     moments = {int(index): as_tensors(values) for index, values in state.items()}
     optimizer.load_state_dict({**optimizer.state_dict(), "state": moments})

@@ -24,8 +24,8 @@ def look_up(
     features: int,
     places: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each line's pattern ([N, C * 4] int16), each cell's rectified sum ([N, C * K] float32), and
-    the total of those at each place ([N, places * K] float32). Cell c is at place c % places."""
+    """Return each line's pattern ([N, C * 4] int16), each cell's features ([N, C * K] float32) and
+    their sums by place ([N, places * K] float32), where cell c belongs to place c % places."""
     count, last = len(firsts), np.int16(len(table) // features - 1)
     lines = np.empty((len(boards), count), np.int16)
     cells = np.empty((len(boards), count // 4 * features), np.float32)
@@ -64,17 +64,17 @@ def table_gradient(
     size: int,
     lines: np.ndarray,  # [N, C * 4] int16
     cells: np.ndarray,  # [N, C * K] float32
-    of_cells: np.ndarray,  # [N, C * K] float32
-    of_totals: np.ndarray,  # [N, places * K] float32
+    cell_grads: np.ndarray,  # [N, C * K] float32
+    total_grads: np.ndarray,  # [N, places * K] float32
 ) -> np.ndarray:
-    """The gradient of the table, from those of `look_up`'s results: [size] float32."""
+    """Return the table's gradient ([size] float32), given the gradients of `look_up`'s outputs."""
     count = lines.shape[1]
     features = 4 * cells.shape[1] // count
     table, passed = np.zeros(size, np.float32), np.empty(cells.shape[1], np.float32)
     for row in range(len(lines)):
         for index in range(len(passed)):
-            passed[index] = of_cells[row, index]
-        _fold(passed, of_totals[row], True)
+            passed[index] = cell_grads[row, index]
+        _fold(passed, total_grads[row], True)
         for index in range(len(passed)):
             passed[index] *= np.float32(cells[row, index] > 0)
         for lane in range(0, features, LANES):
@@ -98,7 +98,7 @@ def _fold(cells: np.ndarray, totals: np.ndarray, backwards: bool) -> None:
 
 @intrinsic
 def _add_lanes(_: Any, target: Any, at: Any, source: Any, start: Any) -> Any:
-    """`target[at : at + LANES] += source[start : start + LANES]`, as one vector instruction."""
+    """Add `source[start : start + LANES]` to `target[at : at + LANES]` in one SIMD instruction."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         def lanes(index: int) -> Any:

@@ -13,7 +13,7 @@ from gymleague.nn.patterns import LinePatterns
 
 
 class SharedSteps:
-    """Give `change` to an optimizer beside the table's parameters, and then `attach` that."""
+    """Per-stone weights for a pattern table. Give `change` to its optimizer, then call `attach`."""
 
     def __init__(self, lines: LinePatterns) -> None:
         self._table, stones = lines.table, lines.stones()
@@ -23,16 +23,16 @@ class SharedSteps:
         self._features = lines.features
 
     def attach(self, optimizer: torch.optim.Optimizer) -> None:
-        """Take part in each of its steps."""
+        """Hook into the optimizer, so that each step adds the per-stone update to the table."""
         optimizer.register_step_pre_hook(self._gather)
-        optimizer.register_step_post_hook(self._spread)
+        optimizer.register_step_post_hook(self._scatter)
 
     def _gather(self, *_: object) -> None:
         assert self._table.grad is not None
         self.change.grad = self._sums(self._table.grad, *self._patterns_with)
 
     @torch.no_grad()
-    def _spread(self, *_: object) -> None:
+    def _scatter(self, *_: object) -> None:
         self._table.add_(self._sums(self.change.detach(), *self._stones_of))
         self.change.zero_()
 
@@ -42,7 +42,7 @@ class SharedSteps:
 
 
 def _bags(chosen: np.ndarray, device: torch.device) -> tuple[torch.Tensor, torch.Tensor]:
-    """The chosen columns of each row of a bool matrix, in one list, and where each row starts."""
+    """Return a bool matrix as `embedding_bag` inputs: the true columns, and each row's offset."""
     rows, columns = chosen.nonzero()
     starts = np.searchsorted(rows, np.arange(len(chosen)))
     return torch.tensor(columns, device=device), torch.tensor(starts, device=device)

@@ -18,19 +18,19 @@ from gymleague.observation.sensors import Sensor, leaves_of
 
 DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
 REACH = 3
-"""The cells that a line takes in on either side."""
+"""The number of cells that a line extends on either side of its centre cell."""
 LONGEST_SIDE = 26
 
 
 def is_board(shape: tuple[int, ...], samples: np.ndarray) -> bool:
-    """Whether observations ([N, D]) are two planes of stones, with at most one on a cell."""
+    """Return whether observations ([N, D]) are two planes of stones, with at most one per cell."""
     if len(shape) != 3 or shape[2] != 2 or max(shape) > LONGEST_SIDE:
         return False
     return bool(np.isin(samples, (0, 1)).all() and samples.reshape(-1, 2).sum(axis=1).max() <= 1)
 
 
 def find_board(sensor: Sensor) -> np.ndarray | None:
-    """The places in a row of the first two planes of its first board: [rows, columns, 2] int64."""
+    """Return the indices of the first board's first two planes in a row: [rows, columns, 2]."""
     start = 0
     for _, leaf in leaves_of(sensor):
         size, shape = math.prod(leaf.shape), tuple(leaf.shape)
@@ -41,15 +41,15 @@ def find_board(sensor: Sensor) -> np.ndarray | None:
 
 
 def holds_board(sensor: Sensor, samples: np.ndarray) -> bool:
-    """Whether `is_board` is true of a part of the observations ([N, D]), if not of all."""
+    """Return whether the observations ([N, D]) contain a part that `is_board` accepts."""
     places = find_board(sensor)
     return places is not None and is_board(places.shape, samples[:, places.ravel()])
 
 
 class LinePatterns(nn.Module):
-    """From boards [N, cells * 2] to each cell's features, [N, cells * features] float32, and their
-    totals at each of `places`, [N, places, features]. A place is a cell, a column, or with 0, none.
-    """
+    """Maps boards [N, cells * 2] to cell features, [N, cells * features] float32, and their sums by
+    place, [N, places, features]. A place is a cell or a column; with `places=0` there are no
+    sums."""
 
     digits: torch.Tensor  # [cells * 2, cells * 4] int16, what a stone adds to each line's number
     firsts: torch.Tensor  # [cells * 4] int16, the number of each line while it is empty
@@ -75,8 +75,8 @@ class LinePatterns(nn.Module):
         return self._by_kernel(boards)[1:]
 
     def stones(self) -> np.ndarray:
-        """What each pattern holds, by direction, place in the line and colour, with a last column
-        that is true of all: [count, 57] bool."""
+        """Return each pattern's stones by direction, offset and colour, with a last column that is
+        always true: [count, 57] bool."""
         held = np.zeros((self.count, len(DIRECTIONS), 2 * REACH + 1, 2), bool)
         for (way, *steps), span in self._ranges.items():
             digits = np.arange(len(span))[:, None] // 3 ** np.arange(len(steps)) % 3
@@ -85,12 +85,12 @@ class LinePatterns(nn.Module):
         return np.c_[held.reshape(self.count, -1), np.ones(self.count, bool)]
 
     def entries(self) -> list[tuple[Any, ...]]:
-        """What each number of the table stands for, in words that suit a board of any size."""
+        """Return a label for each table entry that is independent of the board's size."""
         lines = [(cut, line) for cut, span in self._ranges.items() for line in range(len(span))]
         return [(*line, feature) for line in lines for feature in range(self.features)]
 
     def by_tensors(self, boards: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        """The same in torch's own operations, which a GPU and an exported model can run."""
+        """Compute `forward` with torch operations only, for GPUs and exported models."""
         with torch.autocast(boards.device.type, enabled=False):
             lines = ((boards != 0).float() @ self.digits.float()).long() + self.firsts
         table = self.table.view(self.count, self.features)

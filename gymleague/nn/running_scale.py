@@ -5,16 +5,16 @@ from torch import nn
 
 
 class RunningScale(nn.Module):
-    """Its statistics are buffers, so they are saved with the weights, and move only in `update`.
+    """Standardises its input by running statistics, which are saved buffers that `update` changes.
 
-    `floor` is added to each variance, so that what hardly varies is not blown up. Each update
-    weighs at least `least_share`, so that old values fade.
+    `floor` is added to each variance, so that a nearly constant value is not amplified. Each update
+    has a weight of at least `least_share`, so that old values fade.
     """
 
     count: torch.Tensor  # [] float32, of updates
     mean: torch.Tensor  # [width] float32
-    variance: torch.Tensor  # the same
-    gain: torch.Tensor  # the same
+    variance: torch.Tensor  # [width] float32
+    gain: torch.Tensor  # [width] float32, 1 / standard deviation
 
     def __init__(self, width: int, floor: float, least_share: float = 0.0) -> None:
         super().__init__()
@@ -28,12 +28,12 @@ class RunningScale(nn.Module):
         return (values - self.mean) * self.gain
 
     def undo(self, scaled: torch.Tensor) -> torch.Tensor:
-        """The inverse of calling it."""
+        """Convert standardised values back to their original scale."""
         return scaled / self.gain + self.mean
 
     @torch.no_grad()
     def update(self, values: torch.Tensor) -> None:
-        """Take in a batch: [N, width]."""
+        """Update the running mean and variance from a batch: [N, width]."""
         self.count += 1
         share = max(1 / float(self.count), self._least_share)
         variance, mean = torch.var_mean(values, dim=0, correction=0)

@@ -1,7 +1,7 @@
-"""SOAP (Vyas et al. 2024): Adam, in the axes along which a layer's gradients vary.
+"""SOAP (Vyas et al. 2024): Adam in the eigenbasis of each layer's gradient covariance.
 
-A small network's updates cost far less than the moves that they learn from, so an optimizer that
-gets more from each batch is worth a few more matrix products.
+A small network's updates cost far less than the moves that they learn from, so a few more matrix
+products per update are affordable.
 """
 
 from collections.abc import Iterable
@@ -13,13 +13,13 @@ from torch.optim.adam import adam
 LARGEST_ROTATED_SIDE = 1024
 STATISTICS_PERIOD = 2
 SHORTEST_AXES_PERIOD = 64
-"""In steps. Finding axes costs the cube of their number, so wider layers keep theirs longer."""
+"""The fewest steps between eigendecompositions. Their cost is cubic, so wide layers take more."""
 
 
 class Soap(torch.optim.Optimizer):
-    """Rotates each weight matrix's gradient on the side of its inputs; the rest get plain Adam.
+    """One-sided SOAP: it rotates each weight matrix's gradient on the input side only.
 
-    So does a matrix with more than `widest` inputs. Rotating costs as much as that many rows do.
+    Vectors get plain Adam, as do matrices with more than `widest` inputs, where rotating is costly.
     """
 
     def __init__(
@@ -37,7 +37,7 @@ class Soap(torch.optim.Optimizer):
         for group in self.param_groups:
             parameters = [weights for weights in group["params"] if weights.grad is not None]
             states = [self.state[weights] or self._begin(weights) for weights in parameters]
-            moved, gradients = zip(*map(_in_own_axes, parameters, states), strict=True)
+            moved, gradients = zip(*map(_in_eigenbasis, parameters, states), strict=True)
             adam(
                 list(moved),
                 list(gradients),
@@ -72,13 +72,15 @@ class Soap(torch.optim.Optimizer):
         state["step"] = torch.zeros((), dtype=torch.int64)
         state["mean"], state["square"] = flat.new_zeros(flat.shape), flat.new_zeros(flat.shape)
         if flat.ndim == 2 and (side := flat.shape[1]) <= self._widest:
-            state["spread"] = flat.new_zeros(side, side)
+            state["spread"] = flat.new_zeros(side, side)  # The gradients' covariance.
             state["axes"] = torch.eye(side, device=flat.device)
         return state
 
 
-def _in_own_axes(weights: Any, state: dict[str, torch.Tensor]) -> tuple[torch.Tensor, torch.Tensor]:
-    """What Adam is to move, and its gradient: the weights, or a change to them from zero."""
+def _in_eigenbasis(
+    weights: Any, state: dict[str, torch.Tensor]
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """Return the tensor for Adam to step, and its gradient: the weights, or a zeroed update."""
     gradient = _flat(weights.grad)
     if "axes" not in state:
         shape = gradient.shape
@@ -94,16 +96,16 @@ def _in_own_axes(weights: Any, state: dict[str, torch.Tensor]) -> tuple[torch.Te
 
 
 def _renew_axes(state: dict[str, torch.Tensor]) -> None:
-    spread = state["spread"]
-    if not spread.isfinite().all():
+    covariance = state["spread"]
+    if not covariance.isfinite().all():
         return
-    # Dead units give repeated eigenvalues, on which the solver can fail; a ramp parts them.
-    ramp = torch.linspace(1e-7, 1e-6, len(spread), device=spread.device)
-    parted = spread / spread.max().clamp(1e-30) + ramp.diag()
-    exact = parted if parted.is_cuda else parted.cpu()  # Other devices lack float64.
-    axes = torch.linalg.eigh(exact.double())[1].float().to(spread.device)
-    turn = state["axes"].T @ axes
-    state["mean"], state["square"] = state["mean"] @ turn, state["square"] @ turn.square()
+    # Dead units give repeated eigenvalues, on which the solver can fail; a ramp separates them.
+    ramp = torch.linspace(1e-7, 1e-6, len(covariance), device=covariance.device)
+    separated = covariance / covariance.max().clamp(1e-30) + ramp.diag()
+    exact = separated if separated.is_cuda else separated.cpu()  # Other devices lack float64.
+    axes = torch.linalg.eigh(exact.double())[1].float().to(covariance.device)
+    rotation = state["axes"].T @ axes
+    state["mean"], state["square"] = state["mean"] @ rotation, state["square"] @ rotation.square()
     state["axes"] = axes
 
 

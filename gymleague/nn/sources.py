@@ -22,7 +22,7 @@ NEW = -1
 
 @dataclass(frozen=True)
 class Sources:
-    """For one group of seats."""
+    """The old index, or `NEW`, of each observed value, seat and action of one group of seats."""
 
     values: np.ndarray  # [D] int64, of each observed value
     seats: np.ndarray  # [P] int64
@@ -30,11 +30,11 @@ class Sources:
     options: list[np.ndarray]  # for each choice, of its options among all the old ones end to end
     continuous: np.ndarray  # [V] int64
     guesses: list[str]
-    """What was assumed, each as the end of a sentence."""
+    """The assumptions made in matching, each worded to complete "It is a guess that ..."."""
 
     @classmethod
     def between(cls, new: SeatGroup, old: SeatGroup, seats: np.ndarray) -> Self:
-        """What `new` has in common with `old`."""
+        """Match the observed values and actions of the group `new` to those of `old`."""
         guesses: list[str] = []
         values = _places(_observed(new), _observed(old), "observation", guesses)
         elements = _places(_action_fields(new), _action_fields(old), "action", guesses)
@@ -60,18 +60,18 @@ class Sources:
 
 
 def matched(new: Sequence[Any], old: Sequence[Any]) -> np.ndarray:
-    """The place in `old` of each of `new`: [len(new)] int64."""
+    """Return the index in `old` of each label in `new`, or `NEW`: [len(new)] int64."""
     places = {label: place for place, label in enumerate(old)}
     return np.array([places.get(label, NEW) for label in new], np.int64)
 
 
 def shifted(sources: np.ndarray, by: int) -> np.ndarray:
-    """The sources in a part of an array, as sources in all of it."""
+    """Add the offset `by` to every source that is not `NEW`."""
     return np.where(sources == NEW, NEW, sources + by)
 
 
 def overlap(shape: Sequence[int], old: np.ndarray) -> np.ndarray:
-    """An array of `shape` that holds as much of `old` as fits in its first corner."""
+    """Return an array of `shape` with as much of `old` as fits in its first corner, else `NEW`."""
     found = np.full(shape, NEW, np.int64)
     corner = tuple(slice(min(sides)) for sides in zip(shape, old.shape, strict=True))
     found[corner] = old[corner]
@@ -81,9 +81,9 @@ def overlap(shape: Sequence[int], old: np.ndarray) -> np.ndarray:
 class _Field(NamedTuple):
     keys: Keys
     shape: tuple[int, ...]
-    """As it is written."""
+    """The field's shape as its sensor writes it."""
     labels: list[tuple[int, int]] | None = None
-    """Of one-hots: the element and the value that each place stands for."""
+    """For a one-hot field, the element and the value that each position stands for."""
 
 
 def _observed(group: SeatGroup) -> list[_Field]:
@@ -103,7 +103,7 @@ def _action_fields(group: SeatGroup) -> list[_Field]:
 
 
 def _choices(group: SeatGroup) -> dict[int, range]:
-    """The values of each element of an action that is chosen among options."""
+    """Return the possible values of each discrete element of an action, by the element's index."""
     found: dict[int, range] = {}
     element, sizes = 0, iter(group.actions.choices)
     for _, part in fields(group.action_space):
@@ -118,7 +118,7 @@ def _choices(group: SeatGroup) -> dict[int, range]:
 def _combinations(
     own: dict[int, np.ndarray], elements: np.ndarray, old_choices: dict[int, range]
 ) -> np.ndarray:
-    """A combination is the old one with the same options, whatever it picks in a new choice."""
+    """Return each joint action's source: the old one with the same options in the old choices."""
     picks = np.meshgrid(*own.values(), indexing="ij")
     by_old = {int(elements[element]): pick for element, pick in zip(own, picks, strict=True)}
     if not by_old.keys() & old_choices.keys():
@@ -130,7 +130,7 @@ def _combinations(
 
 
 def _places(new: list[_Field], old: list[_Field], whole: str, guesses: list[str]) -> np.ndarray:
-    """The source of each number of the `new` fields, laid end to end."""
+    """Return the source of each value of the `new` fields, concatenated."""
     starts = np.cumsum([0, *(math.prod(field.shape) for field in old)]).tolist()
     parts = []
     for field, source in zip(new, _paired(new, old), strict=True):
@@ -150,7 +150,7 @@ def _places(new: list[_Field], old: list[_Field], whole: str, guesses: list[str]
 
 
 def _paired(new: list[_Field], old: list[_Field]) -> np.ndarray:
-    """By name. A field whose name is gone goes to a new name that fits it, in order."""
+    """Pair fields by name. An old field left over goes to the first new one of the same shape."""
     sources = matched(*([_plain(field.keys) for field in side] for side in (new, old)))
     for index in np.setdiff1d(np.arange(len(old)), sources).tolist():
         was, free = old[index], np.flatnonzero(sources == NEW).tolist()
@@ -175,5 +175,5 @@ def _within(new: _Field, old: _Field) -> np.ndarray:
 
 
 def _plain(keys: Keys) -> tuple[str, ...]:
-    """A saved player knows a key that JSON cannot hold by its text."""
+    """Return the keys as text, which is how a saved player stores those that JSON cannot hold."""
     return tuple(map(str, keys))

@@ -9,7 +9,7 @@ from torch import nn
 
 
 def convolutions(shape: tuple[int, ...]) -> tuple[list[nn.Module], int]:
-    """Layers from images of `shape` (channels, H, W) to flat features, and how many those are."""
+    """Return convolutions that flatten images of `shape` (C, H, W), and their output width."""
     layers: list[nn.Module] = []
     channels, height, width = shape
     for filters in (16, 32, 32):
@@ -21,13 +21,13 @@ def convolutions(shape: tuple[int, ...]) -> tuple[list[nn.Module], int]:
 
 
 def dense(sizes: Sequence[int]) -> list[nn.Module]:
-    """Rectified layers from the first of `sizes` to the last."""
+    """Return linear layers with ReLU, whose widths run from the first of `sizes` to the last."""
     pairs = ((nn.Linear(*pair), nn.ReLU(inplace=True)) for pair in pairwise(sizes))
     return [layer for pair in pairs for layer in pair]
 
 
 def normalise(layers: list[nn.Module], place: int) -> None:
-    """Put a LayerNorm after the linear layer at this `place`, which lets it take large steps."""
+    """Insert a LayerNorm after the linear layer at `place`, to allow larger learning rates."""
     bias = layers[place].get_parameter("bias")
     # With no bias, normalising would erase the size of an input.
     nn.init.normal_(bias, std=(2 / len(bias)) ** 0.5)
@@ -35,7 +35,7 @@ def normalise(layers: list[nn.Module], place: int) -> None:
 
 
 def initialise(layers: Iterable[nn.Module]) -> None:
-    """He's initial weights, which keep the size of a signal through rectified layers."""
+    """Apply He initialisation to every linear and convolutional layer, and zero their biases."""
     for layer in (part for outer in layers for part in outer.modules()):
         if isinstance(layer, nn.Linear | nn.Conv2d):
             nn.init.kaiming_normal_(layer.weight)

@@ -12,7 +12,7 @@ from gymleague.nn.inputs import ScaledInputs
 from gymleague.nn.sources import NEW, Sources, matched, overlap, shifted
 
 Axis = tuple[np.ndarray, int]
-"""The source of each of its places, and the length that it had."""
+"""A tensor axis in a warm start: the source of each index, and the axis's old length."""
 _SEAT_PLANE = -2
 """The label of the channel that tells seats apart. Those of single seats lie below it."""
 
@@ -26,7 +26,7 @@ class Transplant:
 
     @property
     def kept(self) -> int:
-        """The weights of the new network that came from the old."""
+        """The number of weights in the new network that were copied from the old one."""
         return sum(self._kept.get(id(weights), 0) for weights in self.new.parameters())
 
     @torch.no_grad()
@@ -114,7 +114,7 @@ class Transplant:
         self.new.load_state_dict(self.new.state_dict())  # For the hooks that follow loading.
 
     def own_inputs(self, new: ScaledInputs, old: ScaledInputs) -> Axis:
-        """What a user's module is given: features, or else channels."""
+        """Return the input axis of a user's module: its features, or its channels for images."""
         before = _inputs(old, np.arange(old.width), np.arange(len(old.seat_code)))
         return matched(_inputs(new, self.sources.values, self.sources.seats), before), len(before)
 
@@ -137,7 +137,7 @@ def start_as_mean(layer: nn.Linear, first: int, sources: np.ndarray) -> None:
 
 
 def seat_labels(network: ScaledInputs, seats: np.ndarray) -> list[int]:
-    """Of the inputs that tell a seat who it is, given each seat's source."""
+    """Return a label for each input of the seat code, given each seat's source."""
     told = seats[network.seat_code.numpy(force=True).argmax(axis=0)]
     return np.where(told == NEW, NEW, _SEAT_PLANE - 1 - told).tolist()
 

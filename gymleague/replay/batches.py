@@ -62,7 +62,7 @@ class MultiAgentBatch:
 
 
 def count_rows(columns: Mapping[str, np.ndarray]) -> int:
-    """The length that all the columns share."""
+    """Return the length that all the columns share, or raise `ValueError` if they differ."""
     lengths = {column.shape[:1] for column in columns.values()}
     if len(lengths) > 1 or () in lengths:
         shapes = {name: column.shape for name, column in columns.items()}
@@ -71,7 +71,7 @@ def count_rows(columns: Mapping[str, np.ndarray]) -> int:
 
 
 def spans(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """The runs `start, start + 1, ...` of the given lengths, one after another."""
+    """Return the concatenation of `range(start, start + length)` for each start and length."""
     ends = np.cumsum(lengths)
     if not len(ends) or (ends[-1] == len(ends) and lengths.max() == 1):
         return starts

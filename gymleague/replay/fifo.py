@@ -1,4 +1,4 @@
-"""The one store of experience: columns in a first-in, first-out ring."""
+"""The first-in, first-out replay buffer, which stores each column in a ring."""
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -7,18 +7,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gymleague.replay.batches import count_rows
+from gymleague.stateful import Stateful
 
 Allocator = Callable[[str, tuple[int, ...], np.dtype], Any]
-"""Gives the zeroed ring for a column of a name, shape and dtype."""
+"""A function that returns zeroed storage for a column, given its name, shape and dtype."""
 
 
 def in_memory(_: str, shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
-    """The usual `Allocator`."""
+    """Allocate a column as a NumPy array. This is the default `Allocator`."""
     return np.zeros(shape, dtype)
 
 
 class Transition(NamedTuple):
-    """One decision of a seat, and what came of it before its next."""
+    """One decision of a seat, with the reward and the state that followed it."""
 
     state: Any
     action: Any
@@ -42,7 +43,7 @@ class Transitions(Sequence[Transition]):
         return Transition(*(self.columns[name][row] for name in Transition._fields))
 
 
-class ExperienceReplayBuffer:
+class ExperienceReplayBuffer(Stateful):
     """A first-in, first-out buffer of `size` rows, which drops the oldest when it is full.
 
     Each row keeps its *position*, the count of rows that came before it; the buffer holds the
@@ -89,7 +90,7 @@ class ExperienceReplayBuffer:
         self.start = max(self.start, self.stop - self.size)
 
     def sample(self, n: int, sample_less: bool = False) -> Transitions:
-        """The `n` oldest rows, in order. With `sample_less`, fewer will do."""
+        """Return the `n` oldest rows, in order. With `sample_less`, fewer are not an error."""
         if n < 0 or (n > len(self) and not sample_less):
             raise ValueError(
                 f"cannot sample {n} of {len(self)} rows; sample_less=True gives what there is"
@@ -97,7 +98,7 @@ class ExperienceReplayBuffer:
         return Transitions(self.take(self.start + np.arange(min(n, len(self)))))
 
     def sample_and_pop(self, n: int, sample_less: bool = False) -> Transitions:
-        """As `sample`, and remove the rows."""
+        """Return the `n` oldest rows as `sample` does, and remove them from the buffer."""
         oldest = self.sample(n, sample_less)
         self.start += len(oldest)
         return oldest
@@ -105,19 +106,19 @@ class ExperienceReplayBuffer:
     def take(
         self, positions: np.ndarray, names: Iterable[str] | None = None
     ) -> dict[str, np.ndarray]:
-        """Copies of the rows at `positions`, which must be held: all columns, or those named."""
+        """Return copies of the stored rows at `positions`: all columns, or those in `names`."""
         places = positions % self.size
         wanted = self._columns if names is None else names
         return {name: self._columns[name].take(places, axis=0) for name in wanted}
 
     def state(self) -> dict[str, Any]:
-        """All that `restore` needs. The arrays are views, valid until the next change."""
+        """Return the checkpoint state. Its arrays are views, valid until the buffer changes."""
         used = min(self.stop, self.size)
         columns = {name: ring[:used] for name, ring in self._columns.items()}
         return {"start": self.start, "stop": self.stop, "columns": columns}
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        """Go on from a `state` of a buffer of the same size."""
+        """Load a checkpoint from the `state` of a buffer of the same size."""
         self._columns, self.start, self.stop = {}, 0, 0
         self.extend(state["columns"])
         self.start, self.stop = state["start"], state["stop"]

@@ -9,19 +9,22 @@ from gymleague.errors import unknown
 from gymleague.replay.batches import DEFAULT_POLICY_ID, MultiAgentBatch, SampleBatch, spans
 from gymleague.replay.fifo import Allocator, ExperienceReplayBuffer, in_memory
 from gymleague.replay.units import UNITS
+from gymleague.stateful import Stateful
 
 DrawOrder = Literal["random", "shuffled"]
 
 
 class Draw(NamedTuple):
-    """Positions of rows in one policy's store."""
+    """The positions, in one policy's store, of the fresh and replayed rows of a sample."""
 
     fresh: np.ndarray  # [F] int64
     replayed: np.ndarray  # [R] int64
 
 
-class Store:
+class Store(Stateful):
     """One policy's rows, and two queues of the items that they form: all, and the fresh ones."""
+
+    saved = ("rows", "items", "fresh")
 
     def __init__(self, capacity: int, allocate: Allocator) -> None:
         self.rows = ExperienceReplayBuffer(capacity, allocate=allocate)
@@ -99,7 +102,7 @@ class MultiAgentMixInReplayBuffer:
                 self.stores[policy_id].add(columns, lengths)
 
     def sample(self, n: int) -> MultiAgentBatch:
-        """Up to `n` items for each policy that has something to give, the fresh ones first."""
+        """Return up to `n` items for each policy that can be sampled, the fresh ones first."""
         batches = {}
         for policy_id, store in self.stores.items():
             fresh, replayed = self._pick(policy_id, n)
@@ -110,7 +113,7 @@ class MultiAgentMixInReplayBuffer:
         return MultiAgentBatch(batches)
 
     def draw(self, policy_id: str, n: int, fill: bool = False) -> Draw:
-        """What `sample` picks for one policy, as positions, for callers that need nearby rows.
+        """Sample for one policy, but return positions, for callers that need neighbouring rows.
 
         With `fill`, replayed items make up for a lack of fresh ones.
         """
@@ -118,30 +121,25 @@ class MultiAgentMixInReplayBuffer:
         return Draw(spans(*fresh), spans(*replayed))
 
     def is_warm(self, policy_id: str) -> bool:
-        """Whether a policy has had enough timesteps to be sampled."""
+        """Return whether a policy has received `learning_starts` timesteps, and can be sampled."""
         store = self.stores.get(policy_id)
         return store is not None and store.rows.stop >= self.learning_starts
 
     def state(self) -> dict[str, Any]:
-        """All that `restore` needs."""
-        stores = {
-            policy_id: {name: queue.state() for name, queue in vars(store).items()}
-            for policy_id, store in self.stores.items()
-        }
+        """Return the checkpoint state: every policy's store, and the random generator."""
+        stores = {policy_id: store.state() for policy_id, store in self.stores.items()}
         return {"stores": stores, "rng": self._rng.bit_generator.state}
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        """Go on from a `state` of a buffer of the same capacity."""
+        """Load a checkpoint from the `state` of a buffer of the same capacity."""
         self._rng.bit_generator.state = state["rng"]
-        self.stores = {
-            policy_id: Store(self.capacity, self._allocate) for policy_id in state["stores"]
-        }
-        for policy_id, store in self.stores.items():
-            for name, queue in vars(store).items():
-                queue.restore(state["stores"][policy_id][name])
+        self.stores = {}
+        for policy_id, stored in state["stores"].items():
+            self.stores[policy_id] = Store(self.capacity, self._allocate)
+            self.stores[policy_id].restore(stored)
 
     def _pick(self, policy_id: str, n: int, fill: bool = False) -> tuple[np.ndarray, np.ndarray]:
-        """The fresh and the replayed items, each as [2, items]: first positions and lengths."""
+        """Return the fresh and the replayed items, each [2, items]: start positions and lengths."""
         if n < 0:
             raise ValueError(f"cannot sample {n} items")
         if not self.is_warm(policy_id):

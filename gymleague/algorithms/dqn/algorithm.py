@@ -36,14 +36,14 @@ class DQN(Algorithm):
             )
         plan, self.task = defaults.plan(given, task), task
         self._config = cast(DQNConfig, plan.config)
-        # "auto" is what is stored, so that each machine that the run goes on with decides anew.
+        # Store "auto" itself, so that each machine that resumes the run chooses its own precision.
         stored = self._config.learner.model_copy(update={"precision": given.learner.precision})
         self.plan = replace(plan, config=self._config.model_copy(update={"learner": stored}))
 
     def new_policy(self, group: int, seed: int) -> QPolicy:
         game, settings = self.task.game, self._config.learner
         # A sensor of the user's may lay the board out in any way.
-        turnable = game.rules and not game.spec.groups[group].custom_sensor
+        rules = None if game.spec.groups[group].custom_sensor else game.rules
         policy = QPolicy(
             game.spec,
             group,
@@ -51,7 +51,7 @@ class DQN(Algorithm):
             settings.frames,
             self.task.network,
             seed,
-            game.rules.symmetry_orders() if game.rules and turnable else [],
+            rules.symmetry_orders() if rules else [],
             settings.patterns,
             settings.grids,
             settings.normalised,

@@ -16,7 +16,7 @@ def plain_body(
     actions: int,
     normalised: bool = False,
 ) -> nn.Sequential:
-    """The `front` layers, which give so many `features`, then dense layers and a dueling head."""
+    """Build a Q-network: the `front` layers with `features` outputs, dense layers, dueling head."""
     sizes = [features, *hidden]
     layers, head = front + dense(sizes), _Dueling(sizes[-1], actions + 1)
     head.weight.data *= 0.1
@@ -28,7 +28,7 @@ def plain_body(
 
 
 class _Dueling(nn.Linear):
-    """A state's value plus each action's advantage, so that all actions learn from each one."""
+    """A dueling head: Q = state value + advantage, so that every update informs all actions."""
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
         outputs = super().forward(features).float()
@@ -36,8 +36,8 @@ class _Dueling(nn.Linear):
 
 
 class BoardBody(nn.Module):
-    """Line patterns, then dense layers. Where an action is a cell or a column, its value also reads
-    the features there, weighted as the dense layers say, and in the same way for every action."""
+    """A Q-network for boards: line patterns, then dense layers. An action that is a cell or a
+    column also reads the features there, with weights that the dense layers give all actions."""
 
     def __init__(
         self,
@@ -51,9 +51,7 @@ class BoardBody(nn.Module):
         super().__init__()
         rows, columns = board[:2]
         # Actions beyond the places are a pass, or were added to the game.
-        fitting = [
-            places for places in (columns, rows * columns) if places <= actions <= 2 * places
-        ]
+        fitting = [count for count in (columns, rows * columns) if count <= actions <= 2 * count]
         self.lines = LinePatterns(rows, columns, features, max(fitting, default=0))
         inputs = rows * columns * features + code
         self.dense = plain_body([], inputs, hidden, actions, normalised)

@@ -24,21 +24,21 @@ from gymleague.nn.inference import bf16_helps
 from gymleague.nn.patterns import holds_board
 
 SMALL_GAME = 48
-"""Observed values and actions together. Up to so many, a larger network only costs time."""
+"""The most observed values plus actions in a small game. There a larger network only costs time."""
 SHORT_CONTEST = 15
-"""Decisions of one seat. Up to so many, the exact best reply is within reach."""
+"""The most decisions per seat at which targets use the maximum value, not the softmax's mean."""
 LONG_RUN_SECONDS, LONG_RUN_MOVES = 600, 6e7
-"""From here on, a larger network has the time to repay its slower moves."""
+"""The budget from which a run gets a larger network, which then repays its slower moves."""
 LEAST_FLOPS_FOR_BF16 = 5e4
-"""For a smaller network, converting costs what bfloat16 saves."""
+"""The smallest forward pass that uses bfloat16. Below it, conversion costs what bfloat16 saves."""
 MOST_REPLAY_BYTES = 2**29
-"""Leaves room on a laptop, and keeps a checkpoint quick to write."""
+"""The cap on the replay buffer's default size, so it fits a laptop and checkpoints stay quick."""
 UPDATES_PER_ROLLOUT = 8
-"""A remote worker's weights are at most about so many updates old when it is sent new ones."""
+"""The approximate number of updates by which a worker's weights may lag behind the learner's."""
 
 
 class Pace(NamedTuple):
-    """How playing and learning share the budget."""
+    """The settings that divide a run's budget between playing and learning."""
 
     replay_ratio: float
     moves: float
@@ -47,7 +47,7 @@ class Pace(NamedTuple):
 
 
 def plan(given: DQNConfig, task: Task) -> Plan:
-    """The plan of a run, with every setting that the user left out filled in."""
+    """Return DQN's plan for a run, with a default for every setting that the user left out."""
     mixing = given.learner.given_or("mixing", should_mix(task))
     size = _network(given.learner, task)
     precision = _precision(given.learner, size, task)
@@ -87,11 +87,11 @@ def _network(given: DQNSettings, task: Task) -> NetworkSize:
     groups, profile = task.game.spec.groups, task.profile
     grids = given.given_or("grids", has_grids(task.game.spec, profile.observations))
     grids = grids and not task.network and any(group.grids for group in groups)
-    pictures = [grid for group in groups for grid in group.grids if grids and grid.is_image]
-    still = any(group.image for group in groups) or any(grid.stack == 1 for grid in pictures)
-    images = still or bool(pictures)
+    image_grids = [grid for group in groups for grid in group.grids if grids and grid.is_image]
+    still = any(group.image for group in groups) or any(grid.stack == 1 for grid in image_grids)
+    images = still or bool(image_grids)
     small = max(group.width + group.actions.count for group in groups) <= SMALL_GAME
-    # One picture does not show which way things move.
+    # A single image does not show velocities.
     frames = given.given_or("frames", 2 if still and not profile.turn_based else 1)
     allowed = all(map(holds_board, (group.sensor for group in groups), profile.observations))
     allowed = allowed and frames == 1 and not task.network
@@ -121,17 +121,17 @@ def _precision(given: DQNSettings, size: NetworkSize, task: Task) -> str:
 
 
 def _pace(given: DQNConfig, size: NetworkSize, bf16: bool, task: Task) -> Pace:
-    """Spend as long on learning as on playing, and more where moves are few anyway."""
+    """Choose a pace that spends as long on learning as on playing, or longer if moves are few."""
     speed, actors = SPEEDS[task.hardware.device.type], task.hardware.actors
     profile, playing = task.profile, task.seconds_per_move
     forward = size.flops(task.game.spec) / speed.flops / (2 if bf16 else 1)
     # A budget of moves alone buys about a million rows of training, unless the network is costly.
     scarcity = 1e6 / task.moves if task.moves and forward < 1e-5 else 0
-    # Old rows remember old opponents, and where information is hidden those are the wrong ones.
+    # Old rows come from old opponents, which mislead most where information is hidden.
     power = 1 if len(profile.sides) == 1 else 1 / 2
     most_reuse = 2 if task.traits.hidden_information else 8
     per_move, batch = given.learner.samples_per_move, speed.batch
-    for _ in range(3):  # A batch's size sets what a row costs, and follows from how many there are.
+    for _ in range(3):  # The batch size and the cost of a row depend on each other, so iterate.
         # A row costs two passes for its target, three to fit it, and its share of an update.
         row = 5 * forward + speed.seconds_per_update / batch
         affordable = max(playing / actors / row, scarcity)
@@ -147,8 +147,8 @@ def _pace(given: DQNConfig, size: NetworkSize, bf16: bool, task: Task) -> Pace:
     seats = profile.mean_moves / profile.mean_steps
     # A step fills two batches at most, and takes at most 20 ms.
     most = min(2 * batch, 2e-2 / playing) / seats
-    # Each place in the batch should see 32 games and 256 steps, or too few games would end. A task
-    # needs more steps, since it lasts longer as it is learned.
+    # Each parallel game should finish 32 episodes and 256 steps, or too few would end. A game of
+    # one side needs more steps, since its episodes grow longer as it is learned.
     steps = 256 if len(profile.sides) > 1 else 1024
     each = min(moves / profile.mean_moves / 32, moves / seats / steps) / actors
     limit = 512 if task.traits.python_env else 2 * speed.batch
@@ -156,9 +156,9 @@ def _pace(given: DQNConfig, size: NetworkSize, bf16: bool, task: Task) -> Pace:
 
 
 def _tuning(size: NetworkSize, pace: Pace, task: Task) -> dict[str, Any]:
-    """The optimizer, the targets and the exploration."""
+    """Return the defaults for the learning rate, the targets and exploration."""
     profile, traits = task.profile, task.traits
-    rate = 4e-3 * (pace.batch_size / 1024) ** 0.5  # A batch's noise falls as its root.
+    rate = 4e-3 * (pace.batch_size / 1024) ** 0.5  # Gradient noise falls as 1 / sqrt(batch size).
     tuning: dict[str, Any] = {
         "normalised": True,
         "gamma": 0.95 if traits.short or profile.mean_steps <= 4 else 0.99,
@@ -167,7 +167,7 @@ def _tuning(size: NetworkSize, pace: Pace, task: Task) -> dict[str, Any]:
         "n_step": 3,
         # One move decides little of a long task, so the values of its moves lie close.
         "temperature": 0.01,
-        # Dithering gets a vehicle nowhere (Dabney et al. 2021).
+        # Independent random actions cancel out in control tasks (Dabney et al. 2021).
         "persistence": 64 if traits.steering else 1,
     }
     if traits.decided_at_the_end or traits.perfect_information:
@@ -175,7 +175,7 @@ def _tuning(size: NetworkSize, pace: Pace, task: Task) -> dict[str, Any]:
         tuning["gamma"] = round(1 - 0.2 / max(profile.mean_moves, 20), 4)
         # The longer a game, the less one move decides, and the closer the values of its moves.
         tuning["temperature"] = round(clip(2 / profile.mean_moves, 0.02, 0.1), 3)
-        # The best of noisy values is too high, and with so little discount those errors add up.
+        # The maximum of noisy values overestimates, and with gamma near 1 the bias accumulates.
         tuning["soft_targets"] = task.decisions > SHORT_CONTEST
         trace = max(0.3 if size.patterns else 0.5, 1 - 8 / max(task.decisions, 1))
         tuning |= {"trace": round(trace, 2), "n_step": 1}
@@ -186,15 +186,15 @@ def _tuning(size: NetworkSize, pace: Pace, task: Task) -> dict[str, Any]:
 
 
 def _opening(size: NetworkSize, task: Task) -> int:
-    """Random steps reach positions that self-play never would, but other players lead into."""
+    """Return the most random opening steps, which reach positions that self-play alone misses."""
     steps = min(3 * task.profile.opening, int(task.profile.mean_steps / 3))
     return 2 * steps if size.patterns else steps  # Patterns carry over between far positions.
 
 
 def _capacity(pace: Pace, phase_moves: int, row: int, task: Task) -> int:
     profile = task.profile
-    # A task's rows stay true. Of a contest's, keep the latest quarter of the run or, where
-    # information is hidden, of the time that its opponents stay.
+    # With one side, old rows stay valid. In a contest, keep the latest quarter of the run or,
+    # where information is hidden, of one phase.
     recent = phase_moves if task.traits.hidden_information else pace.moves
     recent /= 4 if len(profile.sides) > 1 else 1
     # Games of one length all hand in their rows on the same step; hold two such bursts.

@@ -1,4 +1,4 @@
-"""A column of replay that lives where the networks do, so that a row is sent there only once."""
+"""A replay column stored on the networks' device, so that each row is transferred only once."""
 
 import numpy as np
 import torch
@@ -7,7 +7,7 @@ from gymleague.nn.inference import to_device
 
 
 class DeviceColumn:
-    """As much of an array as the ring buffer uses. Rows that are taken stay on the device."""
+    """A device tensor with the array methods that the ring buffer uses. `take` gives a tensor."""
 
     def __init__(self, shape: tuple[int, ...], dtype: np.dtype, device: torch.device) -> None:
         self.shape, self.dtype = shape, dtype

@@ -1,26 +1,27 @@
-"""How a learner strays from its best action."""
+"""DQN's exploration: epsilon and temperature schedules, softmax sampling and action repeats."""
 
 import numpy as np
 
 from gymleague.algorithms.dqn.settings import DQNSettings
 from gymleague.jit import njit
 
-FIRST_EPSILON = 0.5
-EXPLORING_SHARE = 0.1
-"""Of the run, over which the share of random actions falls to its lasting value."""
-FIRST_HEAT = 5.0
-"""A learner that mixes starts at so many times its last temperature. A warm softmax settles where a
-cold one goes round in circles, but it settles further from the equilibrium."""
+INITIAL_EPSILON = 0.5
+EPSILON_DECAY_FRACTION = 0.1
+"""The fraction of a run over which epsilon decays linearly from `INITIAL_EPSILON` towards 0."""
+INITIAL_TEMPERATURE_FACTOR = 5.0
+"""The ratio of the initial to the final softmax temperature with `learner.mixing`. Self-play
+converges at a high temperature where it would cycle at a low one, but further from equilibrium."""
 
 
 def epsilon_at(settings: DQNSettings, progress: float) -> float:
-    """The share of random actions, once so much of the run is over."""
-    return max(settings.epsilon, FIRST_EPSILON * (1 - progress / EXPLORING_SHARE))
+    """Return the probability of a uniformly random action at `progress` (0 to 1) through a run."""
+    return max(settings.epsilon, INITIAL_EPSILON * (1 - progress / EPSILON_DECAY_FRACTION))
 
 
 def temperature_at(settings: DQNSettings, progress: float) -> float:
-    """That of the softmax, likewise."""
-    return settings.temperature * FIRST_HEAT ** (settings.mixing * (1 - min(progress, 1)))
+    """Return the softmax temperature at `progress` (0 to 1). It decays only with `mixing`."""
+    exponent = settings.mixing * (1 - min(progress, 1))
+    return settings.temperature * INITIAL_TEMPERATURE_FACTOR**exponent
 
 
 def hold(
@@ -29,10 +30,10 @@ def hold(
     actions: np.ndarray,  # [N] int32
     spans: np.ndarray,  # [N] int64, for how long to hold each new action
 ) -> np.ndarray:
-    """Replace `actions` by those still held, where they are legal, and give the next memory.
+    """Overwrite `actions` with those still being repeated, if legal, and return the next memory.
 
-    Holding a random action for a heavy-tailed number of steps (Dabney et al. 2021) gets further in
-    control tasks than dithering does.
+    Repeating a random action for a heavy-tailed number of steps (Dabney et al. 2021) explores
+    control tasks better than independent random actions do.
     """
     left, held = memory.astype(np.int64).T
     holding = (left > 0) & masks[np.arange(len(held)), held]
@@ -48,12 +49,12 @@ def softmax_or_random(
     at_random: np.ndarray,  # [N] bool
     temperature: float,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A legal action for each row ([N] int32), the best legal value and the softmax's mean value
-    (each [N] float32). Rows `at_random` choose uniformly, and the others by the softmax."""
+    """Return a legal action per row ([N] int32), the best legal Q-value and the softmax's expected
+    Q-value (each [N] float32). Rows `at_random` sample uniformly, and the rest from the softmax."""
     actions = np.zeros(len(q), np.int32)
     bests, means = np.zeros(len(q), np.float32), np.zeros(len(q), np.float32)
     weights = np.zeros(q.shape[1], np.float32)
-    sharpness = np.float32(1 / max(temperature, 1e-20))
+    inverse_temperature = np.float32(1 / max(temperature, 1e-20))
     for row in range(len(q)):
         best = np.float32(-np.inf)
         for action in range(q.shape[1]):
@@ -63,7 +64,7 @@ def softmax_or_random(
         for action in range(q.shape[1]):
             weights[action] = masks[row, action]
             if masks[row, action] and np.isfinite(best):
-                gap = (q[row, action] - best) * sharpness
+                gap = (q[row, action] - best) * inverse_temperature
                 weights[action] = np.exp(gap) if gap > -12 else 0
                 weighted += weights[action] * q[row, action]
             total += weights[action]
@@ -71,11 +72,11 @@ def softmax_or_random(
         if at_random[row]:
             weights[:] = masks[row]
             total = weights.sum()
-        mark = draws[row] * total
+        remaining = draws[row] * total
         for action in range(q.shape[1]):
             if weights[action] > 0:
                 actions[row] = action
-                mark -= weights[action]
-                if mark < 0:
+                remaining -= weights[action]
+                if remaining < 0:
                     break
     return actions, bests, means

@@ -1,4 +1,4 @@
-"""When DQN learns a softmax in place of a best action, and its settings then."""
+"""When DQN learns a stochastic softmax policy instead of a greedy one, and its settings then."""
 
 from typing import Any
 
@@ -7,12 +7,12 @@ from gymleague.algorithms.task import Task
 
 FEW_DECISIONS, FEW_SITUATIONS = 6, 64
 AVERAGE_WEIGHTS = 2**23
-"""In all the snapshots that are averaged, which keeps the player's file to some tens of MB."""
+"""The cap on the total weights of all averaged snapshots, which keeps a player to tens of MB."""
 
 
 def should_mix(task: Task) -> bool:
-    """In a short game of cards, being predictable costs most; in a long one it is weak play. With
-    few situations or no chance, a league can solve for a better mixture than an average is."""
+    """Return whether to turn on `learner.mixing`: in short card games, where predictability costs
+    most. With few information states or no chance, a solved mixture is better than an average."""
     traits, profile = task.traits, task.profile
     cards = traits.hidden_information and traits.decided_at_the_end and profile.chance
     if not (cards and task.may_average and task.decisions <= FEW_DECISIONS):
@@ -22,20 +22,20 @@ def should_mix(task: Task) -> bool:
 
 
 def mixing_settings(moves: float, batch_size: int, task: Task) -> dict[str, Any]:
-    """For a run of so many `moves`."""
+    """Return the defaults that apply with `learner.mixing`, in a run of `moves` moves."""
     decisions = max(task.decisions, 2)
     return {
         "mixing": True,
         "gamma": 1,
-        # A best response seeks out rare turns of a game, so most games should stray once.
+        # A best response seeks out rare states, so most games should hold one random action.
         "epsilon": round(0.8 / decisions, 3),
-        # The more moves there are to tell values apart, the colder the softmax can end.
+        # More moves give more precise values, which allows a lower final temperature.
         "temperature": round(min(2.5 / moves**0.25, 0.12) / decisions, 4),
-        # Noise in the values heats it too.
+        # Noise in the values acts as extra temperature, so a longer run takes smaller steps.
         "learning_rate": round(min(2e-3 * batch_size / moves**0.5, 4e-3), 6),
     }
 
 
 def snapshots_to_average(weights: int) -> int:
-    """Of networks with so many `weights`."""
+    """Return how many snapshots to average, given the number of `weights` in one."""
     return int(clip(AVERAGE_WEIGHTS / weights, 20, 256))

@@ -27,18 +27,17 @@ NEARLY_GREEDY = 3.0
 
 
 class QPolicy(ScaledInputs, Policy):
-    """A built-in body or the user's own `module`, which gives each action's value.
+    """A Q-network, built in or the user's own `module`, that plays greedily outside training.
 
-    As a player it takes the best legal action. `symmetries` are `Rules.symmetry_orders`, and
-    `patterns` the features of each cell of a board, from `LinePatterns`. A `perturbed` one is a
-    snapshot of a learner that mixes.
+    `symmetries` come from `Rules.symmetry_orders`, and `patterns` is the number of `LinePatterns`
+    features per cell. `perturbed` marks a snapshot trained with `learner.mixing`.
     """
 
     cell_orders: torch.Tensor  # [forms, D] int64, the game as it is, then each symmetry
     action_orders: torch.Tensor  # [forms, A] int64, where each action is in each form
-    action_places: np.ndarray  # the same, wherever the network lives
-    board: torch.Tensor  # [rows, columns, 2] int64, with `patterns`: the stones' places in a row
-    beside: torch.Tensor  # [O] int64, and the other places
+    action_places: np.ndarray  # [forms, A] int64, `action_orders` on the CPU
+    board: torch.Tensor  # [rows, columns, 2] int64, with `patterns`: the board's indices in a row
+    beside: torch.Tensor  # [O] int64, with `patterns`: the indices of the other observed values
 
     def __init__(
         self,
@@ -110,11 +109,8 @@ class QPolicy(ScaledInputs, Policy):
             memory = hold(inputs.memory, inputs.masks, actions, at_random * spans.astype(np.int64))
         chosen = q[np.arange(len(q)), actions]
         greedy = chosen >= best - NEARLY_GREEDY * temperature
-        extras = {
-            "best": mean if explore.get("soft") else best,
-            "chosen": chosen,
-            "greedy": greedy,
-        }
+        state_value = mean if explore.get("soft") else best
+        extras = {"best": state_value, "chosen": chosen, "greedy": greedy}
         return Decision(actions, extras, memory, chosen)
 
     def advice(self, inputs: Inputs) -> Advice:
@@ -136,14 +132,14 @@ class QPolicy(ScaledInputs, Policy):
         return cheap
 
     def perturbed(self, number: int, temperature: float) -> "QPolicy":
-        """A copy that is one draw from this policy's softmax, at every decision."""
+        """Return a deterministic copy that plays one fixed sample of this softmax in each state."""
         drawn = copy.deepcopy(self)
         drawn.architecture = {**self.architecture, "perturbed": True}
         drawn.perturbation, drawn.observed = Perturbation(*self._sizes, number, temperature), None
         return drawn
 
     def inherit(self, old: Any, transplant: Transplant) -> None:
-        """A new action starts with the mean of the old ones' values."""
+        """Warm start from the policy `old`. A new action starts at the mean of the old Q-values."""
         actions = transplant.sources.actions
         transplant.take_scaling(self, old)
         if self.architecture["custom"]:
@@ -160,13 +156,13 @@ class QPolicy(ScaledInputs, Policy):
         start_as_mean(transplant.take_dense(dense, was, inputs, outputs), 1, actions)
 
     def forward(self, observations: torch.Tensor, seats: torch.Tensor) -> torch.Tensor:
-        """Q-values [N, A] float32 from raw `observations` [N, frames * D] and `seats` [N] int64."""
+        """Return Q-values [N, A] float32 for raw `observations` [N, frames * D] and `seats` [N]."""
         if not (self.averaging and self.symmetries):
             return self._values(observations, seats)
         forms, rows = len(self.cell_orders), observations.shape[0]
-        turned = observations.unflatten(1, (self.frames, -1))[:, :, self.cell_orders]
+        transformed = observations.unflatten(1, (self.frames, -1))[:, :, self.cell_orders]
         values = self._values(
-            turned.transpose(1, 2).reshape(rows * forms, -1),
+            transformed.transpose(1, 2).reshape(rows * forms, -1),
             seats[:, None].expand(-1, forms).flatten(),
         )
         back = self.action_orders.expand(rows, -1, -1)
@@ -183,7 +179,7 @@ class QPolicy(ScaledInputs, Policy):
         return self.body(observations, code)
 
     def _inherit_board(self, body: BoardBody, old: Any, transplant: Transplant) -> np.ndarray:
-        """Take the table of patterns. Gives the sources of the dense layers' inputs."""
+        """Copy the old pattern table, and return the old index of each dense layer input."""
         sources, lines, was = transplant.sources, body.lines, old.body.lines
         transplant.take(lines.table, was.table, matched(lines.entries(), was.entries()))
         rows, columns = old.board.shape[:2]

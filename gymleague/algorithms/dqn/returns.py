@@ -1,8 +1,7 @@
-"""Multi-step returns along trajectories. Pure functions from arrays to arrays.
+"""Multi-step returns along trajectories, as pure functions of N rows of `Trajectories`.
 
-Both take N rows of `Trajectories`, whose `terminal` is `done` here and `bootstrap` is `open_end`.
-A return never looks past an action that is not `greedy`, which means far below the best in value,
-since what follows one says little of the greedy policy.
+A return is cut at an action that is not `greedy`, meaning far below the best in value, since what
+follows it says little about the greedy policy.
 """
 
 import numpy as np
@@ -13,27 +12,27 @@ from gymleague.jit import njit
 @njit(cache=True, nogil=True)
 def lambda_returns(
     reward: np.ndarray,  # [N] float32
-    value: np.ndarray,  # [N] float32, of the best legal action or the softmax, as found in play
-    chosen: np.ndarray,  # [N] float32, of the action taken, likewise
+    value: np.ndarray,  # [N] float32, the best legal or expected softmax Q-value, from play
+    chosen: np.ndarray,  # [N] float32, the Q-value of the action taken, from play
     greedy: np.ndarray,  # [N] bool
-    done: np.ndarray,  # [N] bool
-    open_end: np.ndarray,  # [N] bool
+    terminal: np.ndarray,  # [N] bool
+    bootstrap: np.ndarray,  # [N] bool
     gamma: float,
-    trace: float,
+    lambda_: float,
 ) -> np.ndarray:
-    """λ-returns, with `trace` as λ: [N] float32.
+    """Return the λ-return of each row: [N] float32.
 
-    Each is the next `value` plus a share of the surprise that followed, so that a nearly greedy
-    action does not count against the moves before it.
+    Each bootstraps from the next `value` plus λ times the next row's error, `return - chosen`, so
+    that a nearly greedy action does not count against the moves before it.
     """
     returns = np.empty_like(reward)
     for row in range(len(reward) - 1, -1, -1):
-        if open_end[row]:
+        if bootstrap[row]:
             returns[row] = chosen[row]
-        elif done[row]:
+        elif terminal[row]:
             returns[row] = reward[row]
         else:
-            follow = trace if greedy[row + 1] else 0.0
+            follow = lambda_ if greedy[row + 1] else 0.0
             later = value[row + 1] + follow * (returns[row + 1] - chosen[row + 1])
             returns[row] = reward[row] + gamma * later
     return returns
@@ -43,27 +42,27 @@ def lambda_returns(
 def n_step_rewards(
     reward: np.ndarray,  # [N] float32
     greedy: np.ndarray,  # [N] bool
-    done: np.ndarray,  # [N] bool
-    open_end: np.ndarray,  # [N] bool
+    terminal: np.ndarray,  # [N] bool
+    bootstrap: np.ndarray,  # [N] bool
     gamma: float,
     steps: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The discounted reward of up to `steps` rows, the discount after them, and how many they are.
+    """Return each row's n-step discounted reward, its bootstrap discount, and n (up to `steps`).
 
-    Where the game ends among them, the discount and the count are 0.
+    Where the episode ends within those steps, the discount and n are 0.
     """
     total, discount = np.zeros_like(reward), np.zeros_like(reward)
     ahead = np.zeros(len(reward), np.uint8)
     for row in range(len(reward)):
-        if open_end[row]:
+        if bootstrap[row]:
             continue
         factor = 1.0
         for step in range(steps):
             total[row] += factor * reward[row + step]
-            if done[row + step]:
+            if terminal[row + step]:
                 break
             factor *= gamma
-            if step + 1 == steps or open_end[row + step + 1] or not greedy[row + step + 1]:
+            if step + 1 == steps or bootstrap[row + step + 1] or not greedy[row + step + 1]:
                 discount[row], ahead[row] = factor, step + 1
                 break
     return total, discount, ahead

@@ -11,44 +11,44 @@ from gymleague.settings import Settings, derived, fixed
 class DQNSettings(LearnerSettings):
     patterns: int = derived(
         0,
-        "Features that each cell of a board looks up from its lines; 8 for boards, 0 for none.",
+        "Features that each board cell looks up from the lines through it; 0 turns this off.",
         ge=0,
         le=64,
         multiple_of=8,
     )
-    normalised: bool = derived(False, "Normalise the first dense layer of the built-in network.")
+    normalised: bool = derived(False, "Apply layer normalisation after the first dense layer.")
     samples_per_move: float | None = fixed(
-        None, "Rows trained on per move. If unset, it follows from the replay ratio.", gt=0, le=1024
+        None, "Transitions trained on per move; if unset, the replay ratio decides.", gt=0, le=1024
     )
     precision: Literal["auto", "fp32", "bf16"] = fixed(
         "auto", "`fp32`, `bf16`, or `auto` for bf16 where this machine and network gain from it."
     )
     loss: LossName = fixed("mse", "`mse`, or `huber` to weigh large errors less.")
     trace: float | None = derived(
-        0.6, "λ of the returns that fresh rows are fitted to; `none` for Double DQN's.", ge=0, le=1
+        0.6, "The λ of fresh transitions' λ-returns; `none` for Double DQN targets.", ge=0, le=1
     )
-    n_step: int = derived(3, "Rewards in a Double DQN target.", ge=1, le=32)
-    target_period: int = fixed(10, "Updates between renewals of the target network.", ge=1)
+    n_step: int = derived(3, "The number of rewards in a Double DQN target.", ge=1, le=32)
+    target_period: int = fixed(10, "The number of updates between target network syncs.", ge=1)
     soft_targets: bool = derived(
-        False, "Look ahead to the softmax's mean value, not to the best; on in long board games."
+        False, "Bootstrap from the softmax's expected value, not the max; on in long board games."
     )
     mixing: bool = derived(
-        False, "Learn to play by the softmax, and deliver an average; on for short games of cards."
+        False, "Learn a softmax policy and deliver the snapshots' average; on in short card games."
     )
-    epsilon: float = derived(0.05, "The lasting share of random actions.", ge=0, le=1)
-    temperature: float = derived(0.05, "Of the softmax that explores, in value units.", ge=0)
-    persistence: int = derived(1, "The most steps that a random action is held.", ge=1)
+    epsilon: float = derived(0.05, "The final probability of a random action.", ge=0, le=1)
+    temperature: float = derived(0.05, "The temperature of softmax exploration.", ge=0)
+    persistence: int = derived(1, "The most steps for which a random action is repeated.", ge=1)
 
     @property
     def soft(self) -> bool:
-        """Whether targets are soft, as those of a learner that mixes always are."""
+        """Whether targets use the softmax's expected value, as they always do with `mixing`."""
         return self.soft_targets or self.mixing
 
 
 class ReplaySettings(Settings):
-    capacity: int = derived(65_536, "Rows kept for each learner and group of seats.", ge=1)
+    capacity: int = derived(65_536, "Transitions kept for each learner and group of seats.", ge=1)
     replay_ratio: float = derived(0.75, "The share of a batch that is replayed.", ge=0, le=1)
-    learning_starts: int = fixed(0, "Rows gathered before the first update.", ge=0)
+    learning_starts: int = fixed(0, "Transitions collected before the first update.", ge=0)
     order: DrawOrder = fixed("random", "Replay at `random`, or `shuffled` with no repeats.")
 
 

@@ -1,4 +1,4 @@
-"""What a Q-value is fitted to. Pure functions from arrays to arrays."""
+"""The Double DQN target, as a pure function of tensors."""
 
 import torch
 
@@ -11,8 +11,8 @@ def double_q_targets(
     mask: torch.Tensor | None = None,  # [N, A] bool, legal in the next state
     temperature: float = 0.0,
 ) -> torch.Tensor:
-    """The reward, plus the target network's value of the online network's best legal action, or
-    with a `temperature`, of its softmax."""
+    """Return the reward plus the discounted target-network value of the online network's best legal
+    action or, with a `temperature`, the expected value under its softmax."""
     if mask is not None:
         online_q = online_q.masked_fill(~mask, -torch.inf)
     if temperature:

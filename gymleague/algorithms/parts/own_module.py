@@ -5,7 +5,7 @@ from gymleague.nn.inputs import ModuleFactory
 
 
 def own_module(trained_with_one: bool, given: ModuleFactory | None) -> ModuleFactory | None:
-    """The module to build a saved policy with, or None for the built-in network."""
+    """Return the user's module for a policy trained with one, or None for the built-in network."""
     if trained_with_one and given is None:
         raise InputError(
             "it was trained with your own network, and loading never runs code from a file; "

@@ -1,4 +1,4 @@
-"""A policy that is one of several, by seat: the member of a mixture solved side by side."""
+"""A policy that uses a different sub-policy for each seat, for mixtures solved per side."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -12,7 +12,7 @@ from gymleague.algorithms.contract import Decision, Inputs, Policy
 
 
 class SeatSwitch(Policy):
-    """`by_seat` has a policy for each seat of the game, all of one architecture."""
+    """Delegates each decision to `by_seat[seat]`. Those policies share one architecture."""
 
     def __init__(self, by_seat: Sequence[Policy]) -> None:
         super().__init__()
@@ -58,7 +58,7 @@ def _in_unit(advice: Advice, unit: float) -> Advice:
 def switched(
     graphs: Sequence[dict[str, torch.Tensor]], which: torch.Tensor
 ) -> dict[str, torch.Tensor]:
-    """For each row, the outputs of the graph that `which` ([N] int64) names."""
+    """Return, for each row, the outputs of the graph whose index is in `which` ([N] int64)."""
     outputs = dict(graphs[0])
     for index, graph in enumerate(graphs[1:], 1):
         for name, values in graph.items():

@@ -12,20 +12,20 @@ from gymleague.nn.grids import image_stride, planes_shape, small_grid_layer
 from gymleague.nn.patterns import is_board
 
 CONVOLUTION_FLOPS = 4e6
-"""Of the built-in convolutions, on an image of 4,096 values."""
+"""The floating-point operations of the built-in convolutions on an image of 4,096 values."""
 LOOKUP_FLOPS = 160
-"""The arithmetic that takes as long as finding one feature of one cell."""
+"""The floating-point operations that take as long as looking up one feature of a board's cell."""
 IMAGE_FEATURES = 1024
-"""About what the convolutions hand on."""
+"""The approximate number of features that the convolutions produce from an image."""
 
 
 class DeviceSpeed(NamedTuple):
-    """What a kind of device does: in fp32, and for an update however small."""
+    """A device's fp32 operations per second, and the fixed time cost of one update on it."""
 
     flops: float
     seconds_per_update: float
     batch: int
-    """The largest batch that is worth its time."""
+    """The largest batch size that the defaults use on this device."""
 
 
 SPEEDS = {"cpu": DeviceSpeed(8e10, 1.4e-3, 2048), "cuda": DeviceSpeed(2e12, 4e-3, 8192)}
@@ -40,13 +40,13 @@ class NetworkSize(NamedTuple):
     grids: bool = False
 
     def weights(self, group: SeatGroup) -> int:
-        """Of its dense layers."""
+        """Return the number of weights in the dense layers of a group's network."""
         flat = self.patterns * group.width // 2 or self._front(group)[0]
         sizes = [IMAGE_FEATURES if group.image else flat, *self.hidden, group.actions.mask_width]
         return sum(a * b for a, b in pairwise(sizes))
 
     def flops(self, spec: GameSpec) -> float:
-        """Of one row through the largest group's network."""
+        """Return the floating-point operations of one row's forward pass in the largest network."""
         return max(
             2 * self.weights(group)
             + LOOKUP_FLOPS * self.patterns * group.width / 2
@@ -56,7 +56,7 @@ class NetworkSize(NamedTuple):
         )
 
     def memory(self, spec: GameSpec, batch_size: int, row: int) -> dict[str, float]:
-        """The bytes of the weights with their copies and moments, and of one batch of `row`s."""
+        """Return the bytes for the weights and optimizer, and for a batch of `row`-byte rows."""
         inputs = (self.frames + self.patterns) * row
         return {
             "learner.hidden": 24 * sum(map(self.weights, spec.groups)),
@@ -64,7 +64,7 @@ class NetworkSize(NamedTuple):
         }
 
     def _front(self, group: SeatGroup) -> tuple[int, float]:
-        """The features that a row which is not one image becomes, and the flops that takes."""
+        """Return the dense layers' input width, and the operations to convolve a row's grids."""
         features, flops = self.frames * group.width, 0.0
         for grid in group.grids if self.grids else ():
             features -= self.frames * (values := grid.stop - grid.start)
@@ -80,9 +80,9 @@ class NetworkSize(NamedTuple):
 
 
 def has_grids(spec: GameSpec, observations: Sequence[np.ndarray]) -> bool:
-    """The default of `learner.grids`, given each group's `observations` ([N, D]).
+    """Return the default of `learner.grids`, given each group's `observations` ([N, D]).
 
-    A board of stones is left out: its lines reach further than a filter does.
+    A board of stones does not count, since its lines reach further than a filter does.
     """
     return any(
         group.grids and not is_board(group.sensor.shape, seen)
@@ -91,7 +91,7 @@ def has_grids(spec: GameSpec, observations: Sequence[np.ndarray]) -> bool:
 
 
 def row_bytes(spec: GameSpec, subsampled: bool = False) -> int:
-    """Of one stored row for every group: its observation, its mask, and 52 for all the rest."""
+    """Return the bytes of one stored row per group: observation, mask and 52 for other columns."""
     total = 0
     for group in spec.groups:
         stride = image_stride(*group.image[:2]) if subsampled and group.image else 1
@@ -101,10 +101,10 @@ def row_bytes(spec: GameSpec, subsampled: bool = False) -> int:
 
 
 def clip(value: float, low: float, high: float) -> float:
-    """The nearest value from `low` to `high`."""
+    """Return `value` limited to the range from `low` to `high`."""
     return min(max(value, low), high)
 
 
 def power_of_two(value: float, low: int, high: int) -> int:
-    """The nearest power of two from `low` to `high`."""
+    """Return the power of two nearest to `value`, within the range from `low` to `high`."""
     return 2 ** round(math.log2(clip(value, low, high)))

@@ -9,7 +9,7 @@ Trained = TypeVar("Trained", bound=Policy)
 
 
 class TrainedCopy(Generic[Trained]):
-    """`module` is the copy."""
+    """Holds `module`, a copy of a policy that can be trained without changing the policy."""
 
     def __init__(self, policy: Trained) -> None:
         self.module = copy.deepcopy(policy)
@@ -19,6 +19,6 @@ class TrainedCopy(Generic[Trained]):
         self._pairs = list(zip(playing, trained, strict=True))
 
     def publish(self) -> None:
-        """Give the policy the copy's weights."""
+        """Copy the trained weights into the policy that plays."""
         for playing, trained in self._pairs:
             playing.copy_(trained)

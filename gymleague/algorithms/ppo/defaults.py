@@ -14,22 +14,22 @@ from gymleague.algorithms.parts.sizing import (
 from gymleague.algorithms.ppo.settings import PPOConfig
 from gymleague.algorithms.task import Plan, Recording, Task
 
-STEPS_PER_EPOCH = 4
+MINIBATCHES_PER_EPOCH = 4
 SMALL_GAME = 32
-"""Values that all seats observe. A wider network would fit the noise of such a game's rollouts."""
+"""The most values, over all seats, in a small game. There a wide network would only fit noise."""
 FEW_STEPS = 8
-"""In a game no longer than this, a continuous value is a bid or a guess rather than steering."""
+"""The most steps in a game whose continuous actions count as bids or guesses, not as control."""
 WIDEST_CENTRAL_VIEW = 512
-"""Beyond so many values in all seats' observations, a central critic is too slow to learn."""
+"""The most values, over all seats, for a central critic. A wider one learns too slowly."""
 LONGEST, LONGEST_WITH_MEMORY = 128, 32
-"""Transitions in a trajectory. A memory is trained through one step by step, which takes time."""
+"""The most transitions in a trajectory. Fewer with memory, as recurrent steps are sequential."""
 
 
 def plan(given: PPOConfig, task: Task) -> Plan:
-    """The plan of a run, with every setting that the user left out filled in."""
+    """Return PPO's plan for a run, with a default for every setting that the user left out."""
     spec, profile, traits = task.game.spec, task.profile, task.traits
     images = any(group.image for group in spec.groups)
-    # One picture does not show which way things move.
+    # A single image does not show velocities.
     moving = images and not (profile.turn_based or given.learner.memory)
     small = _seen_by_all(task) <= SMALL_GAME
     size = NetworkSize(
@@ -52,7 +52,7 @@ def plan(given: PPOConfig, task: Task) -> Plan:
     rollout = given.ppo.given_or("rollout", power_of_two(2 * math.sqrt(moves), 64, 16_384))
     learner = given.learner.completed(
         **{"hidden": size.hidden, "frames": size.frames, "grids": size.grids, **_horizon(task)},
-        batch_size=int(clip(rollout / STEPS_PER_EPOCH, 32, 2048)),
+        batch_size=int(clip(rollout / MINIBATCHES_PER_EPOCH, 32, 2048)),
         learning_rate=0.001 if images else 0.002,
     )
     ppo = given.ppo.completed(
@@ -60,10 +60,10 @@ def plan(given: PPOConfig, task: Task) -> Plan:
         epochs=epochs,
         entropy=0.05 if traits.hidden_information else 0.01,
         critic="seats" if _wants_central_critic(task) else "own",
-        play="sample" if _habits_are_exploitable(task) else "best",
+        play="sample" if _greedy_is_exploitable(task) else "best",
     )
     actors, seats = task.hardware.actors, profile.mean_moves / profile.mean_steps
-    # Each game should add a long stretch to a rollout, and yet the network wants a batch.
+    # Fewer games give longer trajectories in a rollout; more give larger inference batches.
     games = rollout / actors / seats / clip(profile.mean_steps, 8, 64)
     row = row_bytes(spec, subsampled=not task.network)
     return Plan(
@@ -94,16 +94,16 @@ def _horizon(task: Task) -> dict[str, Any]:
     return {"gamma": 0.95, "trace": 0.7} if task.traits.short else {"gamma": 0.995, "trace": 0.95}
 
 
-def _habits_are_exploitable(task: Task) -> bool:
-    """Rivals can answer a fixed choice that they cannot see coming. But a continuous value in a
-    long game steers: its spread is only there to explore, and as a player's it is just clumsy."""
+def _greedy_is_exploitable(task: Task) -> bool:
+    """Return whether opponents could exploit deterministic play, as under hidden information. Not
+    for continuous control in a long game, where sampling only adds exploration noise."""
     profile, groups = task.profile, task.game.spec.groups
     chooses = any(group.actions.choices for group in groups) or profile.mean_steps <= FEW_STEPS
     return chooses and len(profile.sides) > 1 and not task.traits.perfect_information
 
 
 def _wants_central_critic(task: Task) -> bool:
-    """A team's reward depends on what the mates see, which a seat's own critic can only guess."""
+    """Return whether to use a central critic: a team's reward depends on what teammates see."""
     teams = max(map(len, task.profile.sides)) > 1
     return teams and _seen_by_all(task) <= WIDEST_CENTRAL_VIEW and not task.network
 

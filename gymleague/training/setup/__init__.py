@@ -1,1 +1,1 @@
-"""What a run is given, checked and completed before it starts."""
+"""Checks a run's inputs and fills in its defaults before it starts."""

@@ -1,4 +1,4 @@
-"""The players from outside a league, the baseline among them."""
+"""The frozen players that join a league from outside: its guests and its baseline."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ BASELINE_PREFIX = "baseline "
 
 @dataclass(frozen=True)
 class Guests:
-    """A PLAYER for each name, and what it takes to load them."""
+    """The source of each guest by name, with the game and the user's code needed to load it."""
 
     sources: Mapping[str, str]
     game: Game
@@ -26,7 +26,7 @@ class Guests:
 
     @classmethod
     def of(cls, settings: LeagueSettings, game: Game, code: UserCode) -> Self:
-        """Each is loaded once here, to refuse a bad one early."""
+        """Collect the guests in `settings`, loading each once to refuse a bad one early."""
         sources = {}
         for name, source in map(split_name, settings.players):
             run = source.removesuffix("@*")

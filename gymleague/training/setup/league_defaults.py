@@ -12,11 +12,11 @@ from gymleague.training.setup.budget import SECONDS_PER_EPOCH
 from gymleague.training.setup.config import Config, LeagueSettings
 
 LEAST_EPOCHS = 100
-"""Enough points for a learning curve, and for detectors to learn what is usual."""
+"""The fewest epochs in a run: enough for a learning curve, and for spotting anomalies in it."""
 
 
 def complete(given: Config, task: Task, plan: Plan) -> Config:
-    """The config with every setting that the user left out filled in."""
+    """Return the config with a default for every setting that the user left out."""
     epochs = max(LEAST_EPOCHS, (task.seconds or 0) / SECONDS_PER_EPOCH)
     training = given.training.completed(
         games_at_once=plan.games_at_once,
@@ -28,7 +28,7 @@ def complete(given: Config, task: Task, plan: Plan) -> Config:
 
 
 def may_average(given: LeagueSettings) -> bool:
-    """Whether these settings leave the delivered player open, or ask for the average."""
+    """Return whether these league settings allow delivering the average of the snapshots."""
     if "solver" in given.model_fields_set:
         return given.solver == "average"
     return given.preset != "psro" and not given.roles
@@ -42,9 +42,9 @@ def phase_moves(
     updates: float,
     averaged: int = 0,
 ) -> int:
-    """The moves between snapshots, in a run of so many moves and updates."""
-    # A mixture needs many members, each a rough answer to the others. A champion needs only a
-    # past to keep from going round in circles. Twenty snapshots are enough to draw a curve.
+    """Return the moves between snapshots, in a run of `moves` moves and `updates` updates."""
+    # A mixture needs many members, each a rough best response to the others. A single champion
+    # needs only enough history to prevent cycling. Twenty snapshots are enough to draw a curve.
     updates_each, most = (120, 400) if traits.hidden_information else (2000, 300)
     if averaged:  # Its members are only draws from one policy.
         updates_each, most = 16, averaged
@@ -54,7 +54,7 @@ def phase_moves(
 
 
 def roles_of(config: Config, sides: int) -> list[Role]:
-    """The league's roles. A game with one side has only a learner."""
+    """Return the league's roles. A game with one side gets a single learner and no opponents."""
     if sides == 1:
         return preset_roles("self-play")
     return config.league.roles or preset_roles(config.league.preset, config.league.weighting)

@@ -1,4 +1,4 @@
-"""What this machine offers a run: cores, memory, a device and a precision."""
+"""Chooses the device, the workers and the threads that a run uses on this machine."""
 
 import math
 import os
@@ -18,17 +18,17 @@ DEVICES = ("auto", "cpu", "cuda")
 SLOWEST_STEP_WITHOUT_WORKERS = 5e-4
 SHORTEST_RUN_WITH_WORKERS = 10.0
 WORKER_BYTES = 2**30
-"""A worker that imports torch takes about half of this, and the rest is left to others."""
+"""The memory budgeted for each worker. One that imports torch takes about half of it."""
 LEAST_SECONDS_TO_LEARN_A_MOVE = 4e-6
-"""More workers than the learner can keep up with would only wait."""
+"""The least time that learning from a move takes, which caps the number of useful workers."""
 
 
 @dataclass(frozen=True)
 class Sampling:
-    """Who plays a call's games. With no `workers` here, one play loop plays them in lock-step."""
+    """How games are sampled. With no `workers`, one play loop steps all games in lock-step."""
 
     workers: int = 0
-    """Those that play whole games with their own copy of the policies."""
+    """The number of workers that play whole games with their own copy of the policies."""
     ray: bool = False
     learner_plays: bool = True
 
@@ -38,17 +38,17 @@ class Sampling:
 
     @property
     def actors(self) -> int:
-        """Play loops."""
+        """The number of play loops: one per worker, and the learner's own if it plays."""
         return self.workers + self.learner_plays
 
 
 @dataclass(frozen=True)
 class Machine:
-    """How one call uses the machine. A run can go on with another."""
+    """The device, processes and threads that a run uses. They may differ when it is resumed."""
 
     device: torch.device
     workers: int
-    """Those of the `sampling`, or else processes that only step the games of its one loop."""
+    """The number of worker processes: the `sampling`'s, or else those that only step games."""
     sampling: Sampling
     threads: int
     overlap: bool
@@ -56,7 +56,7 @@ class Machine:
 
 
 def find_device(name: str) -> torch.device:
-    """The device of this name; "auto" is a GPU where there is one."""
+    """Return the torch device of this name. "auto" is a GPU if there is one, else the CPU."""
     if name not in DEVICES:
         raise unknown("device", name, DEVICES)
     if name == "cuda" and not torch.cuda.is_available():
@@ -67,8 +67,8 @@ def find_device(name: str) -> torch.device:
 def choose_sampling(
     profile: Profile, compiled: bool, budget: Budget, device: torch.device, workers: int | None
 ) -> Sampling:
-    """On this machine. Workers play on their own only where the clock ends the run anyway, since a
-    seed must fix a run of so many moves. A GPU does better with all games in one batch."""
+    """Choose how to sample on this machine. Workers play asynchronously only under a time budget,
+    since a seed must fix a run of so many moves. A GPU does better with all games in one batch."""
     if budget.moves or device.type != "cpu" or workers == 0:
         return Sampling()
     if workers:
@@ -82,9 +82,9 @@ def choose_sampling(
 
 
 def thread_count(config: Config, plan: Plan, sampling: Sampling) -> int:
-    """Torch's threads. In lock-step they do not depend on the workers, so the weights do not.
+    """Return torch's thread count. In lock-step it ignores the workers, so the weights do too.
 
-    Half the cores are left for playing; threads that have to wait for a core are ruinously slow.
+    Half the cores are left for playing; threads that have to wait for a core are very slow.
     """
     cores = usable_cores()
     spare = min(cores // 2, cores if sampling.ray else cores - sampling.workers)
@@ -93,9 +93,9 @@ def thread_count(config: Config, plan: Plan, sampling: Sampling) -> int:
 
 
 def worker_count(game: Game, profile: Profile, config: Config, budget: Budget, threads: int) -> int:
-    """In lock-step: workers where a step is slow enough, and the run long enough, to pay.
+    """Return the number of lock-step workers: 0 unless steps are slow and the run is long.
 
-    `threads` learn while they play. With none, a lone worker would only be waited for.
+    `threads` learn while the workers play. With none, a single worker would gain nothing.
     """
     games, cores = config.training.games_at_once, usable_cores()
     step = profile.seconds_per_move * profile.mean_moves / profile.mean_steps * games

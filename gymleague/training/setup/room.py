@@ -1,4 +1,4 @@
-"""The refusal of a run that could never fit in memory, or in its budget."""
+"""Checks that refuse a run that could never fit in memory, or in its budget."""
 
 from gymnasium import spaces
 
@@ -10,16 +10,16 @@ from gymleague.parallel.resources import usable_memory
 from gymleague.training.setup.config import Config
 
 ROWS_PER_SLOT = 11
-"""The least that a seat in play holds: its current row, and a short trajectory."""
+"""The fewest rows that a seat in play holds in memory: its current one and a short trajectory."""
 MAX_ONE_HOT = 65_536
 LEAST_STEPS = 32
-"""A run stops only between steps of its whole batch, so its budget must have room for many."""
+"""The fewest batch steps that a budget must allow, since a run can stop only between steps."""
 MANY_PYTHON_GAMES, MANY_COMPILED_GAMES = 1_024, 4_096
-"""Up to so many at once, a step is short enough for any budget."""
+"""The most parallel games for which a step is short enough for any budget."""
 
 
 def require_small_spaces(spec: GameSpec) -> None:
-    """Refuse so many numbered observations or actions that a network would be vast."""
+    """Refuse a game with so many discrete observations or actions that a network would be vast."""
     for group in spec.groups:
         if group.actions.count > MAX_ONE_HOT:
             raise InputError(
@@ -47,7 +47,7 @@ def require_time(task: Task, plan: Plan) -> None:
 
 
 def require_room(config: Config, plan: Plan, spec: GameSpec, learners: int) -> None:
-    """Refuse at once settings that need more memory than this process may use."""
+    """Refuse settings that need more memory than this process may use."""
     slots = config.training.games_at_once * len(spec.agents)
     needs = {key: learners * needed for key, needed in plan.memory.items()}
     needs["training.games_at_once"] = slots * ROWS_PER_SLOT * row_bytes(spec)

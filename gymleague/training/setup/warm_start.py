@@ -24,7 +24,7 @@ MOST_RESCALING = 4
 
 
 class WarmStart:
-    """Takes the weights of a player; of a mixture, those of its likeliest member."""
+    """Copies a trained player's weights into new policies. A mixture gives its likeliest member."""
 
     def __init__(self, source: str | Path, game: Game, code: UserCode) -> None:
         player = load_trained(source, code._replace(sensor=resolve(code.sensor)))
@@ -49,15 +49,15 @@ class WarmStart:
             raise InputError(f"{source} has a built-in network; leave out --network, or --from")
         self.value_scale = float(self._policies[0].value_unit)
         self.kept: list[str] = []
-        """What `give` kept and what it assumed, in sentences."""
+        """Sentences for the user that say what `give` copied and what it assumed."""
 
     def scale_for(self, profiled: float) -> float:
-        """The reward that counts as 1, where random play of the new game gives `profiled`."""
+        """Return the old value unit, or the new game's `profiled` one if they are far apart."""
         near = 1 / MOST_RESCALING <= profiled / self.value_scale <= MOST_RESCALING
         return self.value_scale if near or not profiled else profiled
 
     def shaped(self, given: GivenConfig) -> GivenConfig:
-        """The config with the player's algorithm, and the shape of its network."""
+        """Return the `given` config with the trained player's algorithm and network shape."""
         kind = next((one for one in given.candidates if name_of(one) == self._algorithm), None)
         if kind is None:
             raise InputError(
@@ -104,7 +104,7 @@ class WarmStart:
 
 
 def _seat_sources(new: GameSpec, old: GameSpec) -> np.ndarray:
-    """By name; and if no name is left, by place: [P] int64."""
+    """Return each seat's old index, matched by name or, if none match, by order: [P] int64."""
     by_name = matched(new.agents, old.agents)
     by_place = matched(range(len(new.agents)), range(len(old.agents)))
     return by_place if (by_name == NEW).all() else by_name
