@@ -1,5 +1,6 @@
 """The one way to declare which attributes of an object go into a checkpoint."""
 
+import copy
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
@@ -9,9 +10,10 @@ import numpy as np
 class Stateful:
     """A base class that saves and restores the attributes named in `saved`.
 
-    The stored key is the attribute's name without its leading underscore. An attribute may be JSON
-    data, a NumPy array (restored in place), another `Stateful`, or a list of those. A subclass with
-    state of another kind extends both methods.
+    The stored key is the attribute's name without its leading underscore. An attribute may be a
+    NumPy array, an object with `state` and `restore` methods, or a list of such objects, all of
+    which are restored in place, in order. Anything else is stored as it is, and replaced by a copy.
+    A subclass with state of another kind extends both methods.
     """
 
     saved: ClassVar[tuple[str, ...]] = ()
@@ -29,21 +31,21 @@ class Stateful:
 def _state_of(value: Any) -> Any:
     if _is_parts(value):
         return [part.state() for part in value]
-    return value.state() if isinstance(value, Stateful) else value
+    return value.state() if hasattr(value, "restore") else value
 
 
 def _restored(current: Any, stored: Any) -> Any:
     if _is_parts(current):
-        for part, own in zip(current, stored, strict=True):
-            part.restore(own)
-    elif isinstance(current, Stateful):
+        for part, state in zip(current, stored, strict=True):
+            part.restore(state)
+    elif hasattr(current, "restore"):
         current.restore(stored)
     elif isinstance(current, np.ndarray):
         current[...] = stored
     else:
-        return stored
+        return copy.deepcopy(stored)
     return current
 
 
 def _is_parts(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and isinstance(value[0], Stateful)
+    return isinstance(value, list) and bool(value) and hasattr(value[0], "restore")

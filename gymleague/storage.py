@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -17,6 +18,8 @@ import safetensors.numpy
 from gymleague.errors import InputError
 
 LOCK_FILE = ".lock"
+SCRATCH_SUFFIX = ".gymleague-scratch"
+"""The end of the name of a folder in which a file is being written. It holds nothing else."""
 _HEAD = '{{"checksum": "{:08x}", '
 """Starts a tree's JSON. A second key of metadata would be written in a random order."""
 
@@ -83,8 +86,11 @@ def writing(path: Path) -> Iterator[None]:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that takes the place of `path` if the block succeeds."""
-    scratch = path.with_name(f".{path.name}.partial")
+    # A folder, because safetensors puts a temporary file of its own beside the one that it writes.
+    folder = path.with_name(f".{path.name}{SCRATCH_SUFFIX}")
+    scratch = folder / path.name
     with writing(path):
+        folder.mkdir(exist_ok=True)
         try:
             scratch.touch()
             usual_mode = scratch.stat().st_mode  # safetensors would leave it to its owner alone.
@@ -94,7 +100,13 @@ def replacing(path: Path) -> Iterator[Path]:
                 os.fsync(written.fileno())
             scratch.replace(path)
         finally:
-            scratch.unlink(missing_ok=True)
+            shutil.rmtree(folder)
+
+
+def remove_scratch(folder: Path) -> None:
+    """Delete the unfinished files that a killed process left directly in `folder`."""
+    for scratch in folder.glob(f".*{SCRATCH_SUFFIX}"):
+        shutil.rmtree(scratch)
 
 
 def write_json(path: Path, form: Format, content: Mapping[str, Any]) -> None:

@@ -28,7 +28,7 @@ def refuse_blank(policies: Sequence[Mapping[str, Any]]) -> None:
         raise ValueError("its weights are all zero")
 
 
-def _name_the_algorithm(content: dict[str, Any]) -> dict[str, Any]:
+def _player_1(content: dict[str, Any]) -> dict[str, Any]:
     """Version 1 knew only DQN, with one architecture for all groups."""
     for policies in content["snapshots"].values():
         refuse_blank(policies)
@@ -37,7 +37,24 @@ def _name_the_algorithm(content: dict[str, Any]) -> dict[str, Any]:
     return content | {"algorithm": "dqn", "architectures": [architecture] * groups}
 
 
-PLAYER = Format("player", [_name_the_algorithm])
+def rename_log_std(policies: Sequence[dict[str, Any]]) -> None:
+    """Give PPO's log standard deviation, in the weights of version 2, its name of version 3."""
+    for weights in policies:
+        if "head.log_spreads" in weights:
+            weights["head.log_std"] = weights.pop("head.log_spreads")
+
+
+def _player_2(content: dict[str, Any]) -> dict[str, Any]:
+    """Rename PPO's weights, and switch off the parts of DQN's network that a file predates."""
+    for policies in content["snapshots"].values():
+        rename_log_std(policies)
+    if content["algorithm"] == "dqn":
+        absent = {"grids": False, "normalised": False, "perturbed": False}
+        content["architectures"] = [absent | stored for stored in content["architectures"]]
+    return content
+
+
+PLAYER = Format("player", [_player_1, _player_2])
 
 
 def save_player(

@@ -1,8 +1,7 @@
 """Plays snapshots against each other and a baseline, to find out which to deliver."""
 
 import warnings
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from gymleague.games.teams import side_of_seats, side_returns
 from gymleague.league.manager import LeagueManager
 from gymleague.league.selection import FEWEST_GAMES, Fixtures, MetaStrategy, SnapshotSelection
 from gymleague.replay.batches import spans
+from gymleague.stateful import Stateful
 from gymleague.training.monitoring.repeats import Repeats
 from gymleague.training.run_folder import RunRecord
 
@@ -28,9 +28,11 @@ Play = Callable[[Schedule, Callable[[], bool]], Outcome | None]
 """Plays a schedule of the league's ids; None if it is told to stop first."""
 
 
-class Evaluator:
+class Evaluator(Stateful):
     """Works through a queue of rounds. A round counts whole or not at all, so stopping early
     neither favours short games nor changes what a resumed run does."""
+
+    saved = ("contenders", "_newcomers", "_rounds", "_credit", "_played", "_game_moves", "repeats")
 
     def __init__(self, league: LeagueManager, record: RunRecord, play: Play) -> None:
         self._league, self._record, self._play_schedule = league, record, play
@@ -45,7 +47,7 @@ class Evaluator:
         self._credit = 0.0  # in moves
         self._played = 0
         self._advised = False
-        self._game_moves = record.mean_moves  # in the last games played here
+        self._game_moves = 0.0  # Moves per game in the last evaluation; 0 before the first.
         self.repeats = Repeats()
 
     def enter(self, snapshots: list[int], moves: float, game_moves: float, rounds: int) -> None:
@@ -113,28 +115,10 @@ class Evaluator:
             most = max(FIRST_GAMES_SHARE * trained, 4 * least * self._record.mean_moves)
             if (outcome := self._play(first, stop, most)) is None or outcome.cut_at is not None:
                 return
-        affordable = int(0.8 * HEADLINE_SHARE * trained / self._game_moves)
+        game_moves = self._game_moves or self._record.mean_moves
+        affordable = int(0.8 * HEADLINE_SHARE * trained / game_moves)
         if (games := min(int(np.clip(games, *HEADLINE_GAMES)), affordable)) >= len(seats):
             self._play(self._against(rivals, seats, games), stop, HEADLINE_SHARE * trained)
-
-    def state(self) -> dict[str, Any]:
-        """All that `restore` needs."""
-        return {
-            "contenders": self.contenders,
-            "newcomers": self._newcomers,
-            "rounds": self._rounds,
-            "credit": self._credit,
-            "played": self._played,
-            "game_moves": self._game_moves,
-            "repeats": self.repeats.state(),
-        }
-
-    def restore(self, state: Mapping[str, Any]) -> None:
-        """Go on from a `state`."""
-        self.contenders, self._newcomers = state["contenders"], state["newcomers"]
-        self._rounds, self._credit, self._played = state["rounds"], state["credit"], state["played"]
-        self._game_moves = state.get("game_moves", self._game_moves)
-        self.repeats = Repeats.from_state(state.get("repeats"))
 
     def _selection(self, field: list[int]) -> SnapshotSelection:
         return SnapshotSelection(self._league, sorted(field), self._settings.solver)

@@ -1,6 +1,5 @@
 """Finds what a killed run left in its folder, and nothing that its user put there."""
 
-import re
 from itertools import count
 from pathlib import Path
 
@@ -8,25 +7,12 @@ from gymleague.errors import InputError
 from gymleague.league.manager import LeagueManager
 from gymleague.players.lookup import snapshot_path
 from gymleague.players.saved import PLAYER
-from gymleague.storage import read_tree
-
-_SCRATCH = re.compile(
-    r"\.(run\.json|(player|league|\d{8}|[a-z][\w-]*-\d{4,})\.safetensors)\.partial"
-)
-_LIBRARY_SCRATCH = re.compile(r"\.tmp[A-Za-z0-9]{6}")
+from gymleague.storage import SCRATCH_SUFFIX, read_tree
 
 
 def half_written(folder: Path) -> list[Path]:
-    """Our scratch files, after those that safetensors made while it was to fill them."""
-    files = [file for file in folder.glob(".*") if file.is_file()]
-    ours = [file for file in files if _SCRATCH.fullmatch(file.name)]
-    theirs = [
-        file
-        for file in files
-        if _LIBRARY_SCRATCH.fullmatch(file.name)
-        and any(scratch.stat().st_mtime <= file.stat().st_mtime for scratch in ours)
-    ]
-    return theirs + ours
+    """Return the unfinished files that a killed process left in `folder`."""
+    return list(folder.glob(f".*{SCRATCH_SUFFIX}/*"))
 
 
 def later_snapshots(run: Path, league: LeagueManager) -> list[Path]:

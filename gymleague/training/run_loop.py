@@ -11,6 +11,7 @@ from typing import Any
 from gymleague.games.exits import exits_as_errors
 from gymleague.league.selection import MetaStrategy
 from gymleague.players.lookup import snapshot_path
+from gymleague.stateful import Stateful
 from gymleague.training import randomness
 from gymleague.training.monitoring.compiling import TrainingClock
 from gymleague.training.monitoring.health import Alarm
@@ -25,8 +26,10 @@ CHECKPOINT_SHARE = 0.01
 MOST_ADDED_PHASES = 200
 
 
-class RunLoop:
+class RunLoop(Stateful):
     """One call's run through a budget, given in seconds and moves since the run's very start."""
+
+    saved = ("_trainer", "_reporter", "_finished", "_epoch", "_epoch_moves", "_granted_at")
 
     def __init__(self, trainer: Trainer, reporter: Reporter, setup: Setup) -> None:
         record, self._folder, self._league = setup.record, setup.folder, setup.league
@@ -44,15 +47,15 @@ class RunLoop:
         self._interrupts = Interrupts()
         self._savable = True  # Not amid a step or the last save, which a second signal cuts short.
 
+    def state(self) -> dict[str, Any]:
+        spent = {"budget": asdict(self.budget), "seconds": self._seconds()}
+        return {"league": self._league.state()} | super().state() | spent
+
     def restore(self, state: Mapping[str, Any]) -> None:
-        """Go on from a checkpoint."""
         with randomness.borrowed(self._device):
-            self._trainer.restore(state["trainer"])
-        self._reporter.restore(state["reporter"])
-        self.budget, self._finished = Budget(**state["budget"]), state["finished"]
-        self._epoch, self._seconds_before = state["epoch"], state["seconds"]
-        self._epoch_moves, self._moves_before = state["epoch_moves"], self._trainer.moves
-        self._granted_at = state.get("granted_at", 0)
+            super().restore(state)
+        self.budget = Budget(**state["budget"])
+        self._seconds_before, self._moves_before = state["seconds"], self._trainer.moves
 
     def grant(self, budget: Budget) -> None:
         """Replace what is left of the budget with this much."""
@@ -217,18 +220,7 @@ class RunLoop:
         """Weights that are no longer numbers never replace the last good checkpoint."""
         began, trainer = time.monotonic(), self._trainer
         if trainer.is_finite():
-            state = {
-                "league": self._league.state(),
-                "trainer": trainer.state(),
-                "reporter": self._reporter.state(),
-                "budget": asdict(self.budget),
-                "finished": self._finished,
-                "epoch": self._epoch,
-                "epoch_moves": self._epoch_moves,
-                "granted_at": self._granted_at,
-                "seconds": self._seconds(),
-            }
-            self._folder.write_checkpoint(state)
+            self._folder.write_checkpoint(self.state())
         self._strategy = trainer.publish(self._moment(unless_ended, reason))
         now, least = time.monotonic(), self._settings.checkpoint_seconds
         self._next_save = now + (max(least, (now - began) / CHECKPOINT_SHARE) if least else 0)

@@ -11,7 +11,6 @@ from gymleague.algorithms.contract import Policy
 from gymleague.games.spec import GameSpec
 from gymleague.games.teams import side_of_seats
 from gymleague.league.selection import MetaStrategy
-from gymleague.players.cache import PlayerCache
 from gymleague.players.contract import Player
 from gymleague.players.lookup import snapshot_path
 from gymleague.players.network import NetworkPlayer
@@ -56,7 +55,7 @@ class SnapshotStore:
             file = self._setup.folder.player_file
             save_player(file, self._spec, record.algorithm, snapshots, recipe)
 
-    def players(self, sparring_with: Sequence[Policy] = ()) -> PlayerCache:
+    def players(self, sparring_with: Sequence[Policy] = ()) -> Callable[[int], Player]:
         """Players by id, for one play loop in this process."""
         return players_from(self._frozen, self._spec, self.room, sparring_with)
 
@@ -90,7 +89,7 @@ def _move_aside(path: Path) -> None:
 
 def players_from(
     find: Callable[[int], Frozen], spec: GameSpec, room: int, sparring_with: Sequence[Policy] = ()
-) -> PlayerCache:
+) -> Callable[[int], Player]:
     """Players by id for one play loop.
 
     Snapshots play as the delivered player will, unless they are `sparring_with` live policies.
@@ -103,7 +102,7 @@ def players_from(
             frozen = [own.sparring(live) for own, live in zip(frozen, sparring_with, strict=True)]
         return NetworkPlayer(spec, frozen)
 
-    return PlayerCache(make, room)
+    return lru_cache(room)(make)
 
 
 def on_the_cpu(policies: Sequence[Policy]) -> list[Policy]:

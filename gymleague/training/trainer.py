@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
 
@@ -17,7 +17,9 @@ from gymleague.league.results import GameResults
 from gymleague.league.selection import MetaStrategy, time_average
 from gymleague.players.contract import Player
 from gymleague.players.network import NetworkPlayer
+from gymleague.stateful import Stateful
 from gymleague.training.evaluator import Evaluator
+from gymleague.training.formats import finish_upgrade
 from gymleague.training.learners import LearnerGroup
 from gymleague.training.monitoring.metrics import EpochMetrics
 from gymleague.training.monitoring.status import Moment
@@ -38,8 +40,11 @@ def _spent() -> float:
     return 1.0
 
 
-class Trainer:
+class Trainer(Stateful):
     """Games → the sampler → learners → snapshots → the evaluator → the league → games."""
+
+    saved: ClassVar[tuple[str, ...]] = ("_learners", "_sampler", "_evaluator", "moves", "games")
+    saved += ("phase_moves", "_phase_began", "_value_scale", "_recent_steps")
 
     def __init__(self, setup: Setup, resources: ExitStack) -> None:
         self._setup = setup
@@ -123,29 +128,12 @@ class Trainer:
         return strategy
 
     def state(self) -> dict[str, Any]:
-        """All that `restore` needs, with the league that it was given."""
-        return {
-            "learners": self._learners.state(),
-            "sampler": self._sampler.state(),
-            "unreported": self._matchmaker.unreported().table(),
-            "evaluator": self._evaluator.state(),
-            "moves": self.moves,
-            "games": self.games,
-            "phase_moves": self.phase_moves,
-            "phase_began": self._phase_began,
-            "value_scale": self._value_scale,
-            "recent_steps": self._recent_steps,
-        }
+        return super().state() | {"unreported": self._matchmaker.unreported().table()}
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        """Go on from a `state`."""
-        self._learners.restore(state["learners"])
-        self._sampler.restore(state["sampler"])
+        finish_upgrade(state, self._learners.policies[0])
+        super().restore(state)
         self._matchmaker.note([GameResults.from_table(state["unreported"])])
-        self._evaluator.restore(state["evaluator"])
-        self.moves, self.games = state["moves"], state["games"]
-        self.phase_moves, self._phase_began = state["phase_moves"], state["phase_began"]
-        self._value_scale, self._recent_steps = state["value_scale"], state["recent_steps"]
         self._learners.set_value_unit(self._value_scale or 1.0)
 
     def _advance(self, used: float) -> None:

@@ -16,7 +16,11 @@ import pytest
 from gymnasium.envs.registration import EnvSpec
 
 import gymleague
+from gymleague.algorithms.registry import find_algorithm
 from gymleague.arena.levels.folder import read_levels
+from gymleague.storage import read_json
+from gymleague.training.formats import RUN
+from gymleague.training.setup.config import Config
 from tests.samples.probes import (
     actions_of,
     league_of,
@@ -145,6 +149,18 @@ def test_a_run_that_is_opened_and_saved_loses_nothing(name):
         first = min(set((run / "checkpoints").glob("*.safetensors")) - {stored})
         assert lost_between(old, read_tree(first)) == []
         assert league_of(run) == release["league"]
+
+
+@each_run
+def test_a_run_is_given_every_setting_that_it_predates_switched_off(name):
+    """A setting that the migration leaves out would be derived anew, and change the run."""
+    expected(name)
+    file = Path("runs", name, "run.json")
+    stored, run = json.loads(file.read_text())["config"], read_json(file, RUN)
+    today = Config().model_dump() | find_algorithm(run["algorithm"]).Config().model_dump()
+    for section, settings in today.items():
+        assert run["config"][section].keys() == settings.keys()
+        assert not any(run["config"][section][key] for key in settings.keys() - stored[section])
 
 
 @each_run

@@ -2,22 +2,22 @@
 
 import numpy as np
 import pytest
-import safetensors.numpy
 from gymnasium.spaces import Box, Discrete
 
 import gymleague
 from gymleague import Training
-from gymleague.algorithms.contract import Policy
+from gymleague.storage import Format, write_tree
+from gymleague.training.formats import CHECKPOINT
 from gymleague.training.run_folder import RunFolder
+from tests.support.runs import stop_after, weights
 from tests.support.tiny_games import Treadmill
 
-SHAPE, KEPT = (200, 50, 3), 67 * 17 * 3
+SHAPE, KEPT = (200, 50, 3), (67, 17, 3)
 MOVES = 400
 LEARNERS = {
     "dqn": {"replay.capacity": 256, "learner.batch_size": 16},
-    "ppo": {"ppo.rollout": 96, "ppo.epochs": 1},
+    "ppo": {"ppo.rollout": 96, "ppo.epochs": 1, "training.games_at_once": 8},
 }
-every_learner = pytest.mark.parametrize("algorithm", LEARNERS)
 
 
 class Static(Treadmill):
@@ -37,19 +37,23 @@ class Static(Treadmill):
         return self.rng.integers(256, size=SHAPE, dtype=np.uint8)
 
 
-def start(folder, algorithm):
-    settings = LEARNERS[algorithm] | {"training.epoch_moves": 50, "learner.hidden": [8]}
+def start(folder, algorithm, settings):
+    settings = settings | LEARNERS[algorithm] | {"training.epoch_moves": 50, "learner.hidden": [8]}
     return Training(Static, folder, moves=MOVES, seed=0, algorithm=algorithm, settings=settings)
 
 
-def weights(folder):
-    tensors = safetensors.numpy.load_file(RunFolder(folder).player_file)
-    return np.concatenate([tensors[name].ravel() for name in sorted(tensors)])
-
-
-def stored_width(folder):
-    (recorder,) = RunFolder(folder).checkpoint()["trainer"]["sampler"]["recorders"]
-    return recorder["builders"][0]["columns"]["observation"].shape[1]
+def widen_images(node):
+    """Put each stored image back among the pixels that no network reads. Returns their number."""
+    if not isinstance(node, dict | list):
+        return 0
+    count = 0
+    for key, child in node.items() if isinstance(node, dict) else enumerate(node):
+        if isinstance(child, np.ndarray) and child.dtype == np.uint8 and child.ndim == 2:
+            whole = np.full((len(child), *SHAPE), 255, np.uint8)
+            whole[:, ::3, ::3] = child.reshape(len(child), *KEPT)  # Fails if it was stored whole.
+            node[key], count = whole.reshape(len(child), np.prod(SHAPE)), count + len(child)
+        count += widen_images(child)
+    return count
 
 
 def test_the_snapshots_of_a_learner_that_mixes_play_on_large_images(tmp_path):
@@ -61,18 +65,20 @@ def test_the_snapshots_of_a_learner_that_mixes_play_on_large_images(tmp_path):
     assert member.act(*Static().reset(seed=0)) in (0, 1)
 
 
-@every_learner
-def test_a_run_that_stored_whole_images_goes_on_to_the_same_weights(
-    tmp_path, monkeypatch, algorithm
-):
-    start(tmp_path / "narrow", algorithm).finish()
-    with monkeypatch.context() as patch:
-        patch.setattr(Policy, "narrowed", lambda _, observations: observations)
-        whole = start(tmp_path / "whole", algorithm)
-        for status in whole:
-            if status.epoch == 3:
-                break
-    assert stored_width(tmp_path / "whole") == np.prod(SHAPE)
-    gymleague.resume(tmp_path / "whole", game=Static)
-    assert stored_width(tmp_path / "whole") == stored_width(tmp_path / "narrow") == KEPT
-    assert np.array_equal(weights(tmp_path / "whole"), weights(tmp_path / "narrow"))
+@pytest.mark.parametrize(
+    ("algorithm", "settings"),
+    [("dqn", {"learner.precision": "fp32"}), ("dqn", {"learner.precision": "bf16"}), ("ppo", {})],
+    ids=["dqn-fp32", "dqn-bf16", "ppo"],
+)
+def test_a_run_that_stored_whole_images_goes_on_to_the_same_weights(tmp_path, algorithm, settings):
+    start(tmp_path / "unbroken", algorithm, settings).finish()
+    stop_after(start(old := tmp_path / "old", algorithm, settings), epochs=1)
+    # The checkpoint is rewritten, since a run that played on whole images would differ already:
+    # bfloat16 is used only for inputs above a certain size.
+    checkpoint = RunFolder(old).checkpoint()
+    assert widen_images(checkpoint["trainer"]["sampler"])
+    assert widen_images(checkpoint["trainer"]["learners"])
+    version_2 = Format(CHECKPOINT.kind, CHECKPOINT.migrations[:1])
+    write_tree(max((old / "checkpoints").iterdir()), version_2, checkpoint)
+    gymleague.resume(old, game=Static)
+    assert np.array_equal(weights(old), weights(tmp_path / "unbroken"))

@@ -1,8 +1,9 @@
 """A run as a whole: its statuses, its league, its folder, and going on after a stop."""
 
-import json
+import gc
 import math
 import shutil
+import weakref
 
 import numpy as np
 import pytest
@@ -15,6 +16,8 @@ from gymleague import InputError, Training
 from gymleague.algorithms.dqn import replay
 from gymleague.algorithms.dqn.device_column import DeviceColumn
 from gymleague.players.lookup import snapshot_names
+from gymleague.players.saved import load_policies
+from gymleague.training import snapshots
 from gymleague.training.run_folder import RunFolder
 from tests.support.runs import stop_after, weights
 from tests.support.tiny_games import Quiz, Recall, Together
@@ -155,15 +158,11 @@ def test_a_much_longer_budget_lengthens_phases_and_epochs(tmp_path):
 
 
 def test_games_keep_their_opponents_and_the_learner_takes_each_seat_in_turn(tmp_path):
-    training = start(
-        tmp_path,
-        "connect_four_v3",
-        league="uniform",
-        settings={"league.phase_moves": 200, "training.epoch_moves": 1},
-    )
-    loop, seatings = training._loop._trainer._sampler._actor._loop, {}
-    for _ in training:
-        for seed, seating in zip(loop.seeds.tolist(), loop.seating.tolist(), strict=True):
+    every_step = {"training.epoch_moves": 1, "training.checkpoint_seconds": 0}
+    settings, seatings = {"league.phase_moves": 200, "replay.capacity": 999, **every_step}, {}
+    for _ in start(tmp_path, "connect_four_v3", league="uniform", settings=settings):
+        games = RunFolder(tmp_path).checkpoint()["trainer"]["sampler"]["loop"]
+        for seed, seating in zip(games["seeds"].tolist(), games["seating"].tolist(), strict=True):
             assert seatings.setdefault(seed, seating) == seating
     against = np.array([seating for seating in seatings.values() if any(seating)])
     assert len(np.unique(against)) > 5
@@ -225,7 +224,7 @@ def test_a_full_disk_is_named_and_loses_nothing(tmp_path, monkeypatch):
         patched.setattr(safetensors.numpy, "save_file", fill_up)
         with pytest.raises(InputError, match=r"checkpoints.*safetensors: No space left"):
             gymleague.resume(tmp_path, moves=1000)
-    assert not list(tmp_path.rglob("*.partial"))
+    assert not list(tmp_path.rglob("*scratch"))
     assert gymleague.resume(tmp_path).moves == first.moves
 
 
@@ -282,7 +281,15 @@ def test_tensorboard_gets_the_metrics(tmp_path):
     ]
 
 
-def test_a_thousand_snapshots_stay_on_disk_and_few_in_memory(tmp_path):
+def test_a_thousand_snapshots_stay_on_disk_and_few_in_memory(tmp_path, monkeypatch):
+    def load_and_watch(*arguments):
+        policies = load_policies(*arguments)
+        loaded.append(weakref.ref(next(policies[0].parameters())))
+        return policies
+
+    loaded = []
+    monkeypatch.setattr(snapshots, "load_policies", load_and_watch)
+    monkeypatch.setattr(snapshots, "CACHE_BYTES", 0)  # Each cache then keeps 8.
     settings = {
         "league.phase_moves": 1,
         "league.evaluation": 0,
@@ -291,34 +298,25 @@ def test_a_thousand_snapshots_stay_on_disk_and_few_in_memory(tmp_path):
     }
     training = start(tmp_path, moves=16_000, league="uniform", settings=settings)
     assert training.finish().snapshots == len(snapshot_names(tmp_path)) == 1000
-    trainer = training._loop._trainer
-    assert trainer._snapshots._policies.cache_info().currsize <= 512
-    assert len(trainer._sampler._actor._loop._seated) <= 17
-
-
-def test_a_run_of_format_version_1_opens_whole(tmp_path, root):
-    run = shutil.copytree(root / "tests/samples/run", tmp_path / "run")
-    assert json.loads((run / "run.json").read_text())["version"] == 1
-    last = RunFolder(run).metrics()[-1]
-    players = [str(run), *(f"{run}@{name}" for name in snapshot_names(run))]
-    assert (
-        len(gymleague.tournament("tictactoe_v3", players, games=2).players) == 1 + last["snapshots"]
-    )
-    assert gymleague.resume(run, moves=200).moves >= last["moves"] + 200
+    gc.collect()
+    # The store, training and evaluation have a cache each, and each game has one opponent.
+    assert 0 < sum(ref() is not None for ref in loaded) <= 3 * 8 + 16 < len(loaded)
 
 
 def test_replay_in_tensors_as_on_a_gpu_gives_the_same_run(tmp_path, monkeypatch):
     def in_tensors(name, shape, dtype):
         if name in replay.DEVICE_COLUMNS:
+            on_device.add(name)
             return DeviceColumn(shape, dtype, torch.device("cpu"))
         return np.zeros(shape, dtype)
 
+    on_device = set()
     options = {"game": "connect_four_v3", "settings": {"learner.frames": 2, "replay.capacity": 999}}
     start(tmp_path / "arrays", device="cpu", **options).finish()
     monkeypatch.setattr(replay, "in_memory", in_tensors)
     stop_after(start(tmp_path / "tensors", device="cpu", **options), epochs=5)
+    on_device.clear()
     resumed = Training.resume(tmp_path / "tensors", device="cpu")
-    rows = resumed._loop._trainer._learners._learners[0]._replay.stores["0"].rows
-    assert isinstance(rows.take(np.array([rows.start]))["state"], torch.Tensor)
+    assert on_device == {"state", "mask"}
     resumed.finish()
     assert np.array_equal(weights(tmp_path / "arrays"), weights(tmp_path / "tensors"))

@@ -109,14 +109,22 @@ def test_only_what_the_run_wrote_is_removed(run):
     names += ["checkpoints/20260101.safetensors", ".notes.partial", "snapshots/.tmp-notes"]
     for name in [*names, in_the_way]:
         shutil.copy(run / "player.safetensors", run / name)
-    scratch = [run / "checkpoints/.00000009.safetensors.partial", run / "checkpoints/.tmpA1b2C3"]
-    for file in scratch:
-        file.touch()
+    scratch = run / "checkpoints/.00000009.safetensors.gymleague-scratch"
+    scratch.mkdir()
+    for name in ("00000009.safetensors", ".tmpA1b2C3"):
+        (scratch / name).touch()
     theirs = (run / in_the_way).read_bytes()
     with pytest.warns(UserWarning, match="had the name of a new snapshot"):
         gymleague.resume(run, moves=100)
     assert {(run / name).read_bytes() for name in [*names, f"{in_the_way}.kept"]} == {theirs}
-    assert not any(file.exists() for file in scratch)
+    assert not list(run.rglob("*scratch/*"))
+
+
+def test_scratch_files_of_format_version_2_do_not_block_a_resume(run):
+    number = int(max((run / "checkpoints").iterdir()).stem) + 1
+    for name in (".player.safetensors.partial", f"checkpoints/.{number:08d}.safetensors.partial"):
+        (run / name).write_bytes(b"half")
+    assert gymleague.resume(run, moves=100).moves >= 700
 
 
 def test_a_torn_line_of_metrics_is_dropped(run):

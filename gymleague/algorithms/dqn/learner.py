@@ -12,12 +12,7 @@ from gymleague.algorithms.dqn.bodies import BoardBody
 from gymleague.algorithms.dqn.double_dqn import DoubleDQN
 from gymleague.algorithms.dqn.exploration import temperature_at
 from gymleague.algorithms.dqn.policy import QPolicy
-from gymleague.algorithms.dqn.replay import (
-    fitting_batch,
-    narrowed_state,
-    replay_buffers,
-    replay_rows,
-)
+from gymleague.algorithms.dqn.replay import fitting_batch, replay_buffers, replay_rows
 from gymleague.algorithms.dqn.settings import DQNConfig, DQNSettings
 from gymleague.algorithms.parts.trained_copy import TrainedCopy
 from gymleague.algorithms.task import Progress
@@ -26,20 +21,23 @@ from gymleague.nn.optimizers import optimizer_for
 from gymleague.nn.pattern_sharing import SharedSteps
 from gymleague.replay.batches import MultiAgentBatch, SampleBatch
 from gymleague.replay.mixin import MultiAgentMixInReplayBuffer
+from gymleague.stateful import Stateful
 
 WARM_UP_UPDATES = 32
-LAST_RATE = 0.02
+FINAL_RATE_FRACTION = 0.02
 """The learning rate decays to this share of its first value."""
 MOST_VALIDATION_ROWS = 512
 
 
-class DQNLearner(Learner):
+class DQNLearner(Stateful, Learner):
     """Each group of seats has a `DoubleDQN`, which trains a copy of its policy, and a store."""
+
+    saved = ("_groups", "_replay", "_held_out", "_credit", "_unshared_moves")
 
     def __init__(self, policies: Sequence[QPolicy], config: DQNConfig, seed: int) -> None:
         self._policies, self._settings = policies, config.learner
         self._copies = [TrainedCopy(policy) for policy in policies]
-        self._fitters = [
+        self._groups = [
             DoubleDQN(
                 trained.module,
                 optimizer=partial(_optimizer, trained.module, self._settings),
@@ -49,7 +47,7 @@ class DQNLearner(Learner):
             )
             for trained in self._copies
         ]
-        self._replay, self._held_out = replay_buffers(config, seed, self._fitters[0].device)
+        self._replay, self._held_out = replay_buffers(config, seed, self._groups[0].device)
         self._synced = [0] * len(policies)
         self._temperature = 0.0  # Of the targets.
         # Where `samples_per_move` sets the pace: the rows that each group may still train on, and
@@ -69,49 +67,36 @@ class DQNLearner(Learner):
 
     def updates(self, progress: Progress) -> Iterator[Update]:
         # An average needs its last snapshots to answer their opponents as quickly as its first.
-        decay = 1 if self._settings.mixing else max(1 - progress.schedule, LAST_RATE)
+        decay = 1 if self._settings.mixing else max(1 - progress.schedule, FINAL_RATE_FRACTION)
         rate = self._settings.learning_rate * decay
         self._temperature = self._settings.soft * temperature_at(self._settings, progress.run)
-        for group, fitter in enumerate(self._fitters):
-            while self._take_turn(group):
+        for group, dqn in enumerate(self._groups):
+            while self._claim_update(group):
                 batch = self._batch(self._replay, group, self._settings.batch_size)
-                yield partial(_update, fitter, rate, *batch)
+                yield partial(_update, dqn, rate, *batch)
 
     def sync(self) -> None:
         period = self._settings.target_period
-        for group, fitter in enumerate(self._fitters):
-            if fitter.updates // period > self._synced[group] // period:
-                fitter.renew_target()
-            if fitter.updates > self._synced[group]:
+        for group, dqn in enumerate(self._groups):
+            if dqn.updates // period > self._synced[group] // period:
+                dqn.renew_target()
+            if dqn.updates > self._synced[group]:
                 self._copies[group].publish()
-                self._synced[group] = fitter.updates
+                self._synced[group] = dqn.updates
 
     def validation_losses(self) -> list[float]:
         losses, size = [], min(self._settings.batch_size, MOST_VALIDATION_ROWS)
-        for group, fitter in enumerate(self._fitters):
+        for group, dqn in enumerate(self._groups):
             if self._held_out.is_warm(str(group)):
                 with torch.no_grad():
-                    losses.append(float(fitter.loss(*self._batch(self._held_out, group, size))))
+                    losses.append(float(dqn.loss(*self._batch(self._held_out, group, size))))
         return losses
 
-    def state(self) -> dict[str, Any]:
-        return {
-            "groups": [fitter.state() for fitter in self._fitters],
-            "replay": self._replay.state(),
-            "held_out": self._held_out.state(),
-            "credit": self._credit,
-            "unshared_moves": self._unshared_moves,
-        }
-
     def restore(self, state: Mapping[str, Any]) -> None:
-        for fitter, saved in zip(self._fitters, state["groups"], strict=True):
-            fitter.restore(saved)
-        self._synced = [fitter.updates for fitter in self._fitters]
-        self._replay.restore(narrowed_state(state["replay"], self._policies))
-        self._held_out.restore(narrowed_state(state["held_out"], self._policies))
-        self._credit, self._unshared_moves = list(state["credit"]), state["unshared_moves"]
+        super().restore(state)
+        self._synced = [dqn.updates for dqn in self._groups]
 
-    def _take_turn(self, group: int) -> bool:
+    def _claim_update(self, group: int) -> bool:
         """Whether a batch's fresh rows are there, or else its credit, which this uses up."""
         size = self._settings.batch_size
         if not self._replay.is_warm(str(group)):
@@ -129,7 +114,7 @@ class DQNLearner(Learner):
     ) -> tuple[dict[str, Any], torch.Tensor]:
         draw = buffer.draw(str(group), size, fill=True)
         rows, traced = buffer.stores[str(group)].rows, self._settings.trace is not None
-        networks = self._fitters[group], self._policies[group]
+        networks = self._groups[group], self._policies[group]
         return fitting_batch(rows, draw, traced, *networks, self._temperature)
 
 
@@ -142,15 +127,15 @@ def _optimizer(
     if not isinstance(policy.body, BoardBody):
         return make(parameters)
     shared = SharedSteps(policy.body.lines)
-    optimizer = make([*parameters, shared.change])  # Last, so that older checkpoints still fit.
+    optimizer = make([*parameters, shared.change])  # Checkpoints index parameters in this order.
     shared.attach(optimizer)
     return optimizer
 
 
 def _update(
-    fitter: DoubleDQN, rate: float, batch: Mapping[str, np.ndarray], targets: torch.Tensor
+    dqn: DoubleDQN, rate: float, batch: Mapping[str, np.ndarray], targets: torch.Tensor
 ) -> torch.Tensor:
     # An optimizer's first steps are too bold for a network that knows nothing yet.
-    for parameters in fitter.optimizer.param_groups:
-        parameters["lr"] = rate * min((fitter.updates + 1) / WARM_UP_UPDATES, 1)
-    return fitter.update(batch, targets)
+    for parameters in dqn.optimizer.param_groups:
+        parameters["lr"] = rate * min((dqn.updates + 1) / WARM_UP_UPDATES, 1)
+    return dqn.update(batch, targets)

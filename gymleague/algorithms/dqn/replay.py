@@ -1,6 +1,5 @@
 """Replay as DQN uses it: its buffers, their rows, and the inputs and targets of one update."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -44,14 +43,6 @@ def replay_buffers(
         )
         for capacity, starts in sizes
     ]
-
-
-def narrowed_state(saved: dict[str, Any], policies: Sequence[QPolicy]) -> dict[str, Any]:
-    """A buffer's saved state, changed in place. Older checkpoints hold whole observations."""
-    for group, store in saved["stores"].items():
-        if columns := store["rows"]["columns"]:
-            columns["state"] = policies[int(group)].narrowed(columns["state"])
-    return saved
 
 
 def replay_rows(rows: Trajectories, settings: DQNSettings) -> dict[str, np.ndarray]:

@@ -31,7 +31,7 @@ class PPO(Algorithm):
             )
         self.plan, self.task = defaults.plan(given, task), task
         self._config = cast(PPOConfig, self.plan.config)
-        self._view_width = _view_width(task.game, self._config.ppo.critic)
+        self._central_width = _central_width(task.game, self._config.ppo.critic)
 
     def new_policy(self, group: int, seed: int) -> ActorCritic:
         learner, ppo = self._config.learner, self._config.ppo
@@ -51,7 +51,7 @@ class PPO(Algorithm):
         return policy
 
     def new_learner(self, policies: Sequence[ActorCritic], seed: int) -> PPOLearner:
-        return PPOLearner(policies, self._config, self._view_width, seed)
+        return PPOLearner(policies, self._config, self._central_width, seed)
 
     @staticmethod
     def load_policy(
@@ -62,7 +62,7 @@ class PPO(Algorithm):
         return ActorCritic(spec, group, module=module, **shape)
 
 
-def _view_width(game: Game, critic: str) -> int:
+def _central_width(game: Game, critic: str) -> int:
     if critic != "state":
         return (critic == "seats") * sum(g.width * len(g.seats) for g in game.spec.groups)
     with game.open(1) as games:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from gymleague.algorithms.ppo.settings import PPOConfig
 from gymleague.algorithms.task import Progress
 
-LAST_RATE = 0.03
+FINAL_RATE_FRACTION = 0.03
 """The learning rate decays to this share of its first value."""
-LEAST_SPREADS = (0.5, 0.1)
+MIN_STD_RANGE = (0.5, 0.1)
 """Of continuous values, at the start and the end. Left free, they stop exploring too soon."""
 
 
@@ -17,17 +17,17 @@ class Annealed(NamedTuple):
 
     learning_rate: float
     entropy: float
-    least_log_spread: float
+    min_log_std: float
 
 
 def annealed_at(config: PPOConfig, progress: Progress) -> Annealed:
     """Each falls as the run goes on."""
-    left = max(1 - progress.schedule, LAST_RATE)
+    left = max(1 - progress.schedule, FINAL_RATE_FRACTION)
     # A player that will take its best action should end up trained on nearly that alone.
     entropy = config.ppo.entropy * (left if config.ppo.play == "best" else 1)
-    widest, narrowest = LEAST_SPREADS
+    initial, final = MIN_STD_RANGE
     return Annealed(
         learning_rate=config.learner.learning_rate * left,
         entropy=entropy,
-        least_log_spread=math.log(narrowest + (widest - narrowest) * left),
+        min_log_std=math.log(final + (initial - final) * left),
     )

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from gymleague.algorithms.contract import Inputs, Policy
-from gymleague.algorithms.ppo.distributions import Drawn
+from gymleague.algorithms.ppo.distributions import Sample
 from gymleague.algorithms.trajectories import Trajectories
 from gymleague.nn.inference import to_device
 from gymleague.replay.batches import spans
@@ -19,8 +19,8 @@ class Minibatch(NamedTuple):
     rows: torch.Tensor  # [N] int64, their places in the `Batch`
     inputs: Inputs
     starts: torch.Tensor  # [N] bool, the first row of each sequence
-    drawn: Drawn
-    view: torch.Tensor | None  # [N, S] float32, for a central critic
+    sample: Sample
+    central: torch.Tensor | None  # [N, S] float32, for a central critic
 
 
 class Batch:
@@ -59,6 +59,6 @@ class Batch:
             rows=to_device(picked, self._device),
             inputs=Inputs(*map(taken, (rows.observation, rows.mask, rows.seat, extras["memory"]))),
             starts=taken(self._starts),
-            drawn=Drawn(taken(extras["options"]), taken(extras["values"])),
-            view=taken(extras["central"]) if "central" in extras else None,
+            sample=Sample(taken(extras["options"]), taken(extras["values"])),
+            central=taken(extras["central"]) if "central" in extras else None,
         )

@@ -13,9 +13,9 @@ from gymleague.nn.inference import to_device
 
 ILLEGAL = -1e30
 """An illegal option's logit. Its probability is exactly 0, and yet 0 times its log is a number."""
-FIRST_SPREAD = 0.6
+INITIAL_STD = 0.6
 """Of a continuous value, whose range runs from -1 to 1 here."""
-LARGEST_LOG_SPREAD = 1.0
+MAX_LOG_STD = 1.0
 
 
 class Noise:
@@ -35,7 +35,7 @@ class Noise:
         return to_device(self._rng.standard_normal(like.shape, np.float32), like.device)
 
 
-class Drawn(NamedTuple):
+class Sample(NamedTuple):
     """Actions as they were drawn, before any is clipped to its bounds."""
 
     options: torch.Tensor  # [N, C] int64
@@ -45,42 +45,42 @@ class Drawn(NamedTuple):
 class Distribution(NamedTuple):
     """N distributions. A kind of part that the actions lack is None."""
 
-    log_chances: torch.Tensor | None  # [N, C, W]
+    log_probs: torch.Tensor | None  # [N, C, W]
     means: torch.Tensor | None  # [N, V]
-    log_spreads: torch.Tensor  # [V]
+    log_std: torch.Tensor  # [V]
 
-    def draw(self, noise: Noise | None) -> Drawn:
+    def sample(self, noise: Noise | None) -> Sample:
         """A sample, or without `noise` the likeliest action."""
-        scores, values = self.log_chances, self.means
+        scores, values = self.log_probs, self.means
         if scores is not None and noise:
             scores = scores + noise.gumbel(scores)
         if values is not None and noise:
-            values = values.addcmul(self.log_spreads.exp(), noise.normal(values))
+            values = values.addcmul(self.log_std.exp(), noise.normal(values))
         if scores is None:
             assert values is not None
-            return Drawn(values[:, :0].long(), values)
-        return Drawn(scores.argmax(dim=2), scores[:, 0, :0] if values is None else values)
+            return Sample(values[:, :0].long(), values)
+        return Sample(scores.argmax(dim=2), scores[:, 0, :0] if values is None else values)
 
-    def log_probability(self, drawn: Drawn) -> torch.Tensor:
+    def log_prob(self, sample: Sample) -> torch.Tensor:
         """[N], but for a constant."""
         parts = []
-        if self.log_chances is not None:
-            parts.append(self.log_chances.gather(2, drawn.options[:, :, None]).sum(dim=(1, 2)))
+        if self.log_probs is not None:
+            parts.append(self.log_probs.gather(2, sample.options[:, :, None]).sum(dim=(1, 2)))
         if self.means is not None:
-            errors = (drawn.values - self.means) * self.log_spreads.neg().exp()
-            parts.append(-(errors.square() / 2 + self.log_spreads).sum(dim=1))
+            errors = (sample.values - self.means) * self.log_std.neg().exp()
+            parts.append(-(errors.square() / 2 + self.log_std).sum(dim=1))
         return sum(parts[1:], parts[0])
 
     def entropy(self) -> torch.Tensor:
         """The mean over the rows, of the choices alone."""
-        if self.log_chances is None:
-            return self.log_spreads.new_zeros(())
-        return -(self.log_chances.exp() * self.log_chances).sum() / len(self.log_chances)
+        if self.log_probs is None:
+            return self.log_std.new_zeros(())
+        return -(self.log_probs.exp() * self.log_probs).sum() / len(self.log_probs)
 
     def overshoot(self, bounded: torch.Tensor) -> torch.Tensor:
         """How far the `bounded` means ([V] bool) lie outside, where most samples are clipped."""
         if self.means is None:
-            return self.log_spreads.new_zeros(())
+            return self.log_std.new_zeros(())
         return ((self.means.abs() - 1).relu() * bounded).square().sum() / len(self.means)
 
 
@@ -92,36 +92,35 @@ class ActionHead(nn.Module):
     """
 
     places: torch.Tensor  # [C, W] int64, each option's place among the outputs and in a mask
-    real: torch.Tensor  # [C, W] bool, false for padding
+    valid: torch.Tensor  # [C, W] bool, false for padding
     centre: torch.Tensor  # [V] float32
-    reach: torch.Tensor  # [V] float32
+    half_range: torch.Tensor  # [V] float32
     bounded: torch.Tensor  # [V] bool
 
     def __init__(self, actions: Actions) -> None:
         super().__init__()
-        sizes, (centre, reach) = np.array(actions.choices, np.int64), actions.extent()
+        sizes, (centre, half_range) = np.array(actions.choices, np.int64), actions.extent()
         self.numbered, self._options = bool(actions.count), int(sizes.sum())
         self._sizes, self.outputs = actions.choices, self._options + len(centre)
-        self.log_spreads = nn.Parameter(torch.full((len(centre),), math.log(FIRST_SPREAD)))
+        self.log_std = nn.Parameter(torch.full((len(centre),), math.log(INITIAL_STD)))
         firsts, columns = sizes.cumsum() - sizes, np.arange(sizes.max(initial=0))
-        real = columns < sizes[:, None]
-        tables = {"places": (firsts[:, None] + columns) * real, "real": real}
+        valid = columns < sizes[:, None]
+        tables = {"places": (firsts[:, None] + columns) * valid, "valid": valid}
         bounded = np.maximum(np.abs(actions.low), np.abs(actions.high)) < 1e30
-        for name, table in (
-            tables | {"centre": centre, "reach": reach, "bounded": bounded}
-        ).items():
+        tables |= {"centre": centre, "half_range": half_range, "bounded": bounded}
+        for name, table in tables.items():
             self.register_buffer(name, torch.from_numpy(table), persistent=False)
 
     def forward(self, outputs: torch.Tensor, masks: torch.Tensor) -> Distribution:
         """From `outputs` ([N, outputs]) and `masks` ([N, M] bool)."""
-        log_chances = None
+        log_probs = None
         if self.numbered:
-            log_chances = torch.where(masks, self.logits(outputs), ILLEGAL).log_softmax(1)[:, None]
+            log_probs = torch.where(masks, self.logits(outputs), ILLEGAL).log_softmax(1)[:, None]
         elif self._options:
-            legal = masks[:, self.places] & self.real
-            log_chances = torch.where(legal, outputs[:, self.places], ILLEGAL).log_softmax(2)
+            legal = masks[:, self.places] & self.valid
+            log_probs = torch.where(legal, outputs[:, self.places], ILLEGAL).log_softmax(2)
         means = outputs[:, self._options :] if self.outputs > self._options else None
-        return Distribution(log_chances, means, self.log_spreads)
+        return Distribution(log_probs, means, self.log_std)
 
     def logits(self, outputs: torch.Tensor) -> torch.Tensor:
         """Of numbered actions, legal or not: [N, A]."""
@@ -130,8 +129,10 @@ class ActionHead(nn.Module):
             logits = (logits[:, :, None] + part[:, None]).flatten(1)
         return logits
 
-    def actions(self, drawn: Drawn) -> torch.Tensor:
+    def actions(self, sample: Sample) -> torch.Tensor:
         """As `Actions` holds them: [N] int64, or [N, K] float32."""
         if self.numbered:
-            return drawn.options[:, 0]
-        return torch.cat([drawn.options.float(), self.centre + self.reach * drawn.values], dim=1)
+            return sample.options[:, 0]
+        return torch.cat(
+            [sample.options.float(), self.centre + self.half_range * sample.values], dim=1
+        )

@@ -14,8 +14,8 @@ from gymleague.algorithms.contract import Learner, Update
 from gymleague.algorithms.ppo.advantages import advantages
 from gymleague.algorithms.ppo.annealing import Annealed, annealed_at
 from gymleague.algorithms.ppo.batches import Batch, Minibatch
-from gymleague.algorithms.ppo.distributions import LARGEST_LOG_SPREAD, Distribution
-from gymleague.algorithms.ppo.networks import Critic, perceptron
+from gymleague.algorithms.ppo.distributions import MAX_LOG_STD, Distribution
+from gymleague.algorithms.ppo.networks import Critic, mlp
 from gymleague.algorithms.ppo.policy import ActorCritic
 from gymleague.algorithms.ppo.settings import PPOConfig
 from gymleague.algorithms.task import Progress
@@ -24,14 +24,15 @@ from gymleague.nn.arrays import as_arrays, as_tensors
 from gymleague.nn.inference import to_device
 from gymleague.nn.optimizers import optimizer_for, optimizer_state, restore_optimizer
 from gymleague.nn.torsos import seeded
+from gymleague.stateful import Stateful
 
 WARM_UP_STEPS = 12
 """An optimizer's first steps are too bold for a network that knows nothing yet."""
-LARGEST_GRADIENT = 1.0
-LARGEST_WEIGHT = 2.0
+MAX_GRAD_NORM = 1.0
+MAX_IMPORTANCE_WEIGHT = 2.0
 OVERSHOOT_WEIGHT = 0.01
-FASTEST_WIDENING = 0.05
-EXPLODED = 5.0
+MAX_LOG_STD_RISE = 0.05
+MAX_MEAN_LOG_RATIO = 5.0
 """The mean size of the log-ratios past which an update has exploded. It is usually below 0.3."""
 
 
@@ -40,18 +41,20 @@ class Targets(NamedTuple):
 
     advantage: torch.Tensor  # [N] float32
     returns: torch.Tensor  # [N] float32
-    log_probability: torch.Tensor  # [N] float32, under the policy as the update found it
+    old_log_prob: torch.Tensor  # [N] float32, under the policy as the update found it
 
 
 class GroupLearner:
-    """Trains one policy in place, with a central critic if the game's view has a `view_width`."""
+    """Trains one policy in place. `central_width` is the size of a central critic's extra input."""
 
-    def __init__(self, policy: ActorCritic, config: PPOConfig, view_width: int, seed: int) -> None:
+    def __init__(
+        self, policy: ActorCritic, config: PPOConfig, central_width: int, seed: int
+    ) -> None:
         self._policy, self._config, self._device = policy, config, policy.value_unit.device
         with seeded(seed):
-            inputs = policy.feature_width + view_width
-            body = partial(perceptron, inputs, config.learner.hidden, 1, last_gain=0.3)
-            self._critic = policy.critic or Critic(body(), view_width).to(self._device)
+            inputs = policy.feature_width + central_width
+            body = partial(mlp, inputs, config.learner.hidden, 1, last_gain=0.3)
+            self._critic = policy.critic or Critic(body(), central_width).to(self._device)
         self._networks = nn.ModuleList([policy, self._critic])
         self._parameters = [weights for weights in self._networks.parameters() if weights.numel()]
         self._optimizer, self._steps = self._new_optimizer(), 0
@@ -69,36 +72,36 @@ class GroupLearner:
         if "central" in rows.extras:
             self._critic.view_scale.update(to_device(rows.extras["central"], self._device))
         with torch.no_grad():
-            judged = map(self._judge, batch.in_order(4 * settings.batch_size))
-            values, before = map(torch.cat, zip(*judged, strict=True))
+            evaluated = map(self._evaluate_actions, batch.in_order(4 * settings.batch_size))
+            values, old_log_prob = map(torch.cat, zip(*evaluated, strict=True))
         ends = rows.terminal, rows.bootstrap
-        gains = advantages(
+        estimates = advantages(
             rows.reward, values.numpy(force=True), *ends, settings.gamma, settings.trace
         )
-        advantage = to_device(gains, self._device)
+        advantage = to_device(estimates, self._device)
         returns = values + advantage
         size = 1 + float(returns[trainable].square().mean())
         self.validation_loss = float(advantage[trainable].square().mean()) / size
         self._critic.rescale(returns[trainable])
-        spread, mean = torch.std_mean(advantage[trainable], correction=0)
-        advantage = (advantage - mean) / (spread + 1e-6)
+        std, mean = torch.std_mean(advantage[trainable], correction=0)
+        advantage = (advantage - mean) / (std + 1e-6)
 
         # A worker may have played older weights. Their rows are weighted to match, and the ratios
         # below are to the policy as it stands (Hilton et al. 2022).
-        played = to_device(rows.extras["log_probability"], self._device)
-        advantage *= (before - played).exp().clamp(max=LARGEST_WEIGHT)
+        behaviour_log_prob = to_device(rows.extras["log_probability"], self._device)
+        advantage *= (old_log_prob - behaviour_log_prob).exp().clamp(max=MAX_IMPORTANCE_WEIGHT)
 
         # Make the better actions likelier, and fit the critic to what followed.
-        losses, log_spreads = [], self._policy.head.log_spreads.detach()
+        losses, log_std = [], self._policy.head.log_std.detach()
         # A new budget or phase lifts the floor, and to jump up to it would look like an explosion.
-        floor = (log_spreads + FASTEST_WIDENING).clamp(max=schedule.least_log_spread)
+        floor = (log_std + MAX_LOG_STD_RISE).clamp(max=schedule.min_log_std)
         for _ in range(self._config.ppo.epochs):
             for part in batch.shuffled(settings.batch_size, self._rng):
-                targets = Targets(advantage[part.rows], returns[part.rows], before[part.rows])
+                targets = Targets(advantage[part.rows], returns[part.rows], old_log_prob[part.rows])
                 loss, drift = self._step(part, targets, schedule)
-                if not (drift < EXPLODED and math.isfinite(loss)):
-                    return self._give_up(last_good)
-                log_spreads.clamp_(min=floor).clamp_(max=LARGEST_LOG_SPREAD)
+                if not (drift < MAX_MEAN_LOG_RATIO and math.isfinite(loss)):
+                    return self._roll_back(last_good)
+                log_std.clamp_(min=floor).clamp_(max=MAX_LOG_STD)
                 losses.append(loss)
 
         # The scale moves last, so that the rows above were seen as when they were played.
@@ -106,44 +109,44 @@ class GroupLearner:
             seen = (to_device(column, self._device) for column in (rows.observation, rows.seat))
             scale.update(self._policy.inputs(*seen))
         if not all(bool(weights.isfinite().all()) for weights in self._parameters):
-            return self._give_up(last_good)
+            return self._roll_back(last_good)
         return torch.tensor(sum(losses) / len(losses) / size)
 
     def _step(self, part: Minibatch, targets: Targets, schedule: Annealed) -> tuple[float, float]:
         """One gradient step. Gives the critic's loss, and the mean size of the log-ratios."""
         policy, critic, clip = self._policy, self._critic, self._config.ppo.clip
-        advantage, returns, before = targets
+        advantage, returns, old_log_prob = targets
         features, distribution = self._forward(part)
-        log_ratio = distribution.log_probability(part.drawn) - before
+        log_ratio = distribution.log_prob(part.sample) - old_log_prob
         ratio = log_ratio.clamp(max=3).exp()
-        gain = torch.min(ratio * advantage, ratio.clamp(1 - clip, 1 + clip) * advantage).mean()
-        value_loss = (critic(features, part.view) - returns).square().mean()
+        surrogate = torch.min(ratio * advantage, ratio.clamp(1 - clip, 1 + clip) * advantage).mean()
+        value_loss = (critic(features, part.central) - returns).square().mean()
         loss = (
             value_loss * critic.return_scale.gain[0] ** 2 / 2
-            - gain
+            - surrogate
             - schedule.entropy * distribution.entropy()
             + OVERSHOOT_WEIGHT * distribution.overshoot(policy.head.bounded)
         )
         self._optimizer.zero_grad()
         loss.backward()
-        nn.utils.clip_grad_norm_(self._parameters, LARGEST_GRADIENT, foreach=True)
+        nn.utils.clip_grad_norm_(self._parameters, MAX_GRAD_NORM, foreach=True)
         self._steps += 1
         for group in self._optimizer.param_groups:
             group["lr"] = schedule.learning_rate * min(self._steps / WARM_UP_STEPS, 1)
         self._optimizer.step()
         return float(value_loss.detach()), float(log_ratio.detach().abs().mean())
 
-    def _judge(self, part: Minibatch) -> tuple[torch.Tensor, torch.Tensor]:
+    def _evaluate_actions(self, part: Minibatch) -> tuple[torch.Tensor, torch.Tensor]:
         """Each row's value, and the log-probability of its action."""
         features, distribution = self._forward(part)
-        return self._critic(features, part.view), distribution.log_probability(part.drawn)
+        return self._critic(features, part.central), distribution.log_prob(part.sample)
 
     def _forward(self, part: Minibatch) -> tuple[torch.Tensor, Distribution]:
         policy = self._policy
         features, _ = policy.features(part.inputs, part.starts)
         return features, policy.head(policy.actor(features).float(), part.inputs.masks)
 
-    def _give_up(self, last_good: Mapping[str, torch.Tensor]) -> torch.Tensor:
+    def _roll_back(self, last_good: Mapping[str, torch.Tensor]) -> torch.Tensor:
         """Take the update back. Its loss raises the alarm that stops the run."""
         self._networks.load_state_dict(last_good)
         self._optimizer, self._steps = self._new_optimizer(), 0
@@ -170,14 +173,16 @@ class GroupLearner:
         self._steps, self._rng.bit_generator.state = state["steps"], state["rng"]
 
 
-class PPOLearner(Learner):
+class PPOLearner(Stateful, Learner):
     """Gathers a rollout, and then has each group of seats learn from its own part of it."""
 
+    saved = ("_groups", "_transitions")
+
     def __init__(
-        self, policies: Sequence[ActorCritic], config: PPOConfig, view_width: int, seed: int
+        self, policies: Sequence[ActorCritic], config: PPOConfig, central_width: int, seed: int
     ) -> None:
-        self._config, self._policies = config, policies
-        self._groups = [GroupLearner(policy, config, view_width, seed) for policy in policies]
+        self._config = config
+        self._groups = [GroupLearner(policy, config, central_width, seed) for policy in policies]
         self._gathered: list[list[Trajectories]] = [[] for _ in policies]
         self._transitions = 0
 
@@ -199,19 +204,9 @@ class PPOLearner(Learner):
         return [loss for group in self._groups if (loss := group.validation_loss) is not None]
 
     def state(self) -> dict[str, Any]:
-        return {
-            "groups": [group.state() for group in self._groups],
-            "gathered": [
-                [Trajectories.joined(parts)._asdict()] if parts else [] for parts in self._gathered
-            ],
-            "transitions": self._transitions,
-        }
+        joined = [[Trajectories.joined(one)._asdict()] if one else [] for one in self._gathered]
+        return super().state() | {"gathered": joined}
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        for group, saved in zip(self._groups, state["groups"], strict=True):
-            group.restore(saved)
-        self._gathered = [  # Older checkpoints hold whole observations.
-            [Trajectories(**p | {"observation": policy.narrowed(p["observation"])}) for p in parts]
-            for policy, parts in zip(self._policies, state["gathered"], strict=True)
-        ]
-        self._transitions = state["transitions"]
+        super().restore(state)
+        self._gathered = [[Trajectories(**part) for part in parts] for parts in state["gathered"]]

@@ -9,12 +9,12 @@ from torch import nn
 from gymleague.nn.running_scale import RunningScale
 from gymleague.nn.torsos import normalise
 
-LARGEST_INPUT = 8.0
+MAX_INPUT = 8.0
 """In standard deviations. A rarer value says no more, and would swamp the others."""
-LEAST_INPUT_VARIANCE = 0.02
+MIN_INPUT_VARIANCE = 0.02
 
 
-def perceptron(inputs: int, hidden: Sequence[int], outputs: int, last_gain: float) -> nn.Sequential:
+def mlp(inputs: int, hidden: Sequence[int], outputs: int, last_gain: float) -> nn.Sequential:
     """Dense layers, of which the first is normalised."""
     sizes, layers = [inputs, *hidden], list[nn.Module]()
     for pair in pairwise(sizes):
@@ -33,13 +33,13 @@ class Critic(nn.Module):
     def __init__(self, body: nn.Sequential, width: int = 0) -> None:
         super().__init__()
         self.body = body
-        self.view_scale = RunningScale(width, LEAST_INPUT_VARIANCE)
+        self.view_scale = RunningScale(width, MIN_INPUT_VARIANCE)
         self.return_scale = RunningScale(1, floor=1e-4, least_share=0.05)
 
     def forward(self, features: torch.Tensor, view: torch.Tensor | None = None) -> torch.Tensor:
         """[N] float32, in the policy's value unit."""
         if view is not None:
-            view = self.view_scale(view).clamp(-LARGEST_INPUT, LARGEST_INPUT)
+            view = self.view_scale(view).clamp(-MAX_INPUT, MAX_INPUT)
             features = torch.cat([features, view], dim=1)
         return self.return_scale.undo(self.body(features).float())[:, 0]
 
@@ -62,23 +62,23 @@ class Memory(nn.GRU):
             nn.init.normal_(self.get_parameter("weight_ih_l0"), std=inputs**-0.5)
             self.get_parameter("bias_hh_l0")[width : 2 * width] = torch.linspace(-2, 3.4, width)
 
-    def step(self, inputs: torch.Tensor, before: torch.Tensor) -> torch.Tensor:
+    def step(self, inputs: torch.Tensor, hidden: torch.Tensor) -> torch.Tensor:
         """Each row's memory after one step from its own: [N, H]."""
-        weights_in, weights_own, bias_in, bias_own = self.parameters()
-        given = nn.functional.linear(inputs, weights_in, bias_in).chunk(3, dim=1)
-        own = nn.functional.linear(before, weights_own, bias_own).chunk(3, dim=1)
-        new = (given[2] + (given[0] + own[0]).sigmoid() * own[2]).tanh()
-        return new + (given[1] + own[1]).sigmoid() * (before - new)
+        weight_ih, weight_hh, bias_ih, bias_hh = self.parameters()
+        from_input = nn.functional.linear(inputs, weight_ih, bias_ih).chunk(3, dim=1)
+        from_state = nn.functional.linear(hidden, weight_hh, bias_hh).chunk(3, dim=1)
+        new = (from_input[2] + (from_input[0] + from_state[0]).sigmoid() * from_state[2]).tanh()
+        return new + (from_input[1] + from_state[1]).sigmoid() * (hidden - new)
 
     def unroll(
-        self, inputs: torch.Tensor, before: torch.Tensor, starts: torch.Tensor
+        self, inputs: torch.Tensor, hidden: torch.Tensor, starts: torch.Tensor
     ) -> torch.Tensor:
-        """The same for sequences laid end to end. Only rows that `starts` marks read `before`."""
+        """The same for sequences laid end to end. Only rows that `starts` marks read `hidden`."""
         firsts, sequence = starts.nonzero()[:, 0], starts.cumsum(0) - 1
         place = torch.arange(len(starts), device=starts.device) - firsts[sequence]
         padded = inputs.new_zeros(len(firsts), int(place.max()) + 1, inputs.shape[1])
         padded[sequence, place] = inputs
-        return self.train()(padded, before[firsts][None])[0][sequence, place]
+        return self.train()(padded, hidden[firsts][None])[0][sequence, place]
 
 
 def _linear(inputs: int, outputs: int, gain: float) -> nn.Linear:

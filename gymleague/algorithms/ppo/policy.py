@@ -11,13 +11,7 @@ from torch import nn
 from gymleague.algorithms.advice import PRIOR_TEMPERATURE, Advice
 from gymleague.algorithms.contract import Decision, Inputs, Policy
 from gymleague.algorithms.ppo.distributions import ILLEGAL, ActionHead, Noise
-from gymleague.algorithms.ppo.networks import (
-    LARGEST_INPUT,
-    LEAST_INPUT_VARIANCE,
-    Critic,
-    Memory,
-    perceptron,
-)
+from gymleague.algorithms.ppo.networks import MAX_INPUT, MIN_INPUT_VARIANCE, Critic, Memory, mlp
 from gymleague.errors import InputError
 from gymleague.games.spec import GameSpec
 from gymleague.nn.inference import to_device
@@ -65,7 +59,7 @@ class ActorCritic(ScaledInputs, Policy):
             initialise(layers)
             self.front = nn.Sequential(*layers)
             flat = not layers and len(self.input_shape) == 1
-            self.input_scale = RunningScale(width, LEAST_INPUT_VARIANCE) if flat else None
+            self.input_scale = RunningScale(width, MIN_INPUT_VARIANCE) if flat else None
             self.memory = Memory(width, memory) if memory else None
             self.feature_width = width + memory
             self.actor = self._body(module, hidden, self.head.outputs, last_gain=0.01)
@@ -78,12 +72,12 @@ class ActorCritic(ScaledInputs, Policy):
         with torch.inference_mode():
             features, memory = self.features(tensors := self._tensors(inputs))
             distribution = self.head(self.actor(features).float(), tensors.masks)
-            drawn = distribution.draw(noise)
-            actions = self.head.actions(drawn).numpy(force=True)
+            sample = distribution.sample(noise)
+            actions = self.head.actions(sample).numpy(force=True)
             after = memory.numpy(force=True) if self.memory_size else None
             if explore is None:
                 return Decision(actions, memory=after)
-            extras = drawn._asdict() | {"log_probability": distribution.log_probability(drawn)}
+            extras = sample._asdict() | {"log_probability": distribution.log_prob(sample)}
             arrays = {name: tensor.numpy(force=True) for name, tensor in extras.items()}
             return Decision(actions, arrays | {"memory": inputs.memory}, after)
 
@@ -97,14 +91,16 @@ class ActorCritic(ScaledInputs, Policy):
         legal = np.where(inputs.masks, logits.astype(np.float64), ILLEGAL)
         best = legal.argmax(axis=1)[:, None] == np.arange(legal.shape[1])
         weights = np.float64(best) if self.deterministic else np.exp(legal - legal.max(1)[:, None])
-        chances = weights / weights.sum(axis=1, keepdims=True)
-        return Advice(chances, logits=logits, value=value, unit=float(self.value_unit))
+        probabilities = weights / weights.sum(axis=1, keepdims=True)
+        return Advice(probabilities, logits=logits, value=value, unit=float(self.value_unit))
 
     def graph(self, inputs: Inputs) -> dict[str, torch.Tensor]:
         features, memory = self.features(inputs)
         outputs = self.actor(features).float()
-        drawn = self.head(outputs, inputs.masks).draw(None if self.deterministic else Noise(None))
-        graph = {"action": self.head.actions(drawn)}
+        sample = self.head(outputs, inputs.masks).sample(
+            None if self.deterministic else Noise(None)
+        )
+        graph = {"action": self.head.actions(sample)}
         if self.head.numbered:  # As `Advice.scores`.
             value = self.critic(features)[:, None] if self.critic else 0
             scores = value + PRIOR_TEMPERATURE * self._logits(outputs, inputs.masks)
@@ -114,10 +110,10 @@ class ActorCritic(ScaledInputs, Policy):
     def inherit(self, old: Any, transplant: Transplant) -> None:
         """A new option starts with the mean of the logits of its choice's old ones."""
         sources, custom = transplant.sources, self.architecture["custom"]
-        means = shifted(sources.continuous, old.head.outputs - len(old.head.log_spreads))
+        means = shifted(sources.continuous, old.head.outputs - len(old.head.log_std))
         outputs = np.concatenate([*sources.options, means])
         transplant.take_scaling(self, old)
-        transplant.take(self.head.log_spreads, old.head.log_spreads, sources.continuous)
+        transplant.take(self.head.log_std, old.head.log_std, sources.continuous)
         seen = transplant.own_inputs(self, old)[0] if custom else transplant.take_front(self, old)
         if self.input_scale and old.input_scale:
             for name in ("mean", "variance", "gain"):
@@ -151,7 +147,7 @@ class ActorCritic(ScaledInputs, Policy):
         """
         seen = self.front(self.inputs(inputs.observations, inputs.seats))
         if self.input_scale:
-            seen = self.input_scale(seen).clamp(-LARGEST_INPUT, LARGEST_INPUT)
+            seen = self.input_scale(seen).clamp(-MAX_INPUT, MAX_INPUT)
         if self.memory is None:
             return seen, inputs.memory
         if starts is None:
@@ -172,7 +168,7 @@ class ActorCritic(ScaledInputs, Policy):
         self, module: ModuleFactory | None, hidden: Sequence[int], outputs: int, last_gain: float
     ) -> nn.Sequential:
         if module is None:
-            return perceptron(self.feature_width, hidden, outputs, last_gain)
+            return mlp(self.feature_width, hidden, outputs, last_gain)
         body, shape = module(self.input_shape, outputs).eval(), (2, *self.input_shape)
         with torch.no_grad():
             if (found := tuple(body(torch.zeros(shape)).shape)) != (2, outputs):
@@ -180,4 +176,4 @@ class ActorCritic(ScaledInputs, Policy):
                     f"your network turns inputs of shape {shape} into {found}; "
                     f"it must give as many outputs as it is asked for, {(2, outputs)}"
                 )
-        return nn.Sequential(body, perceptron(outputs, [], outputs, last_gain))
+        return nn.Sequential(body, mlp(outputs, [], outputs, last_gain))

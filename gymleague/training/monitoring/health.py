@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
+from gymleague.stateful import Stateful
 from gymleague.training.monitoring.detectors import REDUCERS, Anomaly, Detector, MetricFunction
 
 Series = Literal["loss", "q_value", "game_length", "score", "reward", "speed"]
@@ -62,8 +63,10 @@ class Alarm:
 
 
 @dataclass
-class _Shift:
+class _Shift(Stateful):
     """A detector's finding, once it has lasted `epochs` and is a change by `factor` or more."""
+
+    saved = ("_detector", "suspect", "lasted")
 
     watch: Watch
     factor: float = 1.0
@@ -101,20 +104,15 @@ class _Shift:
         small, large = sorted(max(abs(x), self.floor) for x in (found.value, found.expected))
         return large >= self.factor * small
 
-    def state(self) -> dict[str, Any]:
-        return {"detector": self._detector.state(), "suspect": self.suspect, "lasted": self.lasted}
-
-    def restore(self, state: Mapping[str, Any]) -> None:
-        self._detector.restore(state["detector"])
-        self.suspect, self.lasted = state["suspect"], state["lasted"]
-
 
 @dataclass
-class _Ceiling:
+class _Ceiling(Stateful):
     """Values that no healthy run jumps to. It needs no history, so it works from the first epoch.
 
     An agent can earn far more than random play does, so steady growth lifts the limit, for a while.
     """
+
+    saved = ("usual",)
 
     series: str
     limit: float
@@ -132,44 +130,33 @@ class _Ceiling:
             "where the returns of random play are about 1."
         )
 
-    def state(self) -> dict[str, Any]:
-        return {"usual": self.usual}
-
-    def restore(self, state: Mapping[str, Any]) -> None:
-        self.usual = state["usual"]
-
 
 @dataclass
-class _Drought:
+class _Drought(Stateful):
     """A run of epochs without reward that is too long to be luck, given the epochs before it."""
+
+    saved = ("epochs", "paid", "dry", "longest")
 
     series = "reward"
     stop = False
     key = "drought"
-    counts: dict[str, int] = field(
-        default_factory=lambda: {"epochs": 0, "paid": 0, "dry": 0, "longest": 0}
-    )
+    epochs: int = 0
+    paid: int = 0  # Epochs with a reward.
+    dry: int = 0  # Epochs since the last reward.
+    longest: int = 0  # The most such epochs that a reward has ended.
 
     def check(self, values: np.ndarray) -> str | None:
-        counts = self.counts
-        counts["epochs"] += 1
+        self.epochs += 1
         if values.any():
-            counts["longest"] = max(counts["longest"], counts["dry"])
-            counts["paid"], counts["dry"] = counts["paid"] + 1, 0
+            self.longest, self.paid, self.dry = max(self.longest, self.dry), self.paid + 1, 0
             return None
-        counts["dry"] = dry = counts["dry"] + 1
-        if not counts["paid"]:
+        self.dry = dry = self.dry + 1
+        if not self.paid:
             return f"The game has given no reward in {dry} epochs." if dry >= 30 else None
-        chance = 1 - (counts["paid"] + 1) / (counts["epochs"] - dry + 2)
-        if dry > 2 * max(counts["longest"], 1) and dry * math.log10(chance) < -4:
+        dry_probability = 1 - (self.paid + 1) / (self.epochs - dry + 2)
+        if dry > 2 * max(self.longest, 1) and dry * math.log10(dry_probability) < -4:
             return f"The game's rewards have stopped: there were none in the last {dry} epochs."
         return None
-
-    def state(self) -> dict[str, Any]:
-        return dict(self.counts)
-
-    def restore(self, state: Mapping[str, Any]) -> None:
-        self.counts = dict(state)
 
 
 def _default_checks() -> list[_Shift | _Ceiling | _Drought]:

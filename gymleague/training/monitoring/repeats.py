@@ -43,7 +43,14 @@ class Repeats:
         """All that `from_state` needs."""
         return {"openings": np.array(self.openings, np.int64), "steady": list(self.steady.items())}
 
+    def restore(self, state: Mapping[str, Any]) -> None:
+        """Take the openings and flags from a tree that `state` returned."""
+        self.openings, self.steady = state["openings"].tolist(), dict(state["steady"])
+
     @classmethod
     def from_state(cls, state: Mapping[str, Any] | None) -> Self:
-        """The repeats that gave this `state`. None is that of a run which did not count them."""
-        return cls(state["openings"].tolist(), dict(state["steady"])) if state else cls()
+        """Build an instance from a tree that `state` returned, or an empty one from None."""
+        repeats = cls()
+        if state:
+            repeats.restore(state)
+        return repeats

@@ -1,7 +1,7 @@
 """Turns an epoch's metrics into its status, its metrics line and its alarms."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import asdict, replace
 from typing import Any
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from gymleague.players.contract import Player
+from gymleague.stateful import Stateful
 from gymleague.training.monitoring.health import Alarm, Monitor
 from gymleague.training.monitoring.metrics import mean
 from gymleague.training.monitoring.status import TrainingStatus
@@ -19,9 +20,11 @@ Metric = Callable[[Player], float]
 """A user's measure of the learner as it is now."""
 
 
-class Reporter:
+class Reporter(Stateful):
     """Without a `metric` of the user's, it is the latest score against the baseline, or in a game
     with one side the mean return of the training games."""
+
+    saved = ("_monitor", "_last", "_seen")
 
     def __init__(
         self, trainer: Trainer, setup: Setup, metric: Metric | None, resources: ExitStack
@@ -117,16 +120,6 @@ class Reporter:
                 "pay with `gymleague check`, or raise the budget"
             )
         return None
-
-    def state(self) -> dict[str, Any]:
-        """All that `restore` needs."""
-        return {"monitor": self._monitor.state(), "last": self._last, "seen": self._seen}
-
-    def restore(self, state: Mapping[str, Any]) -> None:
-        """Go on from a `state`."""
-        self._monitor.restore(state["monitor"])
-        self._last = state["last"]
-        self._seen = state.get("seen") or dict.fromkeys(self._seen, self._last["moves"] > 0)
 
     def _measure(self) -> tuple[str | None, float]:
         league = self._setup.league

@@ -68,4 +68,4 @@ class TrainingResult:
     """The last one."""
     stopped: str | None = None
     """The message of the alarm that stopped the run, if one did."""
-    algorithm: str = "dqn"
+    algorithm: str = field(kw_only=True)

@@ -12,6 +12,7 @@ from gymleague.algorithms.trajectories import Experience
 from gymleague.arena.loop import PlayLoop
 from gymleague.games.contract import GameBatch
 from gymleague.players.contract import Player
+from gymleague.stateful import Stateful
 from gymleague.training.monitoring.metrics import EpochMetrics
 from gymleague.training.rollout.matchmaker import Lineups
 from gymleague.training.rollout.recording import RecordingPlayer
@@ -41,11 +42,13 @@ class Rollout:
     metrics: EpochMetrics = field(default_factory=EpochMetrics)
 
 
-class Actor:
+class Actor(Stateful):
     """One play loop, in which each learner explores with its `policies`.
 
     The learners come first among the league's ids, and `opponents` gives the others.
     """
+
+    saved = ("_loop", "_seating", "_recorders")
 
     def __init__(
         self,
@@ -94,21 +97,6 @@ class Actor:
         """Drop the games under way."""
         self._loop.live[:] = False
 
-    def state(self) -> dict[str, Any]:
-        """All that `restore` needs."""
-        return {
-            "loop": self._loop.state(),
-            "seating": self._seating.state(),
-            "recorders": [recorder.state() for recorder in self._recorders],
-        }
-
-    def restore(self, state: Mapping[str, Any]) -> None:
-        """Go on from a `state`."""
-        self._loop.restore(state["loop"])
-        self._seating.restore(state["seating"])
-        for recorder, saved in zip(self._recorders, state["recorders"], strict=True):
-            recorder.restore(saved)
-
     def _gather(self, learner: int, rollout: Rollout) -> None:
         recorder = self._recorders[learner]
         finished = recorder.observe(rollout.value_scale or 1.0)
@@ -116,14 +104,14 @@ class Actor:
         rollout.metrics.bad_actions += recorder.faults
         recorder.values, recorder.faults = [], []
         for group, slots, rows in finished:
-            lots = rollout.experience.setdefault(learner, [])
+            batches = rollout.experience.setdefault(learner, [])
             held_out = self._seating.held_out.ravel()[slots] & self._holds_out
             if not held_out.any():
-                lots.append(Experience(group, False, rows))
+                batches.append(Experience(group, False, rows))
                 continue
             for apart in (True, False):
                 if len(part := np.flatnonzero(held_out == apart)):
-                    lots.append(Experience(group, apart, rows.take(part)))
+                    batches.append(Experience(group, apart, rows.take(part)))
 
     def _player(self, member: int) -> Player:
         if member < 0:

@@ -1,15 +1,15 @@
 """What a central critic sees of a game, beyond what the acting seat does."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 
 from gymleague.games.contract import GameBatch
+from gymleague.stateful import Stateful
 
 
-class CentralView:
+class CentralView(Stateful):
     """The game's `state()`, or else the latest observation of every seat, group after group."""
+
+    saved = ("_latest",)
 
     def __init__(self, games: GameBatch, by_state: bool) -> None:
         self._games, self._by_state = games, by_state
@@ -43,12 +43,3 @@ class CentralView:
         states = self._games.global_states(distinct)
         assert states is not None
         return states[rows]
-
-    def state(self) -> dict[str, Any]:
-        """All that `restore` needs."""
-        return {"latest": self._latest}
-
-    def restore(self, state: Mapping[str, Any]) -> None:
-        """Go on from a `state`."""
-        for table, saved in zip(self._latest, state["latest"], strict=True):
-            table[:] = saved

@@ -1,17 +1,19 @@
 """What each seat is paid for a step, and when its episode is over, as a learner is to see it."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
 from gymleague.games.contract import GameBatch
 from gymleague.games.teams import side_of_seats
+from gymleague.stateful import Stateful
 
 
-class TeamCredit:
+class TeamCredit(Stateful):
     """Pays each seat its team's mean reward, and keeps the episode of a seat that is out open
     until its game ends, so that its last decision is credited with what the team earns after it."""
+
+    saved = ("_out", "_worth")
 
     def __init__(self, games: GameBatch, sides: Sequence[Sequence[int]], discount: float) -> None:
         self._games, self._discount = games, discount
@@ -40,11 +42,3 @@ class TeamCredit:
                 self._out, self._discount ** (games.acting @ self._mates / left), 1
             )
         return rewards, ended
-
-    def state(self) -> dict[str, Any]:
-        """All that `restore` needs."""
-        return {"out": self._out, "worth": self._worth}
-
-    def restore(self, state: Mapping[str, Any]) -> None:
-        """Go on from a `state`."""
-        self._out[:], self._worth[:] = state["out"], state["worth"]

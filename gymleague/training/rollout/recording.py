@@ -14,6 +14,7 @@ from gymleague.arena.loop import PlayLoop
 from gymleague.errors import GameError
 from gymleague.players.contract import Player, Turn
 from gymleague.players.network import NetworkPlayer
+from gymleague.stateful import Stateful
 from gymleague.training.rollout.central import CentralView
 from gymleague.training.rollout.credit import TeamCredit
 from gymleague.training.rollout.trajectories import TrajectoryBuilder
@@ -33,9 +34,10 @@ class _Rival(NetworkPlayer):
         return self.decide(turn, explore and {**explore, **self._changes}).actions
 
 
-class RecordingPlayer(Player):
+class RecordingPlayer(Stateful, Player):
     """Plays a learner's live policies in one play loop. Call `observe` after each step."""
 
+    saved = ("_builders", "_since_flush")
     remembers = True
 
     def __init__(
@@ -102,7 +104,7 @@ class RecordingPlayer(Player):
             self._flush_if_due()
         finished = []
         for group, builder in enumerate(self._builders):
-            finished += [(group, *lot) for lot in builder.finished]
+            finished += [(group, *batch) for batch in builder.finished]
             builder.finished.clear()
         return finished
 
@@ -119,16 +121,13 @@ class RecordingPlayer(Player):
         self._live.recall(remembered)
 
     def state(self) -> dict[str, Any]:
-        """All that `restore` needs."""
-        state = {name: part.state() for name, part in self._parts.items()}
-        builders = [builder.state() for builder in self._builders]
-        return state | {"builders": builders, "since_flush": self._since_flush}
+        return super().state() | {name: part.state() for name, part in self._parts.items()}
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        """Go on from a `state`, once the play loop has."""
-        self._since_flush, self.values = state["since_flush"], []
-        for builder, saved in zip(self._builders, state["builders"], strict=True):
-            builder.restore(saved)
+        """Restore a `state`. The play loop must have been restored first."""
+        super().restore(state)
+        self.values = []
+        for builder in self._builders:
             builder.clear(np.flatnonzero(~self._loop.live.repeat(len(self.spec.agents))))
         for name, part in self._parts.items():
             part.restore(state[name])
@@ -152,8 +151,8 @@ class RecordingPlayer(Player):
         return decision
 
     def _flush_if_due(self) -> None:
-        lots = (rows for builder in self._builders for _, rows in builder.finished)
-        self._since_flush += sum(int(rows.trainable.sum()) for rows in lots)
+        batches = (rows for builder in self._builders for _, rows in builder.finished)
+        self._since_flush += sum(int(rows.trainable.sum()) for rows in batches)
         waiting = sum(builder.waiting() for builder in self._builders)
         if self._since_flush + waiting >= self._recording.flush_rows:
             self._since_flush = 0

@@ -1,6 +1,6 @@
 """Seats a league's players in the training games of one play loop."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from gymleague.arena.loop import CALLER, PlayLoop
 from gymleague.games.teams import side_of_seats, side_returns
 from gymleague.league.results import GameResults
 from gymleague.players.contract import by_value
+from gymleague.stateful import Stateful
 from gymleague.training.rollout.matchmaker import Lineups
 
 HOLD_OUT_EVERY = 64
@@ -20,13 +21,15 @@ def as_rival(learner: Any) -> Any:
     return CALLER - 1 - learner
 
 
-class Seating:
+class Seating(Stateful):
     """In each game a learner takes one side, by turns, and one opponent takes all the others.
 
     Learners share out the games by their `shares`. Opponents come from lineups, for which `draw`
     is asked again after each batch's worth of games. With `rivals`, opponents that are learners are
     seated `as_rival`.
     """
+
+    saved = ("_lineups", "_matches", "held_out", "_started", "_next_draw")
 
     def __init__(
         self,
@@ -77,19 +80,3 @@ class Seating:
         """Let the next games follow new lineups."""
         self._next_draw = self._started + max(self._loop.games.size, 32)
         self._lineups = self._draw()
-
-    def state(self) -> dict[str, Any]:
-        """All that `restore` needs."""
-        return {
-            "lineups": self._lineups,
-            "matches": self._matches,
-            "held_out": self.held_out,
-            "started": self._started,
-            "next_draw": self._next_draw,
-        }
-
-    def restore(self, state: Mapping[str, Any]) -> None:
-        """Go on from a `state`."""
-        self._matches[:], self.held_out[:] = state["matches"], state["held_out"]
-        self._lineups = state["lineups"]
-        self._started, self._next_draw = state["started"], state["next_draw"]

@@ -10,13 +10,16 @@ from gymleague.algorithms.trajectories import Trajectories
 from gymleague.games.spec import SeatGroup
 from gymleague.players.contract import Turn
 from gymleague.replay.batches import spans
+from gymleague.stateful import Stateful
 
 MOST_BYTES = 128 * 2**20
 """For the rows that one builder holds. Trajectories get shorter to fit, down to 8 transitions."""
 
 
-class TrajectoryBuilder:
+class TrajectoryBuilder(Stateful):
     """Holds each slot's latest decisions until its episode ends or its trajectory is full."""
+
+    saved = ("lengths", "_carried")
 
     def __init__(
         self, group: SeatGroup, policy: Policy, games: int, seats: int, longest: int
@@ -24,9 +27,9 @@ class TrajectoryBuilder:
         slots, actions, frames = games * seats, group.actions, policy.frames
         width = policy.narrowed(group.blank).shape[1]
         row_bytes = width * np.dtype(group.sensor.dtype).itemsize + actions.mask_width
-        self._room = frames + min(max(MOST_BYTES // (slots * row_bytes), 8), longest)
+        self._capacity = frames + min(max(MOST_BYTES // (slots * row_bytes), 8), longest)
         self._seats, self._frames, self._narrowed = seats, frames, policy.narrowed
-        rows = slots * self._room
+        rows = slots * self._capacity
         self._columns = {  # each [slots * room, ...]
             "observation": np.zeros((rows, width), group.sensor.dtype),
             "mask": np.zeros((rows, actions.mask_width), np.bool_),
@@ -46,12 +49,12 @@ class TrajectoryBuilder:
     def decided(self, turn: Turn, decision: Decision) -> None:
         """Take a decision for each slot of a turn."""
         self._append(turn, decision)
-        self._hand_in(turn.slots[self.lengths[turn.slots] == self._room])
+        self._cut(turn.slots[self.lengths[turn.slots] == self._capacity])
 
     def rewarded(self, slots: np.ndarray, rewards: np.ndarray) -> None:
         """Credit rewards to the latest decisions. A slot that has made none gets no credit."""
         lengths = self.lengths[slots]
-        rows, holding = slots * self._room + lengths - 1, lengths > 0
+        rows, holding = slots * self._capacity + lengths - 1, lengths > 0
         self._columns["reward"][rows[holding]] += rewards[holding]
 
     def terminated(self, slots: np.ndarray) -> None:
@@ -71,32 +74,25 @@ class TrajectoryBuilder:
 
     def flush(self) -> None:
         """Finish all the transitions that are `waiting`."""
-        self._hand_in(np.flatnonzero(self.lengths - self._carried > 1))
+        self._cut(np.flatnonzero(self.lengths - self._carried > 1))
 
     def state(self) -> dict[str, Any]:
-        """All that `restore` needs."""
         rows = self._rows_of(np.flatnonzero(self.lengths))
-        return {
-            "lengths": self.lengths,
-            "carried": self._carried,
-            "columns": _taken(self._columns, rows),
-            "extras": _taken(self._extras, rows),
-        }
+        held = {"columns": _taken(self._columns, rows), "extras": _taken(self._extras, rows)}
+        return super().state() | held
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        """Go on from a `state`."""
-        self.lengths[:], self._carried[:], self.finished = state["lengths"], state["carried"], []
-        rows = self._rows_of(np.flatnonzero(self.lengths))
+        super().restore(state)
+        rows, self.finished = self._rows_of(np.flatnonzero(self.lengths)), []
         for name, column in self._columns.items():
-            saved = state["columns"][name]  # Older checkpoints hold whole observations.
-            column[rows] = self._narrowed(saved) if name == "observation" else saved
+            column[rows] = state["columns"][name]
         self._put_extras(rows, state["extras"])
 
     def _rows_of(self, slots: np.ndarray) -> np.ndarray:
-        return spans(slots * self._room, self.lengths[slots])
+        return spans(slots * self._capacity, self.lengths[slots])
 
     def _append(self, turn: Turn, decision: Decision) -> None:
-        rows, columns = turn.slots * self._room + self.lengths[turn.slots], self._columns
+        rows, columns = turn.slots * self._capacity + self.lengths[turn.slots], self._columns
         columns["observation"][rows] = self._narrowed(turn.observations)
         columns["mask"][rows] = turn.masks
         columns["action"][rows], columns["reward"][rows] = decision.actions, 0
@@ -106,25 +102,25 @@ class TrajectoryBuilder:
     def _put_extras(self, rows: np.ndarray, extras: Mapping[str, np.ndarray]) -> None:
         for name, values in extras.items():
             if name not in self._extras:
-                shape = (len(self.lengths) * self._room, *values.shape[1:])
+                shape = (len(self.lengths) * self._capacity, *values.shape[1:])
                 self._extras[name] = np.zeros(shape, values.dtype)
             self._extras[name][rows] = values
 
-    def _hand_in(self, slots: np.ndarray) -> None:
+    def _cut(self, slots: np.ndarray) -> None:
         """The last decision has no reward yet. It starts the next trajectory, behind its frames."""
         if not len(slots):
             return
         self._finish(slots, terminal=False)
         kept = np.minimum(self.lengths[slots], self._frames)
-        front = spans(slots * self._room, kept)
-        back = spans(slots * self._room + self.lengths[slots] - kept, kept)
+        front = spans(slots * self._capacity, kept)
+        back = spans(slots * self._capacity + self.lengths[slots] - kept, kept)
         for column in (*self._columns.values(), *self._extras.values()):
             column[front] = column[back]
         self.lengths[slots], self._carried[slots] = kept, kept - 1
 
     def _finish(self, slots: np.ndarray, terminal: bool) -> None:
         rows = self._rows_of(slots)
-        slot, place = np.divmod(rows, self._room)
+        slot, place = np.divmod(rows, self._capacity)
         last = place == self.lengths[slot] - 1
         finished = Trajectories(
             **_taken(self._columns, rows),

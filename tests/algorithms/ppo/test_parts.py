@@ -12,7 +12,7 @@ from gymleague import Recording, find_game
 from gymleague.algorithms.ppo.advantages import advantages
 from gymleague.algorithms.ppo.batches import Batch
 from gymleague.algorithms.ppo.distributions import ActionHead, Noise
-from gymleague.algorithms.ppo.networks import Critic, Memory, perceptron
+from gymleague.algorithms.ppo.networks import Critic, Memory, mlp
 from gymleague.algorithms.ppo.policy import ActorCritic
 from gymleague.algorithms.trajectories import Trajectories
 from gymleague.arena.loop import PlayLoop
@@ -56,14 +56,14 @@ def test_mixed_actions_have_the_chances_of_torchs_distributions():
     head = ActionHead(actions_for(Dict(a=Discrete(3), b=Box(0, 4, (1,)), c=Discrete(2))))
     outputs = torch.tensor([[0.5, 9, -1, 0, 2, 0.25]]).expand(4000, -1)
     distribution = head(outputs, torch.tensor([[1, 0, 1, 1, 1]]).bool().expand(4000, -1))
-    drawn = distribution.draw(Noise(RNG))
+    drawn = distribution.sample(Noise(RNG))
     first, second = (
         Categorical(logits=torch.tensor([0.5, -torch.inf, -1])),
         Categorical(logits=outputs[0, 3:5]),
     )
     expected = first.log_prob(drawn.options[:, 0]) + second.log_prob(drawn.options[:, 1])
     expected += Normal(0.25, 0.6).log_prob(drawn.values[:, 0]) + np.log(2 * np.pi) / 2
-    assert torch.allclose(distribution.log_probability(drawn), expected, atol=1e-5)
+    assert torch.allclose(distribution.log_prob(drawn), expected, atol=1e-5)
     assert distribution.entropy().item() == pytest.approx(
         float(first.entropy() + second.entropy()), 1e-4
     )
@@ -76,7 +76,7 @@ def test_choices_add_up_to_outputs_and_a_mask_may_bar_one_combination():
     assert ActionHead(actions_for(MultiDiscrete([10] * 8))).outputs == 80
     head = ActionHead(actions_for(MultiDiscrete([2, 3])))
     masks = torch.tensor([[1, 1, 1, 1, 1, 0]]).bool()
-    chances = head(torch.tensor([[1.0, 2, 1, 3, 5]]).log(), masks).log_chances.exp()
+    chances = head(torch.tensor([[1.0, 2, 1, 3, 5]]).log(), masks).log_probs.exp()
     assert chances.ravel().tolist() == pytest.approx(np.array([1, 3, 5, 2, 6, 0]) / 17)
 
 
@@ -96,7 +96,7 @@ def test_the_ratio_is_1_before_any_update(game, shape):
     played = torch.from_numpy(batch.rows.extras["log_probability"])
     for part in batch.shuffled(16, RNG):
         features, _ = policy.features(part.inputs, part.starts)
-        now = policy.head(policy.actor(features), part.inputs.masks).log_probability(part.drawn)
+        now = policy.head(policy.actor(features), part.inputs.masks).log_prob(part.sample)
         assert torch.allclose(now, played[part.rows], atol=1e-4)
         seen += len(now)
     assert seen == rows.trainable.sum() > 30
@@ -123,7 +123,7 @@ def test_a_running_scale_has_the_moments_of_all_its_batches():
 
 
 def test_a_critic_keeps_its_values_when_its_scale_moves():
-    critic, features = Critic(perceptron(3, [4], 1, 1)), torch.randn(5, 3)
+    critic, features = Critic(mlp(3, [4], 1, 1)), torch.randn(5, 3)
     before = critic(features)
     critic.rescale(torch.tensor([30.0, 50.0]))
     assert (critic.return_scale.mean.item(), critic.return_scale.variance.item()) == (40, 100)
