@@ -1,6 +1,6 @@
-"""`gymleague match`."""
+"""The `gymleague match` command."""
 
-from collections import defaultdict
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,13 +8,13 @@ import typer
 
 from gymleague.cli import options
 from gymleague.cli.progress import progress_bar
-from gymleague.cli.tables import interval, number, print_table, printable
+from gymleague.cli.tables import print_table, printable
+from gymleague.rating.formatting import opening_note, percent
 
 if TYPE_CHECKING:
-    from gymleague.arena.match.balance import ActionUse, Balance
+    from gymleague.arena.match.balance import Balance
 
 MOST_ACTIONS, MOST_SEATS = 40, 6
-"""In the terminal's table. The report and --json have more."""
 
 
 def match(
@@ -23,10 +23,10 @@ def match(
         list[str],
         typer.Argument(
             metavar="PLAYER...",
-            help="One for all seats, or one for each side or each seat, in the game's order.",
+            help="One player for all seats, or one per side or per seat, in the game's order.",
         ),
     ],
-    games: Annotated[int, typer.Option(help="Games to play.")] = 1_000,
+    games: Annotated[int, typer.Option(help="The number of games to play.")] = 1_000,
     seed: options.Seed = None,
     out: Annotated[
         Path | None,
@@ -34,7 +34,10 @@ def match(
     ] = None,
     opening: Annotated[
         int | None,
-        typer.Option(help="Random steps that start each game; none, unless all would be the same."),
+        typer.Option(
+            help="Start each game with this many random steps. By default none, "
+            "unless all games would be the same."
+        ),
     ] = None,
     game_arg: options.GameArgs = None,
     settings: options.GameSettings = None,
@@ -44,7 +47,7 @@ def match(
     algorithm: options.OwnAlgorithm = None,
     json: options.Json = False,
 ) -> None:
-    """See whether a game is fair: how each seat fares, and which actions are taken.
+    """See whether a game is fair: each seat's results, and how often each action is chosen.
 
     Example: gymleague match tictactoe_v3 random --games 2000
     """
@@ -77,43 +80,32 @@ def match(
 
 def _show_seats(balance: "Balance") -> None:
     from gymleague.arena.game_log import title_of
+    from gymleague.arena.match.tables import seat_table
     from gymleague.games.teams import describe_teams
 
-    title, seats, lengths = (
-        title_of(balance.game, balance.game_args),
-        balance.seats,
-        balance.lengths,
-    )
+    title = title_of(balance.game, balance.game_args)
     print(printable(f"{balance.games:,} games of {title}, seed {balance.seed}"))
-    if len(seats) > 2 or len(balance.teams) < len(seats):
+    if len(balance.seats) > 2 or len(balance.teams) < len(balance.seats):
         print(printable(f"Teams: {describe_teams(balance.teams)}; --set game.teams sets others."))
-    drawn = f"; {balance.draws / balance.games:.1%} are drawn" * (balance.fair_share is not None)
-    opened = f" Each opened with {balance.opening} random steps." * bool(balance.opening)
-    spread = f"{lengths[0][0]:,} to {lengths[-1][0]:,}"
-    print(f"Games last {balance.mean_steps:,.1f} steps ({spread}){drawn}.{opened}\n")
-    columns = {"Seat": [seat.agent for seat in seats], "Player": [seat.player for seat in seats]}
-    if balance.fair_share is not None:
-        columns["Wins"] = [number(seat.win_rate, ".1%") for seat in seats]
-        columns["95% interval"] = [interval(seat.low, seat.high, ".1%") for seat in seats]
-    columns["Return"] = [number(seat.mean_return, ".3g") for seat in seats]
-    columns["95% of return"] = [interval(s.return_low, s.return_high, ".3g") for s in seats]
-    print_table(columns, words=2)
+    drawn = f"; {percent(balance.draws / balance.games)} are drawn" * bool(balance.fair_share)
+    (shortest, _), (longest, _) = balance.lengths[0], balance.lengths[-1]
+    steps = f"{balance.mean_steps:,.1f} steps ({shortest:,} to {longest:,})"
+    print(f"Games last {steps}{drawn}.{opening_note(balance.opening)}\n")
+    print_table(seat_table(balance).columns, words=2)
 
 
 def _show_actions(balance: "Balance") -> None:
+    """Print the most chosen actions, with the first few seats side by side."""
     agents = [seat.agent for seat in balance.seats][:MOST_SEATS]
-    by_action: dict[tuple[int, str], dict[str, ActionUse]] = defaultdict(dict)
-    for use in balance.actions:
-        if use.legal and use.agent in agents:
-            by_action[use.action, use.name][use.agent] = use
-    if not by_action:
+    uses = [use for use in balance.actions if use.legal and use.agent in agents]
+    if not uses:
         return
-    common = sorted(by_action, key=lambda key: -sum(use.chosen for use in by_action[key].values()))
-    shown = sorted(common[:MOST_ACTIONS])
-    columns = {"Chosen where legal": [name for _, name in shown]}
-    for agent in agents:
-        uses = [by_action[key].get(agent) for key in shown]
-        columns[agent] = [number(use.chosen / use.legal if use else None, ".1%") for use in uses]
-    print_table(columns)
-    if len(shown) < len(common) or len(agents) < len(balance.seats):
+    chosen = Counter[tuple[int, str]]()
+    for use in uses:
+        chosen[use.action, use.name] += use.chosen
+    shown = sorted(action for action, _ in chosen.most_common(MOST_ACTIONS))
+    shares = {(use.agent, use.action, use.name): use.chosen / use.legal for use in uses}
+    columns = {agent: [percent(shares.get((agent, *key))) for key in shown] for agent in agents}
+    print_table({"Chosen where legal": [name for _, name in shown]} | columns)
+    if len(shown) < len(chosen) or len(agents) < len(balance.seats):
         print(f"These are {len(shown)} actions of {len(agents)} seats; --json has them all.")

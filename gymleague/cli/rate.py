@@ -1,4 +1,4 @@
-"""`gymleague rate`."""
+"""The `gymleague rate` command."""
 
 from pathlib import Path
 from typing import Annotated
@@ -12,7 +12,7 @@ Columns = Annotated[
     str | None,
     typer.Option(
         metavar="ROLE=NAME,...",
-        help="Which column holds what, if its name does not say. The roles are a, b, score, "
+        help="Give the roles of columns with unusual headings. The roles are a, b, score, "
         "points_a, points_b, winner and loser.",
     ),
 ]
@@ -26,7 +26,7 @@ WithAdvantage = Annotated[
 MinGames = Annotated[
     int | None,
     typer.Option(
-        min=0, help="Players with fewer games are provisional; 10, or less in a short event."
+        min=0, help="Players with fewer games are provisional. Default: 10, less in short events."
     ),
 ]
 

@@ -1,4 +1,4 @@
-"""gymleague report: one HTML file on runs, a tournament, a match or results files."""
+"""The `gymleague report` command."""
 
 from pathlib import Path
 from typing import Annotated
@@ -20,13 +20,14 @@ def report(
     out: Annotated[
         Path | None,
         typer.Option(
-            metavar="FILE.html", help="Unless given, report.html: in the one folder named, or here."
+            metavar="FILE.html",
+            help="The file to write. By default report.html, in the one folder named or else here.",
         ),
     ] = None,
     replays: Annotated[
         bool | None,
         typer.Option(
-            help="Put games in the page. By default, unless that runs a game of your own."
+            help="Embed replays. On by default, unless that would run a custom game's code."
         ),
     ] = None,
     anchor: Anchor = None,
@@ -35,7 +36,7 @@ def report(
     advantage: WithAdvantage = False,
     min_games: MinGames = None,
 ) -> None:
-    """Write a page that works offline: how a run went, how runs compare, or who leads.
+    """Write an offline HTML report on a run, several runs, a tournament, a match or results files.
 
     Example: gymleague report runs/c4 --out c4.html
     """

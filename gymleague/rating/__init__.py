@@ -1,1 +1,1 @@
-"""The maths of results: the payoff table, Elo, SPRT, Nash and alpha-rank."""
+"""Statistics of game results: the payoff table, Elo, SPRT, Nash averaging and alpha-rank."""

@@ -1,4 +1,4 @@
-"""Ratings from files of results."""
+"""Rates players from results files."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -9,6 +9,7 @@ import numpy as np
 
 from gymleague.errors import InputError
 from gymleague.rating.elo import Evidence, fit_advantage
+from gymleague.rating.formatting import in_brackets, whole
 from gymleague.rating.ranking import rank
 from gymleague.rating.reading.columns import parse_columns
 from gymleague.rating.reading.files import ParsedFiles, read_files
@@ -19,7 +20,7 @@ Files = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 _KINDS = {"home": "home", "host": "home", "white": "white", "first": "first"}
 _WORDING = {"home": "Playing at home", "white": "Playing White", "first": "Being the first player"}
 _WIDEST_SHOWN = 400
-"""An advantage that is less sure than this, in Elo either way, says nothing."""
+"""An advantage whose 95% margin in Elo is wider than this is shown only on request."""
 
 
 def rate_files(
@@ -57,7 +58,7 @@ def rate_files(
 
 
 def paths_in(files: Files) -> list[Path]:
-    """One path or several, as a list."""
+    """Return one path or several as a list, which may not be empty."""
     paths = [Path(files)] if isinstance(files, str | os.PathLike) else list(map(Path, files))
     if not paths:
         raise InputError("no file is given; name a file of results")
@@ -65,9 +66,9 @@ def paths_in(files: Files) -> list[Path]:
 
 
 def _favoured(reading: ParsedFiles, asked: bool) -> tuple[str, np.ndarray]:
-    """The kind of advantage, and the games in which `a` had it: [M] bool.
+    """Return the kind of advantage, and whether `a` had it in each game ([M] bool).
 
-    Under headings such as `player_a` many list the winner first, so there it must be `asked` for.
+    Files headed `player_a` often list the winner first, so there it counts only if `asked` for.
     """
     kinds, favoured = set(), []
     for part in reading.parts:
@@ -84,12 +85,6 @@ def _favoured(reading: ParsedFiles, asked: bool) -> tuple[str, np.ndarray]:
 
 
 def _sentence(advantage: Advantage) -> str:
-    return (
-        f"{_WORDING[advantage.kind]} is worth {advantage.elo:z.0f} Elo (95% interval "
-        f"{advantage.low:z.0f} to {advantage.high:z.0f}). "
-        + (
-            "The ratings allow for it."
-            if advantage.applied
-            else "--advantage allows for it in the ratings."
-        )
-    )
+    worth = f"{whole(advantage.elo)} Elo{in_brackets(advantage.low, advantage.high, whole)}"
+    advice = "The ratings allow" if advantage.applied else "With --advantage the ratings allow"
+    return f"{_WORDING[advantage.kind]} is worth {worth}. {advice} for it."

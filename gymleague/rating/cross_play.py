@@ -1,4 +1,4 @@
-"""What one team earns with each player in its first seat and each in the rest."""
+"""Cross-play: a team's mean return for each pairing of players as teammates."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from gymleague.rating.standings import CrossPlay
 
 
 def cross_play(results: Results) -> list[CrossPlay]:
-    """From games of one side. A player that played alone filled all the seats."""
+    """Return each pairing's mean return in a cooperative game. A lone player had every seat."""
     games, names = results.games.copy(), results.names
     games["b"] = np.where(games["b"] == ALONE, games["a"], games["b"])
     teams, team, counts = np.unique(games[["a", "b"]], return_inverse=True, return_counts=True)

@@ -1,4 +1,4 @@
-"""Finds players that beat each other in a circle, which no single rating can describe."""
+"""Finds non-transitive cycles among players, which no single rating can describe."""
 
 from statistics import NormalDist
 
@@ -8,10 +8,10 @@ import numpy as np
 def find_cycle(
     players: int, a: np.ndarray, b: np.ndarray, wins: np.ndarray, losses: np.ndarray
 ) -> list[int]:
-    """Players of whom each clearly beats the next and the last the first; empty if there are none.
+    """Return players of whom each clearly beats the next and the last the first, or [].
 
     The arrays ([K]) hold each pair once. A lead is clear if it passes a sign test corrected for
-    the number of pairs, so luck alone shows a circle in under 5% of tournaments.
+    the number of pairs, so luck alone shows a cycle in under 5% of tournaments.
     """
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components, shortest_path
@@ -20,8 +20,8 @@ def find_cycle(
     clear = np.abs(wins - losses) > needed * np.sqrt(wins + losses)
     winners, losers = np.where(wins > losses, [a, b], [b, a])[:, clear].astype(np.int32)
     beats = coo_array((np.ones(len(winners)), (winners, losers)), shape=(players, players)).tocsr()
-    _, circle = connected_components(beats, connection="strong")
-    inside = circle[winners] == circle[losers]
+    _, component = connected_components(beats, connection="strong")
+    inside = component[winners] == component[losers]
     if not inside.any():
         return []
     first = winners[inside][0]

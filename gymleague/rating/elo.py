@@ -1,7 +1,7 @@
 """Maximum-likelihood Elo ratings with 95% intervals, from sparse counts per pair of players.
 
 Letters: N players, K rows of evidence, P parameters (the ratings, and last the advantage if there
-is one). A draw is half a win. The intervals come from the observed spread of results (a sandwich
+is one). A draw is half a win. The intervals come from the observed variance of results (a sandwich
 estimate), so draws and paired openings narrow them as they should.
 """
 
@@ -19,7 +19,7 @@ _MOST_SOLVED_DENSELY = 300
 
 @dataclass(frozen=True)
 class Evidence:
-    """Sums over independent samples, per pair. A sample is n games in which `a` took s points."""
+    """Sufficient statistics per pair. A sample is n games in which `a` scored s points."""
 
     a: np.ndarray  # [K] int64, below `b`
     b: np.ndarray  # [K] int64
@@ -28,13 +28,13 @@ class Evidence:
     cluster: np.ndarray | None = None  # [K] int64
     """If given, each row is one sample, and only rows of different clusters are independent."""
     overlap: float = 1.0
-    """How far dependence within a cluster widens the spread, among equal players."""
+    """The factor by which dependence within a cluster raises the variance, among equal players."""
 
     @classmethod
     def from_samples(
         cls, a: ArrayLike, b: ArrayLike, games: ArrayLike, points: ArrayLike, copies: ArrayLike = 1
     ) -> Self:
-        """From one entry per sample, or per `copies` equal samples; in any order and either way."""
+        """Sum up samples, each counted `copies` times. Either player of a pair may be `a`."""
         first, second, n, s, times = np.broadcast_arrays(a, b, games, points, copies)
         kept = (first != second) & (n * times > 0)
         first, second, n, s, times = (column[kept] for column in (first, second, n, s, times))
@@ -48,7 +48,7 @@ class Evidence:
     def from_counts(
         cls, a: ArrayLike, b: ArrayLike, wins: ArrayLike, draws: ArrayLike, losses: ArrayLike
     ) -> Self:
-        """From counts of independent games ([K] each, seen from `a`), which need not be whole."""
+        """Sum up independent games from `a`'s counts ([K] each), which may be fractional."""
         counts = np.array([wins, draws, losses], np.float64)
         return cls.from_samples(a, b, 1.0, [[1.0], [0.5], [0.0]], counts)
 
@@ -56,7 +56,7 @@ class Evidence:
     def from_venues(
         cls, a: np.ndarray, b: np.ndarray, points: np.ndarray, favoured: np.ndarray
     ) -> Self:
-        """From independent games ([M] each), in which `a` had the advantage where `favoured`."""
+        """Sum up independent games ([M] each); `a` had the advantage where `favoured`."""
         sign = np.where(a < b, 1, -1) * favoured
         parts = [cls.from_samples(a, b, 1, points, copies=sign == side) for side in (-1, 0, 1)]
         return cls(
@@ -69,17 +69,17 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Ratings:
-    """Ratings relative to the anchor, or else to the mean of each player's group."""
+    """Elo ratings relative to the anchor, or else to the mean of each player's group."""
 
     elo: np.ndarray  # [N] float64
     factors: tuple[np.ndarray, np.ndarray]  # [N, P] float64 each
-    """`factors[0] @ factors[1].T` is the covariance in logits, of which little is ever needed."""
+    """`factors[0] @ factors[1].T` is the covariance in logits, which is never formed whole."""
     group: np.ndarray  # [N] int; players of different groups are linked by no chain of games
-    tier: np.ndarray  # [N] int; between two tiers, one has taken every point
+    tier: np.ndarray  # [N] int; strongly connected components: across two, one side won every game
 
     @property
     def margin(self) -> np.ndarray:
-        """Half the width of each 95% interval: [N]."""
+        """Half the width of each player's 95% interval, [N]."""
         return Z_95 * ELO_PER_LOGIT * np.sqrt(np.maximum(np.vecdot(*self.factors), 0))
 
     @property
@@ -91,7 +91,7 @@ class Ratings:
         return self.elo + self.margin
 
     def superiority(self, a: int, b: int) -> float:
-        """The likelihood that player `a` is stronger than player `b`."""
+        """Return the likelihood that player `a` is stronger than player `b`."""
         if a == b or self.group[a] != self.group[b]:
             return 0.5
         left, right = (factor[a] - factor[b] for factor in self.factors)
@@ -100,14 +100,14 @@ class Ratings:
 
 
 def expected_score(elo: ArrayLike) -> np.ndarray:
-    """The score of a player that is `elo` points stronger than its opponent."""
+    """Return the expected score of a player rated `elo` points above its opponent."""
     from scipy.special import expit
 
     return expit(np.asarray(elo) / ELO_PER_LOGIT)
 
 
 def elo_difference(score: float) -> float:
-    """The lead in Elo that a score strictly between 0 and 1 stands for."""
+    """Return the Elo lead that gives an expected `score`, which is strictly between 0 and 1."""
     return ELO_PER_LOGIT * math.log(score / (1 - score))
 
 
@@ -115,12 +115,12 @@ def fit_elo(players: int, evidence: Evidence, anchor: tuple[int, float] | None =
     """Rate players 0 to `players - 1`. `anchor` pins one of them to a rating.
 
     Where some players took every point from the rest the likelihood has no maximum. There, and
-    only there, one imagined draw is shared among their pairs to keep the ratings finite.
+    only there, one virtual draw is shared among their pairs to keep the ratings finite.
     """
     fit, a, b = _Fit(players, evidence), evidence.a, evidence.b
-    inverse = fit.inverse_curvature()
+    inverse = fit.inverse_hessian()
     leverage = fit.information * (inverse[a, a] + inverse[b, b] - 2 * inverse[a, b])
-    spread = fit.spread(leverage)
+    middle = fit.gradient_covariance(leverage)  # of the sandwich estimate
     elo, influence = ELO_PER_LOGIT * fit.strength[:players], inverse[:players]
     if anchor is not None:
         pinned, rating = anchor
@@ -128,23 +128,23 @@ def fit_elo(players: int, evidence: Evidence, anchor: tuple[int, float] | None =
         elo[moved] = elo[moved] - elo[pinned] + rating
         influence[moved] -= influence[pinned]
     # A sparse product costs about ten times as much for each entry as a dense one.
-    weighted = influence @ spread.toarray() if spread.nnz > players**2 / 10 else influence @ spread
+    weighted = influence @ (middle.toarray() if middle.nnz > players**2 / 10 else middle)
     return Ratings(elo, (influence, np.ascontiguousarray(weighted)), fit.group, fit.tier)
 
 
 def fit_advantage(players: int, evidence: Evidence) -> tuple[float, float]:
-    """What the favoured side gains in Elo, allowing for who played, and half its 95% interval."""
+    """Return the Elo that the advantage is worth, and half the width of its 95% interval."""
     fit, games = _Fit(players, evidence), evidence.sums[0]
     last = np.append(np.zeros(players), 1.0)
     influence = fit.solve(fit.information, last)
-    variance = influence @ fit.spread(leverage=players * games / games.sum()) @ influence
+    variance = influence @ fit.gradient_covariance(players * games / games.sum()) @ influence
     return ELO_PER_LOGIT * float(fit.strength[-1]), Z_95 * ELO_PER_LOGIT * math.sqrt(variance)
 
 
 class _Fit:
-    """The maximum of the Bradley-Terry likelihood: strengths in logits, of zero mean in a group.
+    """A maximum-likelihood Bradley-Terry fit. Strengths are in logits, with mean 0 in each group.
 
-    The advantage has one imagined draw between equals, which keeps it finite too.
+    The advantage has one virtual draw between equals, which keeps it finite too.
     """
 
     def __init__(self, players: int, evidence: Evidence) -> None:
@@ -156,68 +156,70 @@ class _Fit:
         self._is_advantage = np.arange(self._design.shape[1]) >= players  # [P]
         self._prior = diags_array(0.25 * self._is_advantage)
         games, points = evidence.sums[:2]
-        draws = _imagined_draws(self.tier[evidence.a], self.tier[evidence.b], games)
+        draws = _virtual_draws(self.tier[evidence.a], self.tier[evidence.b], games)
         self.strength = self._maximise(games + draws, points + draws / 2)  # [P]
         self._expected = expected_score(ELO_PER_LOGIT * (self._design @ self.strength))  # [K]
         self.information = (games + draws) * self._expected * (1 - self._expected)  # [K]
 
-    def solve(self, information: np.ndarray, slope: np.ndarray) -> np.ndarray:
-        """The step ([P]) that undoes `slope`, under the curvature that `information` gives."""
+    def solve(self, information: np.ndarray, gradient: np.ndarray) -> np.ndarray:
+        """Return the Newton step [P] for a `gradient`, given each row's Fisher `information`."""
         from scipy.sparse import diags_array
         from scipy.sparse.linalg import LinearOperator, cg
 
-        size, design, players = len(slope), self._design, self._players
+        size, design, players = len(gradient), self._design, self._players
         if size <= _MOST_SOLVED_DENSELY:
-            return np.linalg.solve(self._curvature(information), slope)
+            return np.linalg.solve(self._hessian(information), gradient)
         members = np.bincount(self.group)
 
-        def times_curvature(step: np.ndarray) -> np.ndarray:
+        def times_hessian(step: np.ndarray) -> np.ndarray:
             product = design.T @ (information * (design @ step)) + self._prior @ step
             product[:players] += (np.bincount(self.group, step[:players]) / members)[self.group]
             return product
 
         diagonal = abs(design).T @ information + self._prior.diagonal()
         diagonal[:players] += 1 / members[self.group]
-        curvature = LinearOperator((size, size), times_curvature, dtype=np.float64)
+        hessian = LinearOperator((size, size), times_hessian, dtype=np.float64)
         # A step that falls short of the tolerance still gains, and the next makes up for it.
-        return cg(curvature, slope, rtol=1e-6, M=diags_array(1 / diagonal))[0]
+        return cg(hessian, gradient, rtol=1e-6, M=diags_array(1 / diagonal))[0]
 
-    def inverse_curvature(self) -> np.ndarray:
-        """How the strengths answer to a change in each one's points: [P, P]."""
+    def inverse_hessian(self) -> np.ndarray:
+        """Return the pseudo-inverse [P, P] of the negative log-likelihood's Hessian."""
         from scipy.linalg.lapack import dpotrf, dpotri
 
-        factor, failed = dpotrf(self._curvature(self.information).T, overwrite_a=True)
+        factor, failed = dpotrf(self._hessian(self.information).T, overwrite_a=True)
         if failed:
-            raise ArithmeticError("the curvature of the likelihood is singular")
+            raise ArithmeticError("the Hessian of the likelihood is singular")
         inverse = dpotri(factor, overwrite_c=True)[0].T
         inverse += np.tril(inverse, -1).T
         self._add_centring(inverse, -1)
         return inverse
 
-    def spread(self, leverage: np.ndarray) -> Any:
-        """The covariance of the likelihood's slope, as the results show it: [P, P] sparse."""
+    def gradient_covariance(self, leverage: np.ndarray) -> Any:
+        """Return the observed covariance of the log-likelihood's gradient, sparse [P, P]."""
         from scipy.sparse import csr_array
 
         evidence, expected = self._evidence, self._expected
         games, points, games_squared, products, points_squared = evidence.sums
-        # A fit hides part of the spread, and a short run of equal results shows none. Half a win
+        # A fit hides part of the variance, and a short run of equal results shows none. Half a win
         # and half a loss per fitted rating, shared out by leverage, put it back.
         hidden = leverage * games_squared / games * (0.5 - expected * (1 - expected))
         if evidence.cluster is None:
             seen = points_squared - 2 * expected * products + expected**2 * games_squared
             return self._outer(seen + hidden)
-        surplus = csr_array((points - games * expected, (evidence.cluster, np.arange(len(games)))))
-        slopes = surplus @ self._design
-        return slopes.T @ slopes + self._outer(evidence.overlap * hidden)
+        residuals = csr_array(
+            (points - games * expected, (evidence.cluster, np.arange(len(games))))
+        )
+        gradients = residuals @ self._design
+        return gradients.T @ gradients + self._outer(evidence.overlap * hidden)
 
     def _maximise(self, games: np.ndarray, points: np.ndarray) -> np.ndarray:
         design, advantage = self._design, self._is_advantage
         strength = np.zeros(design.shape[1])
         for _ in range(200):
             expected = expected_score(ELO_PER_LOGIT * (design @ strength))
-            slope = design.T @ (points - games * expected)
-            slope[advantage] += 0.5 - expected_score(ELO_PER_LOGIT * strength[advantage])
-            step = self.solve(games * expected * (1 - expected), slope)
+            gradient = design.T @ (points - games * expected)
+            gradient[advantage] += 0.5 - expected_score(ELO_PER_LOGIT * strength[advantage])
+            step = self.solve(games * expected * (1 - expected), gradient)
             # No gap moves by more than 1.5 logits, within which a Newton step always gains.
             largest = np.abs(np.append(design @ step, step[advantage])).max(initial=0)
             strength += step / max(1.0, largest / 1.5)
@@ -228,10 +230,10 @@ class _Fit:
     def _outer(self, weights: np.ndarray) -> Any:
         return self._design.T @ self._design.multiply(weights[:, None]) + self._prior
 
-    def _curvature(self, information: np.ndarray) -> np.ndarray:
-        curvature = self._outer(information).toarray(order="C")
-        self._add_centring(curvature, 1)
-        return curvature
+    def _hessian(self, information: np.ndarray) -> np.ndarray:
+        hessian = self._outer(information).toarray(order="C")
+        self._add_centring(hessian, 1)
+        return hessian
 
     def _add_centring(self, matrix: np.ndarray, sign: int) -> None:
         """Add the projection on each group's mean, which the likelihood leaves free."""
@@ -257,16 +259,18 @@ def _groups_and_tiers(players: int, evidence: Evidence) -> tuple[np.ndarray, np.
 
     games, points = evidence.sums[:2]
     scored = np.concatenate([points, games - points]) > 1e-9 * np.tile(games, 2)
-    takers = np.concatenate([evidence.a, evidence.b])[scored]
-    givers = np.concatenate([evidence.b, evidence.a])[scored]
-    graph = coo_array((np.ones(len(takers)), (takers, givers)), shape=(players, players)).tocsr()
+    scorers = np.concatenate([evidence.a, evidence.b])[scored]
+    opponents = np.concatenate([evidence.b, evidence.a])[scored]
+    graph = coo_array(
+        (np.ones(len(scorers)), (scorers, opponents)), shape=(players, players)
+    ).tocsr()
     return (
         connected_components(graph, connection="weak")[1],
         connected_components(graph, connection="strong")[1],
     )
 
 
-def _imagined_draws(tier_a: np.ndarray, tier_b: np.ndarray, games: np.ndarray) -> np.ndarray:
+def _virtual_draws(tier_a: np.ndarray, tier_b: np.ndarray, games: np.ndarray) -> np.ndarray:
     swept = games * (tier_a != tier_b)
     per_tier = np.bincount(np.concatenate([tier_a, tier_b]), np.tile(swept, 2))
     return swept / np.maximum(np.minimum(per_tier[tier_a], per_tier[tier_b]), 1e-12)

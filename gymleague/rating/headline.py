@@ -1,13 +1,13 @@
-"""Who leads, in the words that the terminal and the report share. It claims only what is shown."""
+"""The sentences that say who leads, for the terminal and the report alike."""
 
 from typing import NamedTuple
 
-from gymleague.rating.notes import listed
+from gymleague.rating.formatting import in_brackets, listed, number, opening_note, percent, whole
 from gymleague.rating.standings import Gauntlet, SprtResult, Standing, Standings
 
 
 class Headline(NamedTuple):
-    """Plain text. `leader` is None unless the games show one."""
+    """A claim and its supporting figures. `leader` is None unless the games show one at 95%."""
 
     claim: str
     detail: str
@@ -15,15 +15,12 @@ class Headline(NamedTuple):
 
 
 def headline(standings: Standings) -> Headline:
-    """What the games come to, in one sentence, and the figures behind it."""
-    found = _finding(standings)
-    if not (steps := standings.opening):
-        return found
-    opening = f"Each game opened with {steps} random step{'s' * (steps > 1)}."
-    return found._replace(detail=f"{found.detail} {opening}".strip())
+    """Sum up the standings in one sentence, followed by the figures behind it."""
+    found = _claim(standings)
+    return found._replace(detail=(found.detail + opening_note(standings.opening)).strip())
 
 
-def _finding(standings: Standings) -> Headline:
+def _claim(standings: Standings) -> Headline:
     players = standings.players
     if not players:
         return Headline("No game has been played yet.", "")
@@ -42,8 +39,8 @@ def _finding(standings: Standings) -> Headline:
             "Ratings compare only within a group.",
         )
     if first.name in standings.cycle:
-        circle = " beats ".join([*standings.cycle, standings.cycle[0]])
-        return Headline(f"No player is best against all: {circle}.", _figures(standings))
+        cycle = " beats ".join([*standings.cycle, standings.cycle[0]])
+        return Headline(f"No player is best against all: {cycle}.", _figures(standings))
     if second.provisional and not first.provisional:
         return Headline(
             f"Only {first.name} has played enough games to be ranked.", _figure(standings, first)
@@ -53,7 +50,7 @@ def _finding(standings: Standings) -> Headline:
         return Headline(f"No clear leader: the games do not separate {who}.", _figures(standings))
     field = f"against {second.name}" if len(players) == 2 else f"among {len(players):,} players"
     if standings.ranked_by == "return" and first.mean_return is not None:
-        result = f"with a mean return of {_number(first.mean_return)}"
+        result = f"with a mean return of {number(first.mean_return)}"
     elif first.win_rate is not None:
         result = f"winning {percent(first.win_rate)} of its games"
     else:
@@ -61,19 +58,12 @@ def _finding(standings: Standings) -> Headline:
     return Headline(f"{first.name} ranks first, {result} {field}.", _figures(standings), first.name)
 
 
-def percent(share: float) -> str:
-    """A share to a tenth of a percent, which is 0% or 100% only if it is exactly that."""
-    if 0 < share < 1:
-        share = min(max(share, 0.001), 0.999)
-    return f"{100 * share:.1f}".removesuffix(".0") + "%"
-
-
 def _alone(player: Standing) -> Headline:
     if player.mean_return is None:
         return Headline(f"{player.name} has finished no game.", "")
-    spread = _interval(player.return_low, player.return_high)
+    ends = in_brackets(player.return_low, player.return_high)
     return Headline(
-        f"{player.name} gets a mean return of {_number(player.mean_return)}{spread}.",
+        f"{player.name} gets a mean return of {number(player.mean_return)}{ends}.",
         f"That is from {player.games:,} games.",
     )
 
@@ -151,23 +141,13 @@ def _figures(standings: Standings) -> str:
 
 def _figure(standings: Standings, player: Standing) -> str:
     if standings.ranked_by == "elo":
-        spread = f"95% interval {player.low:z.0f} to {player.high:z.0f}"
-        return f"{player.name} is rated {player.elo:z.0f} Elo ({spread})."
+        ends = in_brackets(player.low, player.high, whole)
+        return f"{player.name} is rated {whole(player.elo)} Elo{ends}."
     if player.mean_return is None:
         return f"{player.name} has finished no game."
-    spread = _interval(player.return_low, player.return_high)
-    return f"{player.name} gets {_number(player.mean_return)} a game{spread}."
+    ends = in_brackets(player.return_low, player.return_high)
+    return f"{player.name} gets {number(player.mean_return)} a game{ends}."
 
 
-def _interval(low: float | None, high: float | None) -> str:
-    if low is None or high is None:
-        return ""
-    return f" (95% interval {_number(low)} to {_number(high)})"
-
-
-def _likelihood(chance: float, digits: int = 1) -> str:
-    return "over 99.9%" if chance > 0.999 else f"{chance:.{digits}%}"
-
-
-def _number(value: float) -> str:
-    return f"{value:z,.0f}" if abs(value) >= 1000 else f"{value:z.4g}"
+def _likelihood(likelihood: float, digits: int = 1) -> str:
+    return "over 99.9%" if likelihood > 0.999 else f"{likelihood:.{digits}%}"

@@ -1,4 +1,4 @@
-"""What the writer and the reader of a tournament's file agree on: its headings, and its names."""
+"""The column headings of a tournament's results file, and how names are escaped in it."""
 
 import re
 from string import ascii_lowercase
@@ -15,15 +15,15 @@ _BARE, _ESCAPED = re.compile(rf"(^|[;\t]){_FORMULA}"), re.compile(rf"(^|[;\t])'{
 
 
 def side_columns(kind: str, sides: int) -> list[str]:
-    """A heading for each side of a table: player_a to player_z, and then player_27."""
+    """Return a heading for each side, such as player_a to player_z and then player_27."""
     return [f"{kind}_{ascii_lowercase[side] if side < 26 else side + 1}" for side in range(sides)]
 
 
 def cell_for(name: str) -> str:
-    """A name as it is written, so that no spreadsheet runs it."""
+    """Escape a name so that no spreadsheet runs it as a formula."""
     return _BARE.sub(r"\1'", name)
 
 
 def name_in(cell: str) -> str:
-    """A name without the apostrophes that writing it added."""
+    """Return the name in a cell, undoing the escapes of `cell_for`."""
     return _ESCAPED.sub(r"\1", cell.strip())

@@ -5,17 +5,18 @@ from numpy.typing import ArrayLike
 
 
 def solve_zero_sum(payoffs: ArrayLike) -> tuple[np.ndarray, np.ndarray, float]:
-    """The row mixture [M], the column mixture [N] and the value of the row's payoffs [M, N]."""
+    """Return the row mixture [M], column mixture [N] and value for the row's payoffs [M, N]."""
     table = payoff_matrix(payoffs)
-    # The solver's tolerances are absolute, so the stakes are brought to [0, 1].
-    lowest, spread = table.min(), np.ptp(table) or 1.0
-    rows, columns, value = _maximin((table - lowest).T / spread)
-    return _mixture(rows), _mixture(columns), float(lowest + spread * value)
+    # The solver's tolerances are absolute, so the payoffs are scaled to [0, 1].
+    lowest, scale = table.min(), np.ptp(table) or 1.0
+    rows, columns, value = _maximin((table - lowest).T / scale)
+    return _mixture(rows), _mixture(columns), float(lowest + scale * value)
 
 
 def nash_averages(payoffs: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    """The equilibrium of most entropy [N] of antisymmetric payoffs [N, N], and the payoff of each
-    player against it [N]. Unlike Elo, neither changes when a player is entered twice.
+    """Return the maximum-entropy equilibrium [N], and each player's payoff against it [N].
+
+    The payoffs [N, N] must be antisymmetric. Unlike Elo, this is unaffected by duplicate players.
     """
     from scipy.optimize import minimize
     from scipy.special import logsumexp, softmax
@@ -29,11 +30,11 @@ def nash_averages(payoffs: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     support = widest > -scaled @ widest
     against = scaled[:, support]
 
-    def dual(prices: np.ndarray) -> tuple[float, np.ndarray]:
-        logits = -prices @ against
+    def dual(multipliers: np.ndarray) -> tuple[float, np.ndarray]:
+        logits = -multipliers @ against
         return logsumexp(logits), -against @ softmax(logits)
 
-    prices = minimize(
+    multipliers = minimize(
         dual,
         np.zeros(len(table)),
         jac=True,
@@ -42,12 +43,12 @@ def nash_averages(payoffs: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         options={"ftol": 0, "gtol": 1e-10},
     ).x
     mixture = np.zeros(len(table))
-    mixture[support] = softmax(-prices @ against)
+    mixture[support] = softmax(-multipliers @ against)
     return mixture, table @ mixture
 
 
 def payoff_matrix(payoffs: ArrayLike, square: bool = False) -> np.ndarray:
-    """Payoffs as a float matrix, or a ValueError."""
+    """Return the payoffs as a finite float matrix, or raise a ValueError."""
     table = np.asarray(payoffs, np.float64)
     if table.ndim != 2 or not table.size or (square and table.shape[0] != table.shape[1]):
         kind = "square matrix" if square else "matrix"
@@ -60,7 +61,7 @@ def payoff_matrix(payoffs: ArrayLike, square: bool = False) -> np.ndarray:
 def _maximin(
     gains: np.ndarray, at_most_zero: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray, float]:
-    """The mixture x with the highest `min(gains @ x)`, the prices of those rows, and that value."""
+    """Return the mixture x that maximises `min(gains @ x)`, the dual solution and the value."""
     from scipy.optimize import linprog
 
     size = gains.shape[1]

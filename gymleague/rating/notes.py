@@ -1,16 +1,17 @@
-"""The warnings that go under a rating table."""
+"""The warnings that are shown under the standings."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
+from gymleague.rating.formatting import listed
 from gymleague.rating.standings import Standing, Standings
 
 
 def notes_on(standings: Standings, tiers: np.ndarray, repeats: int, min_games: int) -> list[str]:
-    """Plain sentences. `tiers` ([N]) are those of the Elo fit, in the order of the standings."""
+    """Return the warnings. `tiers` ([N]) is `Ratings.tier` in the order of the standings."""
     players, notes = standings.players, []
     if cycle := standings.cycle:
         notes.append(
@@ -71,8 +72,3 @@ def _grouped(labels: list[Any], items: Iterable[Any]) -> dict[Any, list[Any]]:
 
 def _bracketed(groups: Iterable[list[str]]) -> str:
     return listed([f"({listed(names)})" for names in groups])
-
-
-def listed(texts: Sequence[str], most: int = 8) -> str:
-    """The first few texts, and how many more there are."""
-    return ", ".join(texts[:most]) + (f" and {len(texts) - most} more" * (len(texts) > most))

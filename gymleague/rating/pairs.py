@@ -1,4 +1,4 @@
-"""The record of each two players that met. Letters: N players, K pairs."""
+"""Head-to-head results of each pair of players that met. Letters: N players, K pairs, M games."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -9,8 +9,8 @@ from gymleague.rating.standings import Pair
 
 
 @dataclass(frozen=True)
-class Records:
-    """Counts over all games, repeats included, seen from `a`."""
+class PairTotals:
+    """Each pair's totals over all its games, repeats included, seen from `a`."""
 
     a: np.ndarray  # [K] int64, below `b`
     b: np.ndarray  # [K] int64
@@ -20,7 +20,7 @@ class Records:
 
     @classmethod
     def of(cls, games: np.ndarray, players: int) -> Self:
-        """From games between two players: [M] GAME."""
+        """Sum up two-player games ([M] GAME) by pair."""
         a, b = games["a"].astype(np.int64), games["b"]
         keys, pair = np.unique(np.minimum(a, b) * players + np.maximum(a, b), return_inverse=True)
         points = np.where(a < b, games["score_a"], 1 - games["score_a"])
@@ -30,30 +30,30 @@ class Records:
         if (known := ~np.isnan(games["return_a"] + games["return_b"])).any():
             both = np.stack([games["return_a"], games["return_b"]])
             both = np.where(known, np.where(a < b, both, both[::-1]), 0)
-            totals = np.stack([np.bincount(pair, side) for side in both], axis=1)
+            sums = np.stack([np.bincount(pair, side) for side in both], axis=1)
             counts = np.bincount(pair, known)[:, None]
-            returns = totals / np.where(counts > 0, counts, np.nan)
+            returns = sums / np.where(counts > 0, counts, np.nan)
         return cls(keys // players, keys % players, outcomes, np.bincount(pair, points), returns)
 
     @property
     def games(self) -> np.ndarray:
-        """How often each pair met: [K] int64."""
+        """The number of games of each pair, [K] int64."""
         return self.outcomes.sum(axis=1)
 
     def scores(self, players: int) -> np.ndarray:
-        """Each player's mean score: [N]. It is a half for one that met nobody."""
+        """Return each player's mean score [N], which is 0.5 for one that met nobody."""
         both, games = np.append(self.a, self.b), self.games
         points = np.bincount(both, np.append(self.points, games - self.points), players)
         met = np.bincount(both, np.tile(games, 2), players)
         return np.divide(points, met, out=np.full(players, 0.5), where=met > 0)
 
-    def hub(self, players: int) -> int | None:
-        """The player that met all of two or more others, if those did not meet each other."""
+    def challenger(self, players: int) -> int | None:
+        """Return the player of a gauntlet, who met all the others while they met nobody else."""
         opponents = np.bincount(np.append(self.a, self.b), minlength=players)
         return int(opponents.argmax()) if 1 < len(self.a) == players - 1 == max(opponents) else None
 
     def listed(self, names: list[str], order: list[int]) -> list[Pair]:
-        """The pairs in the order of the standings, each seen from the player that ranks higher."""
+        """Return the pairs in the order of the standings, each seen from its better player."""
         places = np.argsort(order)
         first, second = places[self.a], places[self.b]
         higher, lower = np.minimum(first, second), np.maximum(first, second)

@@ -1,4 +1,4 @@
-"""The payoff table: what each player got against each other, on each side of the game."""
+"""The payoff table, which holds each player's results against each other on each side."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Payoffs:
-    """Sums over games, in arrays of one shape. Counts are fractional where games have faded."""
+    """Sums over games, in arrays of one shape. Counts are fractional where old games decay."""
 
     games: np.ndarray  # float64
     wins: np.ndarray  # float64
@@ -18,11 +18,11 @@ class Payoffs:
     squared_returns: np.ndarray  # float64
 
     def over_sides(self) -> "Payoffs":
-        """The sums with the last axis, the sides, added up."""
+        """Return the sums added up over the last axis, which is that of the sides."""
         return Payoffs(*(sums.sum(axis=-1) for sums in vars(self).values()))
 
     def centred(self) -> "Payoffs":
-        """The sums with the mean of all returns taken off each, so that a constant sum is 0."""
+        """Return the sums with the mean return subtracted, so constant-sum becomes zero-sum."""
         mean = self.returns.sum() / (self.games.sum() or 1)
         if mean**2 * self.games.sum() <= 1e-18 * self.squared_returns.sum():
             return self
@@ -32,19 +32,19 @@ class Payoffs:
 
     @property
     def win_rate(self) -> np.ndarray:
-        """A draw counts half; 0.5 when unplayed."""
+        """The share of games won, with a draw as half a win; 0.5 where there are no games."""
         return np.clip(self._mean(self.wins + self.draws / 2, unplayed=0.5), 0, 1)
 
     @property
     def mean_return(self) -> np.ndarray:
-        """0 when unplayed."""
+        """The mean return per game; 0 where there are no games."""
         return self._mean(self.returns, unplayed=0)
 
     @property
     def mean_return_variance(self) -> np.ndarray:
-        """The squared standard error of `mean_return`; infinite when unplayed."""
-        spread = self._mean(self.squared_returns, unplayed=0) - self.mean_return**2
-        return self._mean(np.maximum(spread, 0), unplayed=np.inf)
+        """The squared standard error of `mean_return`; infinite where there are no games."""
+        variance = self._mean(self.squared_returns, unplayed=0) - self.mean_return**2
+        return self._mean(np.maximum(variance, 0), unplayed=np.inf)
 
     def _mean(self, sums: np.ndarray, unplayed: float) -> np.ndarray:
         result = np.full(self.games.shape, unplayed, np.float64)
@@ -76,7 +76,7 @@ class PayoffTable:
             self._add(opponent, player, 1 - side, returns, fade)
 
     def between(self, players: Sequence[int], opponents: Sequence[int]) -> Payoffs:
-        """The results of each player against each opponent: arrays of [players, opponents, S]."""
+        """Return each player's results against each opponent, as [players, opponents, S]."""
         rows = np.zeros((len(players), len(opponents)), np.int64)
         for index, player in enumerate(players):
             met = self._rows.get(player, {})
@@ -84,7 +84,7 @@ class PayoffTable:
         return self._payoffs(rows)
 
     def pairs(self) -> tuple[np.ndarray, Payoffs]:
-        """Each (player, opponent) that has met ([K, 2] int64), and their results ([K, S])."""
+        """Return each (player, opponent) that has met ([K, 2] int64) and its results ([K, S])."""
         entries = [(a, b, row) for a, met in self._rows.items() for b, row in met.items()]
         table = np.array(entries, np.int64).reshape(-1, 3)
         return table[:, :2], self._payoffs(table[:, 2])
@@ -95,12 +95,12 @@ class PayoffTable:
         self._sums[[met[player] for met in self._rows.values() if player in met]] = 0
 
     def state(self) -> dict[str, Any]:
-        """All that `restore` needs."""
+        """Return the table as arrays, for a checkpoint."""
         pairs, payoffs = self.pairs()
         return {"pairs": pairs, **vars(payoffs)}
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        """Take over a `state` into this table, which is empty."""
+        """Fill this table, which must be empty, from what `state` returned."""
         rows = [self._row(player, opponent) for player, opponent in state["pairs"].tolist()]
         self._sums[rows] = np.stack([state[name] for name in Payoffs.__annotations__], axis=-1)
 
@@ -128,7 +128,7 @@ class PayoffTable:
 
 
 def outcomes(side: np.ndarray, returns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """In each game, the shares of the other sides that `side` beat, and that it drew with."""
+    """Return, for each game, the shares of the other sides that `side` beat and drew with."""
     own = returns[np.arange(len(side)), side, None]
     others = max(returns.shape[1] - 1, 1)
     return (own > returns).sum(axis=1) / others, ((own == returns).sum(axis=1) - 1) / others

@@ -1,4 +1,4 @@
-"""From results to standings. Letters: N players, M games, S sides."""
+"""Turns game results into standings. Letters: N players, M games, S sides."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -15,7 +15,7 @@ from gymleague.rating.cycles import find_cycle
 from gymleague.rating.elo import Evidence, Ratings, fit_elo
 from gymleague.rating.nash import nash_averages
 from gymleague.rating.notes import notes_on
-from gymleague.rating.pairs import Records
+from gymleague.rating.pairs import PairTotals
 from gymleague.rating.results import (
     ALONE,
     Results,
@@ -32,7 +32,7 @@ from gymleague.rating.tables import comparisons, evidence_at, places_and_wins
 MAX_NASH_PLAYERS = 200
 ENOUGH_GAMES = 10
 CLEAR = 0.975
-"""The likelihood from which a lead counts as shown, which matches a 95% interval."""
+"""The likelihood of superiority from which a lead is significant, as with a 95% interval."""
 
 Superiority = Callable[[int, int], float]
 
@@ -55,15 +55,15 @@ def rank(
         return Standings([], [], games=0)
     games, evidence, repeats = _evidence(results)
     ratings = fit_elo(size, evidence, find_anchor(anchor, names))
-    records = Records.of(games, size)
+    totals = PairTotals.of(games, size)
     returns = mean_returns(results.games, results.solo)
-    players = _lines(results, ratings, records, returns)
+    players = _player_rows(results, ratings, totals, returns)
     if min_games is None:
         min_games = _enough_games([player.games for player in players])
     for player in players:
         player.provisional = player.games < min_games
-    if 2 < size <= MAX_NASH_PLAYERS and len(records.a) == math.comb(size, 2):
-        _add_equilibria(players, records)
+    if 2 < size <= MAX_NASH_PLAYERS and len(totals.a) == math.comb(size, 2):
+        _add_equilibria(players, totals)
 
     by_return = results.solo or stakes_vary(by_side(results.games)[1])
     lowest = math.nan
@@ -72,7 +72,7 @@ def rank(
         lowest = float(np.nanmin(by_side(results.games)[1]))
         returns = mean_returns(results.games, solo=False, forfeit=lowest)
     order = sorted(
-        range(size), key=lambda p: _merit(players[p], returns.get(p), by_return, results.solo)
+        range(size), key=lambda p: _sort_key(players[p], returns.get(p), by_return, results.solo)
     )
     superiority: Superiority = (
         partial(_earns_more, returns) if by_return else _Stronger(ratings, evidence)
@@ -84,13 +84,13 @@ def rank(
     ranked = [p for p in order if players[p].provisional == players[order[0]].provisional]
     if results.solo:
         ranked = [p for p in ranked if _forfeited(players[p]) == _forfeited(players[order[0]])]
-    wins, _, losses = records.outcomes.T
+    wins, _, losses = totals.outcomes.T
     standings = Standings(
         [players[player] for player in order],
-        records.listed(names, order),
+        totals.listed(names, order),
         games=len(results.games),
         solo=results.solo,
-        cycle=[names[player] for player in find_cycle(size, records.a, records.b, wins, losses)],
+        cycle=[names[player] for player in find_cycle(size, totals.a, totals.b, wins, losses)],
         ranked_by="return" if by_return else "elo",
         contenders=[names[p] for p in ranked if superiority(order[0], p) < CLEAR],
         table_size=results.table_size,
@@ -99,16 +99,16 @@ def rank(
     if not (results.solo or results.table_size):
         if size == 2:
             standings.lead = lead_of(evidence.sums[:, 0]) if results.favoured is None else None
-        elif (hub := records.hub(size)) is not None:
+        elif (challenger := totals.challenger(size)) is not None:
             standings.gauntlet = _gauntlet(
-                results, hub, order, None if by_return else superiority, lowest
+                results, challenger, order, None if by_return else superiority, lowest
             )
     standings.notes = notes_on(standings, ratings.tier[order], repeats, min_games)
     return standings
 
 
 def find_anchor(anchor: tuple[str, float] | None, names: list[str]) -> tuple[int, float] | None:
-    """The anchor with its name looked up."""
+    """Return the anchor with its player's index in place of the name."""
     if anchor is None:
         return None
     name, elo = anchor
@@ -126,7 +126,7 @@ def sequential_test(test: Sprt, games: np.ndarray, names: Sequence[str] = ()) ->
 
 
 def _evidence(results: Results) -> tuple[np.ndarray, Evidence, int]:
-    """All results between two players (GAME), the evidence in them, and the number of repeats."""
+    """Return all pairwise results (GAME), their evidence, and the number of repeated games."""
     games = compared(results.games) if results.solo else results.games
     if results.favoured is not None:
         venues = Evidence.from_venues(games["a"], games["b"], games["score_a"], results.favoured)
@@ -142,8 +142,8 @@ def _evidence(results: Results) -> tuple[np.ndarray, Evidence, int]:
     return games, evidence, repeats
 
 
-def _lines(
-    results: Results, ratings: Ratings, records: Records, returns: dict[int, MeanReturn]
+def _player_rows(
+    results: Results, ratings: Ratings, totals: PairTotals, returns: dict[int, MeanReturn]
 ) -> list[Standing]:
     size = len(results.names)
     seated, _, forfeited = by_side(results.games)
@@ -151,7 +151,7 @@ def _lines(
         _games_with(seated, size),
         _games_with(np.where(forfeited, seated, ALONE), size),
     )
-    scores, margin = records.scores(size), ratings.margin
+    scores, margin = totals.scores(size), ratings.margin
     low, high = ratings.elo - margin, ratings.elo + margin
     columns = ratings.elo, low, high, played, scores, forfeits, ratings.group
     players = list(map(Standing, results.names, *(column.tolist() for column in columns)))
@@ -169,29 +169,29 @@ def _lines(
 
 
 def _games_with(seated: np.ndarray, size: int) -> np.ndarray:
-    """In how many rows of `seated` ([M, S]) each player is: [N]."""
+    """Count, for each player, the rows of `seated` ([M, S]) that it is in: [N]."""
     seated = np.sort(seated)
     new = np.diff(seated, prepend=ALONE) > 0
     return np.bincount(seated[new], minlength=size)
 
 
 def _enough_games(played: list[int]) -> int:
-    """Ten games, or in a short event half of what the player of a typical game has."""
+    """Return the default `min_games`: ten, or half the game-weighted median if that is less."""
     games = np.sort(played)
     typical = games[np.searchsorted(games.cumsum(), games.sum() / 2)]
     return min(ENOUGH_GAMES, math.ceil(typical / 2))
 
 
-def _add_equilibria(players: list[Standing], records: Records) -> None:
-    edge = np.zeros((len(players), len(players)))
-    edge[records.a, records.b] = records.points / records.games - 0.5
-    edge -= edge.T
-    solved = np.round([*nash_averages(edge), alpha_rank(edge)], 6).T.tolist()
+def _add_equilibria(players: list[Standing], totals: PairTotals) -> None:
+    payoffs = np.zeros((len(players), len(players)))
+    payoffs[totals.a, totals.b] = totals.points / totals.games - 0.5
+    payoffs -= payoffs.T
+    solved = np.round([*nash_averages(payoffs), alpha_rank(payoffs)], 6).T.tolist()
     for player, (weight, average, mass) in zip(players, solved, strict=True):
         player.nash_weight, player.nash_score, player.alpha_rank = weight, 0.5 + average, mass
 
 
-def _merit(
+def _sort_key(
     player: Standing, returns: MeanReturn | None, by_return: bool, solo: bool
 ) -> tuple[float, ...]:
     earned = returns.mean if returns else -math.inf
@@ -234,21 +234,23 @@ class _Stronger:
         direct = math.erfc(
             -surplus / math.sqrt(2 * (points_squared - products + games_squared / 4))
         )
-        return max(likelihood, direct / 2, key=lambda chance: abs(chance - 0.5))
+        return max(likelihood, direct / 2, key=lambda p: abs(p - 0.5))
 
 
 def _gauntlet(
-    results: Results, hub: int, order: list[int], by_elo: Superiority | None, lowest: float
+    results: Results, challenger: int, order: list[int], by_elo: Superiority | None, lowest: float
 ) -> Gauntlet:
-    gauntlet, games = Gauntlet(results.names[hub], [], [], []), results.games
+    gauntlet, games = Gauntlet(results.names[challenger], [], [], []), results.games
     for other in order:
-        if other == hub:
+        if other == challenger:
             continue
         if by_elo:
-            likelihood = by_elo(hub, other)
+            likelihood = by_elo(challenger, other)
         else:
             match = games[(games["a"] == other) | (games["b"] == other)]
-            likelihood = _earns_more(mean_returns(match, solo=False, forfeit=lowest), hub, other)
+            likelihood = _earns_more(
+                mean_returns(match, solo=False, forfeit=lowest), challenger, other
+            )
         clear = gauntlet.beats if likelihood > 0.5 else gauntlet.loses_to
         verdict = clear if max(likelihood, 1 - likelihood) >= CLEAR else gauntlet.undecided
         verdict.append(results.names[other])

@@ -1,4 +1,4 @@
-"""The games of a tournament, one row each, and the evidence in them. Letters: M games, S sides."""
+"""Game results as structured arrays, one row for each game. Letters: M games, S sides."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -13,7 +13,7 @@ MAX_PLAYERS = 4_000
 MAX_GAMES = 10_000_000
 MAX_SIDES = 256
 ALONE = -1
-"""In place of player `b`. A game of one side has no score; if it has a `b`, that was a teammate."""
+"""Player `b` of a game played alone. A game of one side has no score; any `b` is a teammate."""
 
 GAME = np.dtype(
     [
@@ -26,14 +26,14 @@ GAME = np.dtype(
         ("forfeit_b", np.bool_),
         ("a_first", np.bool_),  # whether `a` had the game's first seat
         ("game_number", np.int64),  # within the match; 2k and 2k + 1 share a deal and an opening
-        ("start_id", np.int64),  # equal for games that began alike, seating included
-        ("play_id", np.int64),  # equal for games that went on alike
+        ("start_id", np.int64),  # equal for games with the same start, seating included
+        ("play_id", np.int64),  # equal for games with the same moves
     ]
 )
 
 
 def table_dtype(sides: int) -> np.dtype:
-    """A game at which each of three or more sides has an entrant of its own."""
+    """Return the dtype of a game in which each of three or more sides has its own player."""
     return np.dtype(
         [
             ("players", np.int32, (sides,)),  # an entrant may sit twice
@@ -48,12 +48,12 @@ def table_dtype(sides: int) -> np.dtype:
 
 
 def table_size(dtype: np.dtype) -> int | None:
-    """The number of sides in a `table_dtype`; None for GAME."""
+    """Return the number of sides in a `table_dtype`, or None for GAME."""
     return None if dtype == GAME else dtype["players"].shape[0]
 
 
 def by_side(games: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The players, returns and forfeits in games of either dtype: [M, S] each."""
+    """Return the players, returns and forfeits ([M, S] each) of games of either dtype."""
     if table_size(games.dtype):
         return games["players"], games["returns"], games["forfeits"]
     players, returns, forfeits = (
@@ -64,7 +64,7 @@ def by_side(games: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 
 def renumbered(games: np.ndarray, numbers: ArrayLike) -> np.ndarray:
-    """A copy of games of either dtype, in which player i is `numbers[i]`."""
+    """Return a copy of games of either dtype in which player i has become `numbers[i]`."""
     games, lookup = games.copy(), np.append(numbers, ALONE)
     for field in ["players"] if table_size(games.dtype) else ["a", "b"]:
         games[field] = lookup[games[field]]
@@ -73,7 +73,7 @@ def renumbered(games: np.ndarray, numbers: ArrayLike) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Results:
-    """Games among named players."""
+    """The results of games, with the names of their players."""
 
     names: list[str]
     games: np.ndarray  # [M] GAME or a `table_dtype`; players index `names`
@@ -90,7 +90,7 @@ class Results:
         return not self.table_size and bool(np.isnan(self.games["score_a"]).any())
 
     def canonical(self) -> "Results":
-        """The same results with only the players that have played, in alphabetical order."""
+        """Return the results with only the players that have played, in alphabetical order."""
         played = np.flatnonzero(np.bincount(by_side(self.games)[0].ravel() - ALONE)[1:]).tolist()
         played.sort(key=self.names.__getitem__)
         numbers = np.full(len(self.names), ALONE)
@@ -100,7 +100,7 @@ class Results:
 
 
 def bare_games(a: np.ndarray, b: np.ndarray, score_a: ArrayLike) -> np.ndarray:
-    """Games of which only the score is known, and that are taken to be independent: [M] GAME."""
+    """Return independent games ([M] GAME) of which only the players and scores are known."""
     games = np.zeros(len(a), GAME)
     games["a"], games["b"], games["score_a"] = a, b, score_a
     games["return_a"] = games["return_b"] = np.nan
@@ -110,7 +110,7 @@ def bare_games(a: np.ndarray, b: np.ndarray, score_a: ArrayLike) -> np.ndarray:
 
 
 def score_of(games: np.ndarray) -> np.ndarray:
-    """Player `a`'s score, by the returns and forfeits: [M]. Two forfeits make a draw."""
+    """Return `a`'s score [M] from the returns and forfeits. Two forfeits make a draw."""
     lead = np.where(
         games["forfeit_a"] | games["forfeit_b"],
         games["forfeit_b"].astype(int) - games["forfeit_a"],
@@ -120,9 +120,9 @@ def score_of(games: np.ndarray) -> np.ndarray:
 
 
 def without_repeats(games: np.ndarray) -> np.ndarray:
-    """Leave out the replays of players that always went the same way from the same start.
+    """Drop the repeated games of deterministic players, since those add no evidence.
 
-    Players that once went two ways are drawing lots, so even their equal games are evidence.
+    Players that ever differed from one start are stochastic, so all their games are kept.
     """
     if (np.diff(games["start_id"]) > 0).all():
         return games
@@ -130,12 +130,12 @@ def without_repeats(games: np.ndarray) -> np.ndarray:
     order = np.lexsort((games["game_number"], games["start_id"], match))
     match, start, play = match[order], games["start_id"][order], games["play_id"][order]
     again = (match[1:] == match[:-1]) & (start[1:] == start[:-1])
-    drawing_lots = np.isin(match[1:], match[1:][again & (play[1:] != play[:-1])])
-    return np.delete(games, order[1:][again & ~drawing_lots])
+    stochastic = np.isin(match[1:], match[1:][again & (play[1:] != play[:-1])])
+    return np.delete(games, order[1:][again & ~stochastic])
 
 
 def evidence_in(games: np.ndarray) -> Evidence:
-    """The evidence in games between players, the two games on one opening being one sample."""
+    """Return the evidence in two-player games. The two games on an opening are one sample."""
     if (np.diff(games["game_number"] // 2) > 0).all():
         return Evidence.from_samples(games["a"], games["b"], 1, games["score_a"])
     _, match = np.unique(_match_of(games), return_inverse=True)
@@ -146,7 +146,7 @@ def evidence_in(games: np.ndarray) -> Evidence:
 
 
 def compared(episodes: np.ndarray) -> np.ndarray:
-    """Episodes played alone, as games between each two players on each seed that both played."""
+    """Turn solo episodes into a game between each two players on each seed that both played."""
     episodes = episodes[np.lexsort((episodes["a"], episodes["game_number"]))]
     numbers = episodes["game_number"]
     later = np.searchsorted(numbers, numbers, side="right") - np.arange(len(numbers)) - 1

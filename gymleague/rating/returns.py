@@ -1,4 +1,4 @@
-"""Mean returns, and how sure their differences are. All the games on one seed are one sample."""
+"""Mean returns with intervals and paired tests. All the games on one seed are one sample."""
 
 import math
 from dataclasses import dataclass
@@ -15,22 +15,22 @@ class MeanReturn:
 
     mean: float
     seeds: np.ndarray  # [D] int64, rising
-    errors: np.ndarray  # [D] float64, how far each seed's games pull the mean
+    errors: np.ndarray  # [D] float64, each seed's residual, weighted by its share of the games
     played: int
-    """The seeds that it played, with those on which it only repeated a game."""
+    """The number of seeds played, including those on which a game was only repeated."""
 
     @property
     def interval(self) -> tuple[float, float] | tuple[None, None]:
-        """The 95% interval, which one sample does not give."""
+        """The 95% Student's t interval, or (None, None) with fewer than two seeds."""
         from scipy.special import stdtrit
 
         if len(self.seeds) < 2:
             return None, None
-        reach = float(stdtrit(len(self.seeds) - 1, 0.975) * _standard_error(self.errors))
-        return self.mean - reach, self.mean + reach
+        margin = float(stdtrit(len(self.seeds) - 1, 0.975) * _standard_error(self.errors))
+        return self.mean - margin, self.mean + margin
 
     def superiority(self, other: "MeanReturn") -> float:
-        """The likelihood of earning more than `other`, by a t-test that pairs their seeds."""
+        """Return the likelihood of a higher mean than `other`, by a t-test paired by seed."""
         from scipy.special import stdtr
 
         _, sample = np.unique(np.append(self.seeds, other.seeds), return_inverse=True)
@@ -43,7 +43,7 @@ class MeanReturn:
 
 
 def mean_returns(games: np.ndarray, solo: bool, forfeit: float = math.nan) -> dict[int, MeanReturn]:
-    """The mean return of each player that has one, in games of either dtype.
+    """Return the mean return of each player that has one, from games of either dtype.
 
     `forfeit` is the return of a player that forfeits; with NaN such games are left out.
     """
@@ -62,7 +62,7 @@ def mean_returns(games: np.ndarray, solo: bool, forfeit: float = math.nan) -> di
 
 
 def stakes_vary(returns: np.ndarray) -> bool:
-    """Whether some games ([M, S] returns) are won by more than others, so that wins mislead."""
+    """Return whether the winning margin differs among games, given their returns [M, S]."""
     returns = np.sort(returns[~np.isnan(returns).any(axis=1)])
     won = returns[returns[:, -1] > returns[:, -2]]
     margins = won[:, -1] - won[:, 0]

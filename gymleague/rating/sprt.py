@@ -1,4 +1,4 @@
-"""The statistics of a head-to-head match, in the conventions of chess-engine testers."""
+"""The Elo lead and the sequential probability ratio test (SPRT), as in chess-engine testing."""
 
 import math
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from gymleague.rating.elo import Z_95, elo_difference, expected_score
 
 @dataclass(frozen=True)
 class Lead:
-    """The lead of the player that scored more over the other, from their games alone."""
+    """The Elo lead of the better of two players, from their games against each other alone."""
 
     elo: float
     margin: float
@@ -21,15 +21,13 @@ class Lead:
 
 
 def lead_of(sums: np.ndarray) -> Lead | None:
-    """The lead shown by one pair's `Evidence.sums` ([5]); None if the results are too few or too
-    much alike for a normal approximation.
-    """
+    """Return the lead in a pair's `Evidence.sums` [5], or None if it is too few games to tell."""
     score, variance = _score_and_variance(sums)
     score = max(score, 1 - score)
-    reach = Z_95 * math.sqrt(variance)
-    if variance * sums[0] ** 2 < 2 or score + reach >= 1:
+    error = Z_95 * math.sqrt(variance)
+    if variance * sums[0] ** 2 < 2 or score + error >= 1:
         return None
-    margin = (elo_difference(score + reach) - elo_difference(score - reach)) / 2
+    margin = (elo_difference(score + error) - elo_difference(score - error)) / 2
     superiority = math.erfc((0.5 - score) / math.sqrt(2 * variance)) / 2
     return Lead(elo_difference(score), margin, superiority)
 
@@ -38,7 +36,7 @@ def lead_of(sums: np.ndarray) -> Lead | None:
 class Sprt:
     """A sequential test of H0, "the lead is `elo0`", against H1, "the lead is `elo1`".
 
-    `alpha` is the chance of accepting H1 when H0 holds, and `beta` that of the opposite error.
+    `alpha` is the probability of accepting H1 when H0 holds, and `beta` that of the opposite error.
     """
 
     elo0: float
@@ -58,24 +56,24 @@ class Sprt:
         return math.log(self.beta / (1 - self.alpha)), math.log((1 - self.beta) / self.alpha)
 
     def log_likelihood_ratio(self, sums: np.ndarray) -> float:
-        """The ratio for one pair's `Evidence.sums` ([5]), by the normal approximation."""
+        """Return the ratio of H1 to H0 for a pair's `Evidence.sums`, by a normal approximation."""
         games, _, games_squared, _, _ = sums
         score, variance = _score_and_variance(sums)
-        # One imagined sample of the widest spread keeps a few equal results from ending the test.
+        # One virtual sample of the largest variance keeps a few equal results from ending the test.
         variance += (games_squared / games) ** 2 / (4 * games**2)
         score0, score1 = expected_score([self.elo0, self.elo1])
         return float((score1 - score0) * (2 * score - score0 - score1) / (2 * variance))
 
     def verdict(self, sums: np.ndarray) -> Literal["H0", "H1"] | None:
-        """The hypothesis that the results accept, or None if more games are needed."""
+        """Return the hypothesis that is accepted, or None if more games are needed."""
         ratio = self.log_likelihood_ratio(sums)
         lower, upper = self.bounds
         return "H0" if ratio <= lower else "H1" if ratio >= upper else None
 
 
 def _score_and_variance(sums: np.ndarray) -> tuple[float, float]:
-    """The mean score per game, and the variance of that mean."""
+    """Return the mean score per game, and the variance of that mean."""
     games, points, games_squared, products, points_squared = sums.tolist()
     score = points / games
-    spread = points_squared - 2 * score * products + score**2 * games_squared
-    return score, max(spread, 0.0) / games**2
+    squares = points_squared - 2 * score * products + score**2 * games_squared
+    return score, max(squares, 0.0) / games**2

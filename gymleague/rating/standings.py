@@ -1,14 +1,15 @@
-"""What a tournament or a results file comes to."""
+"""The standings that `tournament` and `rate` return."""
 
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
+from gymleague.rating.formatting import interval, number, whole
 from gymleague.rating.sprt import Lead, Sprt
 
 
 @dataclass
 class Standing:
-    """One player's line of the table. Intervals are 95%; None stands for "cannot be told"."""
+    """One player's row of the standings. Intervals are 95%, and None means unknown."""
 
     name: str
     elo: float
@@ -18,7 +19,7 @@ class Standing:
     score: float
     forfeits: int
     group: int
-    """Ratings compare only within a group: no chain of games links two groups."""
+    """The player's group. No chain of games links two groups, so their ratings do not compare."""
     superiority: float | None = None
     """The likelihood of being stronger than the next player down, by the measure that ranks."""
     mean_return: float | None = None
@@ -32,13 +33,13 @@ class Standing:
     """Whether it has too few games to be ranked. Such players come after all the others."""
     seconds_per_move: float | None = field(default=None, compare=False)
     mean_place: float | None = None
-    """At tables of three or more sides, from 1. Ties share their places, as they do a win."""
+    """The mean place, from 1, in games of three or more sides. Ties share their places."""
     win_rate: float | None = None
 
 
 @dataclass
 class Pair:
-    """The games between two players, seen from `a`, who ranks higher."""
+    """The results between two players, seen from `a`, who ranks higher."""
 
     a: str
     b: str
@@ -53,7 +54,7 @@ class Pair:
 
 @dataclass
 class CrossPlay:
-    """What one team earns with `a` in its first seat and `b` in the rest."""
+    """A team's mean return and its 95% interval, with `a` in the first seat and `b` in the rest."""
 
     a: str
     b: str
@@ -65,7 +66,7 @@ class CrossPlay:
 
 @dataclass
 class Gauntlet:
-    """How the one player that met all the others did, where those did not meet each other."""
+    """The results of a player that met all the others, who did not meet each other."""
 
     player: str
     beats: list[str]
@@ -75,7 +76,7 @@ class Gauntlet:
 
 @dataclass
 class Advantage:
-    """What playing at home, or moving first, is worth."""
+    """The Elo that playing at home or moving first is worth, with its 95% interval."""
 
     kind: str
     elo: float
@@ -98,19 +99,19 @@ class Source:
 
 @dataclass(frozen=True)
 class SprtResult:
-    """Where a sequential test stands; `accepted` is None while it is undecided."""
+    """The outcome of a sequential test so far. `accepted` is None while it is undecided."""
 
     test: Sprt
     log_likelihood_ratio: float
     accepted: Literal["H0", "H1"] | None
     player: str | None = None
-    """Whose lead over `opponent` is tested."""
+    """The player whose lead over `opponent` is tested."""
     opponent: str | None = None
 
 
 @dataclass
 class Standings:
-    """Ratings, best first, and the results behind them."""
+    """The players' ratings, best first, and the results behind them."""
 
     players: list[Standing]
     pairs: list[Pair]
@@ -123,44 +124,44 @@ class Standings:
     cycle: list[str] = field(default_factory=list)
     """Players of whom each clearly beats the next, and the last the first."""
     notes: list[str] = field(default_factory=list)
-    """What a reader of the table must know, in plain sentences."""
+    """Warnings that a reader of the standings needs, in plain sentences."""
     game: str | None = None
     seed: int | None = None
     sprt: SprtResult | None = None
     teams: list[list[str]] | None = None
     """The agents of each side, where that is known."""
     ranked_by: Literal["elo", "return"] = "elo"
-    """Mean return ranks where the game has one side, or its stakes vary."""
+    """What players rank by: mean return if the game has one side or varying stakes, else Elo."""
     contenders: list[str] = field(default_factory=list)
     """The first player, and those that it is not clearly above, provisional ones aside."""
     gauntlet: Gauntlet | None = None
     table_size: int | None = None
-    """The sides at a table, if each had an entrant of its own. Pairs count who finished above."""
+    """The number of sides, if over two and each had its own player. A win is a higher place."""
     anchor: tuple[str, float] | None = None
     opening: int | None = None
-    """The random steps with which each game began."""
+    """The number of random steps with which each game began."""
     advantage: Advantage | None = None
     cross_play: list[CrossPlay] | None = None
     sources: list[Source] = field(default_factory=list)
     unplayed: int = 0
-    """Rows of the sources that have no result."""
+    """The number of rows in the sources that have no result."""
 
     def __getitem__(self, name: str) -> Standing:
-        """The line of the player with this name."""
+        """Return the row of the player with this name."""
         return {player.name: player for player in self.players}[name]
 
     def __repr__(self) -> str:
         lines = [f"{self.games:,} games" + (f" of {self.game}" if self.game else "")]
         for rank, player in enumerate(self.players, start=1):
-            rating = f"{player.elo:.0f} Elo ({player.low:.0f} to {player.high:.0f})"
+            rating = f"{whole(player.elo)} Elo ({interval(player.low, player.high, whole)})"
             if self.ranked_by == "return" and player.mean_return is not None:
-                rating = f"mean return {player.mean_return:.4g}"
+                rating = f"mean return {number(player.mean_return)}"
             place = "(provisional)" if player.provisional else f"{rank}."
             lines.append(f"{place} {player.name}: {rating}, score {player.score:.3f}")
         return "\n".join(lines + self.notes)
 
     def to_json(self) -> dict[str, Any]:
-        """The same as plain dicts and lists, which is what `--json` prints."""
+        """Return the standings as the plain dicts and lists that `--json` prints."""
         staked = self.ranked_by == "return" and not self.solo
         small = asdict(replace(self, players=[], pairs=[]))
         return small | {
@@ -171,7 +172,7 @@ class Standings:
 
 
 def _pair_json(pair: Pair, staked: bool) -> dict[str, Any]:
-    """The counts, and whatever they do not tell. There may be a million pairs."""
+    """Return only the counts and what they do not imply, as there may be a million pairs."""
     wins, draws, losses = pair.wins, pair.draws, pair.losses
     content: dict[str, Any] = {
         "a": pair.a,

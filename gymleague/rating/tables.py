@@ -1,7 +1,7 @@
 """Games of three or more sides, rated by their places. Letters: M games, S sides.
 
-A game counts as a result between each two of its sides, so Elo keeps its meaning: the chance of
-finishing above. The results of one deal hang together, and the intervals allow for that.
+A game counts as a result between each two of its sides, so Elo keeps its meaning: the probability
+of finishing above. The results of one deal are correlated, and the intervals allow for that.
 """
 
 import numpy as np
@@ -12,7 +12,7 @@ from gymleague.rating.results import MAX_GAMES, MAX_PLAYERS, bare_games, score_o
 
 
 def comparisons(tables: np.ndarray) -> np.ndarray:
-    """The results between each two entrants at each table: GAME, with the table as `start_id`."""
+    """Split games of many sides into pairwise results (GAME), with the game as `start_id`."""
     first, second = np.triu_indices(tables["players"].shape[1], 1)
     if len(tables) * len(first) > MAX_GAMES:
         raise InputError(f"these games need over {MAX_GAMES:,} comparisons; rate a part of them")
@@ -27,7 +27,7 @@ def comparisons(tables: np.ndarray) -> np.ndarray:
 
 
 def evidence_at(tables: np.ndarray) -> Evidence:
-    """The evidence in games at tables. The games of the same players on one deal are a cluster."""
+    """Return the pairwise evidence, in which the same players on one deal are a cluster."""
     games = comparisons(tables)
     company = np.column_stack([np.sort(tables["players"]), tables["deal"]])
     cluster = np.unique(company, axis=0, return_inverse=True)[1].ravel()[games["start_id"]]
@@ -46,7 +46,7 @@ def evidence_at(tables: np.ndarray) -> Evidence:
 
 
 def places_and_wins(tables: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each side's place from 1, and its share of the win: [M, S] each. Ties share both.
+    """Return each side's place from 1 and its share of the win, [M, S] each. Ties share both.
 
     A side that forfeits is last. Sides whose returns are unknown tie.
     """
@@ -59,7 +59,7 @@ def places_and_wins(tables: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def first_two(tables: np.ndarray) -> np.ndarray:
-    """The score of each game's first side against its second: [M]. Unknown returns tie."""
+    """Return the score [M] of each game's first side against its second. Unknown returns tie."""
     first, second = _merit(tables)[:, :2].T
     return (first > second) + (first == second) / 2
 

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from gymleague.errors import InputError
 from gymleague.rating.ranking import rank
 from gymleague.rating.reading.files import read_files
-from gymleague.rating.results import Results, bare_games
-from gymleague.rating.results_file import HEADER, csv_rows
+from gymleague.rating.results import Results, bare_games, table_dtype
+from gymleague.rating.results_file import HEADER, csv_rows, header_of, parse_results
 
 PLAIN = "player_a,player_b,score_a\nZoë,NA,1\nNA,Zoë,0.5\nNA,Zoë,0\n"
 GAMES = [("Zoë", "NA", 1), ("NA", "Zoë", 0.5), ("NA", "Zoë", 0)]
@@ -121,3 +121,31 @@ def test_names_that_differ_only_in_case_are_pointed_out():
 def test_an_unclosed_quote_does_not_swallow_the_later_rows(tmp_path):
     with pytest.raises(InputError, match="line 2: a quote is not closed"):
         games_in(tmp_path, 'player_a,player_b,score_a,note\nA,B,1,"good game\nB,C,1,\nC,A,0,\n')
+
+
+def test_a_tournament_reads_back_what_it_wrote():
+    games = bare_games([0, 1], [1, 0], [1, 0.5])
+    games["return_a"], games["forfeit_b"], games["play_id"] = [0.1, -3], [True, False], 2**32 - 1
+    tables = np.zeros(1, table_dtype(3))
+    tables[0] = [0, 1, 0], [1.5, np.nan, -1], [False, True, False], 4, 5, 6, 7
+    for written in (games, tables):
+        names = ["=1+1", 'a,"b"']
+        read = parse_results(header_of(written.dtype) + csv_rows(Results(names, written)), "f")
+        assert (read.names, read.games.tobytes()) == (names, written.tobytes())
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "a,b,1",
+        "a,b,1,1,-1,0,0,1,0,0,7,8",
+        "a,b,2,1,-1,0,0,1,0,0,7",
+        "a,a,1,1,-1,0,0,1,0,0,7",
+        "a,,1,1,-1,0,0,1,0,0,7",
+        "a,b,1,inf,-1,0,0,1,0,0,7",
+        "a,b,1,1,-1,0,0,1,-1,0,7",
+    ],
+)
+def test_a_tournament_names_the_line_that_was_edited(row):
+    with pytest.raises(InputError, match=r"f was edited \(line 3 "):
+        parse_results(f"{HEADER}a,b,1,1,-1,0,0,1,0,0,7\n{row}\n", "f")

@@ -1,1 +1,1 @@
-"""Results as people keep them: from bytes to sheets, columns, scores and games."""
+"""Reads users' results files: bytes become sheets, then columns, scores and games."""

@@ -1,4 +1,4 @@
-"""Which column of a header holds what, by their usual names or as the user declares."""
+"""Finds the role of each column in a header, by its usual name or as the user declares it."""
 
 import unicodedata
 from collections.abc import Iterable, Mapping
@@ -33,7 +33,7 @@ _ALL_SIDES = list(dict.fromkeys(word for pair in _SIDES for word in pair))
 
 @dataclass(frozen=True)
 class Columns:
-    """The header of one sheet, understood."""
+    """A sheet's header, with the role of each column that is used."""
 
     header: list[str]
     roles: dict[str, int]
@@ -50,12 +50,12 @@ class Columns:
 
 
 def plain(text: str) -> str:
-    """A heading or word without its case, spaces and punctuation."""
+    """Return the text in lower case, without spaces and punctuation, for matching."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))
 
 
 def parse_columns(columns: str | Mapping[str, str] | None) -> dict[str, str]:
-    """Read `--columns`, or check the mapping that stands for it."""
+    """Return the heading declared for each role, from the text of `--columns` or a mapping."""
     if isinstance(columns, str):
         pairs = [part.partition("=") for part in columns.split(",")]
         if not all(name.strip() for _, _, name in pairs):
@@ -79,7 +79,7 @@ def parse_columns(columns: str | Mapping[str, str] | None) -> dict[str, str]:
 
 
 def find_columns(cells: list[str], declared: Mapping[str, str]) -> Columns | None:
-    """What this row's columns hold, or None if it is no header that results can be read under."""
+    """Return the roles of this row's cells, or None if the row is not a usable header."""
     header = _Header(cells)
     roles = {role: header.named(name) for role, name in declared.items()}
     given = {role: column for role, column in roles.items() if column is not None}
@@ -92,8 +92,8 @@ def find_columns(cells: list[str], declared: Mapping[str, str]) -> Columns | Non
     return found
 
 
-def familiar(cells: list[str], declared: Mapping[str, str]) -> int:
-    """How many of the cells are headings that are known or declared."""
+def count_known(cells: list[str], declared: Mapping[str, str]) -> int:
+    """Count the cells that are known or declared headings."""
     known = _KNOWN | set(map(plain, declared.values()))
     return sum(plain(cell) in known for cell in cells)
 
@@ -116,7 +116,7 @@ class _Header:
         return next((column for column in columns if column not in self.taken), None)
 
     def pick(self, given: dict[str, int], **wanted: list[str]) -> dict[str, int] | None:
-        """A column for each role, or None if one is lacking."""
+        """Return a different column for each role, or None if a role has none."""
         columns = {role: given.get(role, self.first(keys)) for role, keys in wanted.items()}
         found = {role: column for role, column in columns.items() if column is not None}
         return found if len(set(found.values())) == len(wanted) else None

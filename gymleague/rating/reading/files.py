@@ -1,4 +1,4 @@
-"""The results in one or more files, with an account of how each was read."""
+"""Reads several results files as one list of games, with notes on how each was read."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from gymleague.errors import InputError
+from gymleague.rating.formatting import listed
 from gymleague.rating.layout import COLUMNS
-from gymleague.rating.notes import listed
 from gymleague.rating.reading.games import NoHeader, PlayerIndex, SheetGames, read_sheet
 from gymleague.rating.reading.sheets import Sheet, sheets_in
 from gymleague.rating.results import MAX_GAMES, Results, table_size
@@ -17,7 +17,7 @@ from gymleague.rating.standings import Source
 
 @dataclass(frozen=True)
 class ParsedFiles:
-    """All the games of some files."""
+    """The games of some files, both joined and sheet by sheet."""
 
     results: Results
     parts: list[SheetGames]
@@ -31,14 +31,14 @@ def read_files(
     """Read files as one list of games. `declared` gives the headings of some roles."""
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError("a file is given twice, which would count its games twice; give it once")
-    roster, parts, sources, notes = PlayerIndex(), [], [], []
+    index, parts, sources, notes = PlayerIndex(), [], [], []
     unused: NoHeader | None = None
     used = not declared
     for path in paths:
         refusals = []
         for sheet in (sheets := sheets_in(path, encoding)):
             try:
-                part, refusal = _read_either_way(sheet, declared, roster, len(paths) > 1)
+                part, refusal = _read_either_way(sheet, declared, index, len(paths) > 1)
             except NoHeader as error:
                 refusals.append(error)
                 notes.append(f"{sheet.name} is left out, as it has no columns of results.")
@@ -54,20 +54,20 @@ def read_files(
             raise refusals[0]
     if unused and not used:
         raise unused
-    results = Results(roster.names, _joined(parts, sources))
+    results = Results(index.names, _joined(parts, sources))
     return ParsedFiles(results, parts, sources, _columns_taken(parts, sources) + notes)
 
 
 def _read_either_way(
-    sheet: Sheet, declared: Mapping[str, str], roster: PlayerIndex, one_of_many: bool
+    sheet: Sheet, declared: Mapping[str, str], index: PlayerIndex, one_of_many: bool
 ) -> tuple[SheetGames, NoHeader | None]:
-    """Among several files, those that lack the declared columns are read by the usual names."""
+    """Read a sheet by the declared headings or, in one of several files, by the usual ones."""
     try:
-        return read_sheet(sheet, declared, roster), None
+        return read_sheet(sheet, declared, index), None
     except NoHeader as refusal:
         if not (declared and one_of_many):
             raise
-        return read_sheet(sheet, {}, roster), refusal
+        return read_sheet(sheet, {}, index), refusal
 
 
 def _joined(parts: list[SheetGames], sources: list[Source]) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""From the rows of one sheet to its games."""
+"""Turns the rows of one sheet into games."""
 
 import math
 import unicodedata
@@ -11,8 +11,8 @@ import numpy as np
 
 from gymleague.errors import InputError
 from gymleague.rating.layout import COLUMNS, TABLE_NUMBERS, name_in, side_columns
-from gymleague.rating.reading.columns import Columns, familiar, find_columns, plain
-from gymleague.rating.reading.scores import is_yes, judge_of, number_in
+from gymleague.rating.reading.columns import Columns, count_known, find_columns, plain
+from gymleague.rating.reading.scores import is_yes, number_in, scorer_for
 from gymleague.rating.reading.sheets import Rows, Sheet
 from gymleague.rating.results import (
     ALONE,
@@ -36,7 +36,7 @@ class PlayerIndex:
         self._numbers: dict[str, int] = {}
 
     def finder(self, exact: bool) -> Callable[[str], int]:
-        """A function from a cell to its player. Names that a tournament wrote are `exact`."""
+        """Return a function from a cell to its player. `exact` skips Unicode normalisation."""
 
         @lru_cache(None)
         def player(cell: str) -> int:
@@ -56,25 +56,25 @@ class PlayerIndex:
 
 @dataclass(frozen=True)
 class SheetGames:
-    """What one sheet holds."""
+    """The games of one sheet, and how they were read."""
 
     games: np.ndarray  # [M] GAME or a `table_dtype`
     neutral: np.ndarray  # [M] bool: neither side was at home
     columns: Columns
     unplayed: list[int]
-    """The lines of the rows that have no result."""
+    """The line numbers of the rows that have no result."""
     detailed: bool
     """Whether it has a tournament's columns, and so more than a score for each game."""
 
 
-def read_sheet(sheet: Sheet, declared: Mapping[str, str], roster: PlayerIndex) -> SheetGames:
-    """The games of a sheet. Each row becomes a game, is listed as unplayed, or is refused."""
+def read_sheet(sheet: Sheet, declared: Mapping[str, str], index: PlayerIndex) -> SheetGames:
+    """Read a sheet's games. Each row becomes a game, is listed as unplayed, or is refused."""
     columns, rows = _below_header(sheet, declared)
     keys = [plain(cell) for cell in columns.header]
     for role, column in columns.roles.items():
         if role not in declared and keys.count(keys[column]) > 1:
             raise InputError(f"{sheet.name} has the column {keys[column]!r} twice; rename one")
-    form = _form_of(columns, keys, declared, sheet.name)(columns, keys, roster)
+    form = _form_of(columns, keys, declared, sheet.name)(columns, keys, index)
     width, unplayed, values = len(keys), [], array("d")
     numbers_in, most = form.numbers_in, MAX_GAMES * form.width
     for number, row in rows:
@@ -96,13 +96,13 @@ def read_sheet(sheet: Sheet, declared: Mapping[str, str], roster: PlayerIndex) -
 
 def _below_header(sheet: Sheet, declared: Mapping[str, str]) -> tuple[Columns, Rows]:
     likeliest: list[str] = []
-    merit = (0, False)
+    best = (0, False)
     for cells, rows in sheet.headers():
-        known = familiar(cells, declared)
+        known = count_known(cells, declared)
         if (known or declared or len(cells) > 2) and (columns := find_columns(cells, declared)):
             return columns, rows()
-        if (known, len(cells) > 1) > merit:
-            likeliest, merit = cells, (known, len(cells) > 1)
+        if (known, len(cells) > 1) > best:
+            likeliest, best = cells, (known, len(cells) > 1)
     found = ", ".join(repr(cell.strip()[:30]) for cell in likeliest[:30] if cell.strip())
     found += ", ..." * (len(likeliest) > 30)
     if not found:
@@ -152,22 +152,22 @@ def _sides_in(keys: list[str]) -> int:
 
 
 class _Scores:
-    """Rows of two players and a result."""
+    """Parses rows of two players and a result."""
 
     width = 4
 
-    def __init__(self, columns: Columns, keys: list[str], roster: PlayerIndex) -> None:
+    def __init__(self, columns: Columns, keys: list[str], index: PlayerIndex) -> None:
         roles = columns.roles
         self._a, self._b = (roles[r] for r in (("a", "b") if "a" in roles else ("winner", "loser")))
         self._neutral = roles.get("neutral")
-        self._judge = judge_of(columns)
-        self._player = roster.finder(exact=False)
+        self._scorer = scorer_for(columns)
+        self._player = index.finder(exact=False)
         self._heading = keys[self._a], keys[self._b]
         self._is_game = lru_cache(None)(lambda cell: cell.strip().casefold() not in ("bye", "?"))
         self._by_winner = "loser" in roles
 
     def numbers_in(self, row: list[str]) -> tuple[float, ...] | None:
-        a, b, score = row[self._a], row[self._b], self._judge(row)
+        a, b, score = row[self._a], row[self._b], self._scorer(row)
         if score is None or not (self._is_game(a) and self._is_game(b)):
             return None
         if self._by_winner:
@@ -186,13 +186,13 @@ class _Scores:
 
 
 class _Details(_Scores):
-    """Rows as a tournament of pairs writes them."""
+    """Parses rows with all the columns that a two-player tournament writes."""
 
     width = len(COLUMNS)
 
-    def __init__(self, columns: Columns, keys: list[str], roster: PlayerIndex) -> None:
-        super().__init__(columns, keys, roster)
-        self._player = roster.finder(exact=True)
+    def __init__(self, columns: Columns, keys: list[str], index: PlayerIndex) -> None:
+        super().__init__(columns, keys, index)
+        self._player = index.finder(exact=True)
         self._score = columns.roles["score"]
         self._details = [keys.index(plain(heading)) for heading in COLUMNS[3:]]
         self._solo: bool | None = None
@@ -219,11 +219,11 @@ class _Details(_Scores):
 
 
 class _Tables:
-    """Rows of three or more players with their returns, and perhaps a tournament's numbers."""
+    """Parses rows of three or more players with their returns, and any tournament columns."""
 
-    def __init__(self, columns: Columns, keys: list[str], roster: PlayerIndex) -> None:
+    def __init__(self, columns: Columns, keys: list[str], index: PlayerIndex) -> None:
         self._sides = sides = _sides_in(keys)
-        self._player = roster.finder(exact=True)
+        self._player = index.finder(exact=True)
         self._players = [keys.index(plain(heading)) for heading in side_columns("player", sides)]
         self._headings = side_columns("return", sides)
         further = side_columns("forfeit", sides) + TABLE_NUMBERS

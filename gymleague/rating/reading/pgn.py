@@ -1,4 +1,4 @@
-"""The tags of each game in Portable Game Notation. The moves are skipped, so any game will do."""
+"""Reads the tags of games in Portable Game Notation. Moves are skipped, so any game will do."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -13,14 +13,14 @@ _ESCAPE = re.compile(r'\\(["\\])')
 
 
 def is_pgn(text: str) -> bool:
-    """Whether one of the first lines is a tag."""
+    """Return whether one of the text's first lines is a PGN tag."""
     return bool(_TAG_LINE.search(text[:4000]))
 
 
 def pgn_games(
     text: str, error: Callable[[int, str], Exception]
 ) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each game's first line and its tags. One with no Result tag gets the end of its moves."""
+    """Yield each game's line number and tags. A missing Result is taken from after the moves."""
     at, line = 0, 1
     while at < len(text):
         start = at

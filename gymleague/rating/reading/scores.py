@@ -1,4 +1,4 @@
-"""From the cells of a row to the score of its first player. A ValueError says what is wrong."""
+"""Reads the first player's score from a row's cells. A ValueError says what is wrong."""
 
 import math
 import re
@@ -9,8 +9,8 @@ from operator import itemgetter
 
 from gymleague.rating.reading.columns import Columns, plain
 
-Judge = Callable[[list[str]], float | None]
-"""Gives the score in a row, or None if its game was not played."""
+Scorer = Callable[[list[str]], float | None]
+"""A function from a row to its score, or to None if its game was not played."""
 
 _PLAIN_SPELLING = str.maketrans(
     {"½": ".5", ",": ".", ":": "-"} | dict.fromkeys("\N{EN DASH}\N{EM DASH}\N{MINUS SIGN}", "-")
@@ -27,8 +27,8 @@ _WINS_AND_LOSSES = dict.fromkeys(["w", "win", "won", "true"], 1.0) | dict.fromke
 _CACHED = 2**16
 
 
-def judge_of(columns: Columns) -> Judge:
-    """How to score the rows under these columns."""
+def scorer_for(columns: Columns) -> Scorer:
+    """Return the function that reads the score of a row with these columns."""
     roles = columns.roles
     if "loser" in roles:
         return lambda row: _won(*(row[roles[r]] if r in roles else "" for r in ("draw", "remark")))
@@ -41,17 +41,17 @@ def judge_of(columns: Columns) -> Judge:
     by_score = lru_cache(_CACHED)(lambda cell: _score(cell, words, columns))
     by_text, named = (by_word, _name) if "winner" in roles else (by_score, _name_unless_number)
 
-    def judge(row: list[str]) -> float | None:
+    def score(row: list[str]) -> float | None:
         if (name := named(row[result])) and name in (first := _name(row[a]), _name(row[b])):
             return float(name == first)
         return by_text(row[result])
 
-    return judge
+    return score
 
 
 def number_in(cell: str) -> float | None:
-    """The finite number in a cell, with a decimal point or comma; None if it holds none."""
-    text = _spelled(cell)
+    """Return the finite number in a cell, with a decimal point or comma, or None."""
+    text = _normalised(cell)
     return float(text) if _NUMBER.fullmatch(text) and math.isfinite(float(text)) else None
 
 
@@ -67,7 +67,7 @@ def is_yes(cell: str) -> bool:
 
 
 def _side_words(columns: Columns) -> dict[str, float]:
-    """The words that give the win to a side: its heading, and `home`, `white` and the like."""
+    """Map each word that names a side as the winner, such as `home`, to the score of `a`."""
     a, b = columns.sides
     words = {plain(columns.header[columns.roles[role]]): float(role == "a") for role in "ab"}
     words |= {a: 1.0, b: 0.0}
@@ -78,7 +78,7 @@ def _side_words(columns: Columns) -> dict[str, float]:
 
 
 def _score(cell: str, words: dict[str, float], columns: Columns) -> float | None:
-    text, word = _spelled(cell), plain(cell)
+    text, word = _normalised(cell), plain(cell)
     chess = "white" in columns.sides
     if text == "=" or word in _DRAWS:
         return 0.5
@@ -143,7 +143,7 @@ def _compared(a: float, b: float) -> float:
     return (1 + (a > b) - (a < b)) / 2
 
 
-def _spelled(cell: str) -> str:
+def _normalised(cell: str) -> str:
     text = cell.strip().casefold().translate(_PLAIN_SPELLING)
     return re.sub(r"(?<![\d/])1/2(?![\d/])", ".5", re.sub(r"\s*([-%])\s*", r"\1", text[:200]))
 
@@ -155,5 +155,5 @@ def _name(cell: str) -> str:
 
 @lru_cache(_CACHED)
 def _name_unless_number(cell: str) -> str:
-    """A column of scores may name the winner, but its 1 is no player 1, nor its D a player D."""
+    """Return the winner named in a score cell. A number or a single letter is not a name."""
     return "" if number_in(cell) is not None or len(cell.strip()) < 2 else _name(cell)

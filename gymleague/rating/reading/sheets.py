@@ -1,4 +1,4 @@
-"""A file as rows of text, whether it is CSV, a workbook or PGN."""
+"""Reads a CSV file, a workbook or a PGN file as rows of text."""
 
 import csv
 import io
@@ -18,28 +18,28 @@ MAX_BYTES = 2**30
 MOST_ABOVE_HEADER = 1000
 
 Rows = Iterator[tuple[int, list[str]]]
-"""The cells of each row, after the number of its line."""
+"""Rows, each as (its line number, its cells)."""
 Headers = Iterator[tuple[list[str], Callable[[], Rows]]]
-"""Each row that may be the header, with a way to read the rows below it."""
+"""Candidate headers, each as (its cells, a function that reads the rows below it)."""
 
 
 @dataclass
 class Sheet:
-    """One table of a file. Where its header is, and what separates cells, is not yet known."""
+    """One table of a file, before its header and its separator have been found."""
 
     name: str
     unit: str
-    """What its rows are numbered by, in messages."""
+    """The word for a row in messages: either line or row."""
     headers: Callable[[], Headers]
     notes: list[str] = field(default_factory=list)
 
     def error(self, number: int, cause: object) -> InputError:
-        """The refusal of one row."""
+        """Return the error that refuses the row with this number."""
         return InputError(f"{self.name}, {self.unit} {number}: {cause}")
 
 
 def sheets_in(path: Path, encoding: str | None) -> list[Sheet]:
-    """The tables of a file. Its kind is told by its content, not by its name."""
+    """Return the tables of a file, whose kind is told by its content and not by its name."""
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -53,7 +53,7 @@ def sheets_in(path: Path, encoding: str | None) -> list[Sheet]:
         return _workbook(data, path)
     text, guess = _decoded(data, path, encoding)
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    sheet = _pgn_sheet(text, str(path)) if is_pgn(text) else csv_sheet(text, str(path))
+    sheet = _pgn_sheet(text, str(path)) if is_pgn(text) else _csv_sheet(text, str(path))
     if guess:
         sheet.notes.append(
             f"{path} is not UTF-8, and was read as {guess}, which is a guess. If names look "
@@ -62,8 +62,8 @@ def sheets_in(path: Path, encoding: str | None) -> list[Sheet]:
     return [sheet]
 
 
-def csv_sheet(text: str, name: str) -> Sheet:
-    """Text in which one of the usual characters separates cells."""
+def _csv_sheet(text: str, name: str) -> Sheet:
+    """Return a sheet of text that is separated by commas, semicolons, tabs, bars or spaces."""
     lines = io.StringIO(text, newline=None).readlines()
 
     def headers() -> Headers:
@@ -107,7 +107,7 @@ def _quotes_close(lines: list[str], separator: str) -> bool:
 
 
 def _decoded(data: bytes, path: Path, encoding: str | None) -> tuple[str, str | None]:
-    """The text, and its encoding if that is only a guess."""
+    """Return the text, and its encoding if that was guessed."""
     import ftfy
 
     not_text = InputError(

@@ -1,1 +1,1 @@
-"""The offline report on a run or a tournament."""
+"""Offline HTML reports on runs, tournaments, matches and results files."""

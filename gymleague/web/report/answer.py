@@ -1,9 +1,8 @@
-"""The words that open a run's report: how it stands, how strong, against whom, and how sure."""
+"""The opening sentences of a run's report: its status, and how strong its player is."""
 
 from datetime import datetime
 
-from gymleague.rating.headline import percent
-from gymleague.web.report.document import interval, number
+from gymleague.rating.formatting import interval, number, percent
 from gymleague.web.report.saved_run import SavedRun
 from gymleague.web.report.strength import Record, side_weights
 
@@ -11,12 +10,12 @@ FEW_GAMES = 100
 
 
 def saved_at(run: SavedRun) -> str:
-    """When the run was last saved."""
+    """Return the date and time of the run's last save."""
     return f"{datetime.fromisoformat(run.moment.date):%Y-%m-%d %H:%M} UTC"
 
 
 def caution(run: SavedRun) -> str:
-    """What a reader must know of a run that has not come to the end of its budget."""
+    """Return a warning that the run has not used up its budget, or "" if it has."""
     moment = run.moment
     where = f"at {moment.moves:,} moves, {int(100 * moment.progress)}% of its budget"
     go_on = "gymleague resume goes on from there."
@@ -27,11 +26,11 @@ def caution(run: SavedRun) -> str:
         "interrupted": f"Interrupted {where}; {go_on}",
         "stopped": f"An alarm stopped the run {where}: {moment.reason}",
         "failed": f"An error stopped the run {where}: {moment.reason}",
-    }.get(run.state, "")
+    }.get(run.status, "")
 
 
 def delivered_records(run: SavedRun) -> dict[int, Record]:
-    """The delivered player's records: against baselines, guests, then snapshots, oldest first."""
+    """Return the delivered player's records against baselines, guests and then snapshots."""
     league, own = run.league, list(side_weights(run.strategy))
     opponents = league.ids("baseline") + league.ids("guest") + league.ids("snapshot")
     records = {i: run.against(run.strategy, i) for i in opponents if own and [i] != own}
@@ -39,19 +38,21 @@ def delivered_records(run: SavedRun) -> dict[int, Record]:
 
 
 def answer(run: SavedRun, records: dict[int, Record]) -> tuple[str, str]:
-    """One sentence on the delivered player, and a few on how sure that is.
+    """Return a sentence on the delivered player's strength, and a few on the uncertainty.
 
-    It is judged against the hardest outsider that it has met, or else the oldest snapshot.
+    It is judged against the hardest baseline or guest that it has met, or else the oldest snapshot.
     """
     members, by_return = run.league.members, run.by_return
     if not run.strategy:
-        if run.state == "training":
+        if run.status == "training":
             return "There is no snapshot to judge yet.", "Make the report again later."
         return "The run ended before its first snapshot, so there is none to judge.", ""
     names = [members[member].name for member in side_weights(run.strategy)]
     who = names[0] if len(names) == 1 else f"The mixture of {len(names)} snapshots"
-    if run.solo and (record := run.on_yardstick(run.strategy)):
-        return f"{who} gets a mean return of {number(record.mean_return)}.", _sureness(run, record)
+    if run.solo and (record := run.baseline_record(run.strategy)):
+        return f"{who} gets a mean return of {number(record.mean_return)}.", _uncertainty(
+            run, record
+        )
     if not records:
         claim = f"{who} is delivered, but has finished no evaluation games."
         return claim, "gymleague tournament measures it."
@@ -63,10 +64,10 @@ def answer(run: SavedRun, records: dict[int, Record]) -> tuple[str, str]:
     else:
         close = ": too close to call" * (record.score_low <= 0.5 <= record.score_high)
         result = f"scores {percent(record.score)} against {name}{close}"
-    return f"{who} {result}.", _sureness(run, record)
+    return f"{who} {result}.", _uncertainty(run, record)
 
 
-def _sureness(run: SavedRun, record: Record) -> str:
+def _uncertainty(run: SavedRun, record: Record) -> str:
     _, low, high = record.measure(run.by_return)
     ends = interval(low, high, number if run.by_return else percent)
     games = f"{record.games:,} evaluation games"

@@ -1,4 +1,4 @@
-"""One HTML file, which works offline, on runs, a tournament, a match or results files."""
+"""`gymleague.report`, which writes one HTML file that works offline."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -19,7 +19,7 @@ _SIGNATURE = b'class="brand">gymleague report<'
 
 
 def report(
-    folder: str | Path | Sequence[str | Path],
+    paths: str | Path | Sequence[str | Path],
     out: str | Path | None = None,
     *,
     replays: bool | None = None,
@@ -31,7 +31,7 @@ def report(
 ) -> Path:
     """Write a report and return its path. This needs the `web` extra.
 
-    `folder` is a run, a tournament or a match, even a live one; several runs, or a folder of them,
+    `paths` is a run, a tournament or a match, even a live one; several runs, or a folder of them,
     to compare; or results files, to which the arguments from `anchor` on apply as in `rate`.
     `out` is `report.html` unless given: in the one folder named, or else in the working folder.
     `replays` says whether games are played again for the page. By default they are, unless that
@@ -39,11 +39,11 @@ def report(
     """
     for module in ("jinja2", "PIL", "plotly"):
         import_extra(module, "web")
-    paths = _paths([folder] if isinstance(folder, str | os.PathLike) else folder)
-    out = _destination(paths, out)
+    sources = _paths([paths] if isinstance(paths, str | os.PathLike) else paths)
+    out = _destination(sources, out)
     rating = {"anchor": anchor, "columns": columns, "encoding": encoding, "min_games": min_games}
     rating = {name: value for name, value in rating.items() if value is not None}
-    document = _document(paths, replays, rating | ({"advantage": True} if advantage else {}))
+    document = _document(sources, replays, rating | ({"advantage": True} if advantage else {}))
     with writing(out):
         out.parent.mkdir(parents=True, exist_ok=True)
     with replacing(out) as scratch:
@@ -52,7 +52,7 @@ def report(
 
 
 def _paths(given: Sequence[str | Path]) -> list[Path]:
-    """Each once, and without the earlier report that `runs/*` may take in."""
+    """Return each path once, without any earlier report, which `runs/*` may include."""
     paths = list({(path := Path(one).expanduser()).resolve(): path for one in given}.values())
     for path in paths:
         if not path.exists():

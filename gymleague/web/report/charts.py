@@ -1,4 +1,4 @@
-"""The report's charts, as the JSON that plotly.js draws. Each stays readable at any size of run."""
+"""The report's charts, as JSON for plotly.js. Long runs are downsampled to stay readable."""
 
 import html
 from collections.abc import Sequence
@@ -11,14 +11,14 @@ from numpy.typing import ArrayLike
 Figure = dict[str, Any]
 
 MOST_POINTS = 400
-MOST_BANDS = 32
+MOST_BINS = 32
 COLOURS = ["#3b7ddd", "#e8833a", "#2fa67e", "#a476e0", "#d9568f", "#b89b1e", "#2bb0c7", "#8a93a3"]
 _ALARM_COLOUR = "#e0483e"
 _DASHES = ["solid", "dash", "dot", "dashdot"]
 
 
 def label(name: str, most: int = 200) -> str:
-    """A name as plotly must be given it to show it as text, as it reads tags in every label."""
+    """Shorten and escape a name, since plotly reads HTML tags in every label."""
     name = " ".join(name.split())
     if len(name) > most:
         name = f"{name[: most // 2 - 2]}…{name[-(most // 2 + 1) :]}"
@@ -26,7 +26,7 @@ def label(name: str, most: int = 200) -> str:
 
 
 def short_labels(names: Sequence[str], most: int) -> list[str]:
-    """Names cut to about `most` letters, around where each differs from the others."""
+    """Cut names to about `most` characters, keeping the part that tells them apart."""
     labels = []
     for name in names:
         shared = [_shared_letters(name, other) for other in names if other != name]
@@ -38,20 +38,20 @@ def short_labels(names: Sequence[str], most: int) -> list[str]:
     return labels
 
 
-def bands(count: int, most: int = MOST_BANDS) -> np.ndarray:
-    """Which of at most `most` runs of neighbours each of `count` things falls in: [count] int64."""
+def bins(count: int, most: int = MOST_BINS) -> np.ndarray:
+    """Return the bin ([count] int64) of each of `count` items, in at most `most` equal bins."""
     return np.arange(count) * min(most, count) // max(count, 1)
 
 
-def bands_of_two(few: int, many: int, most: int = MOST_BANDS) -> np.ndarray:
-    """Bands for a `few` things and then `many` of another kind, never mixing the two."""
-    first = bands(few, most // 4)
-    return np.r_[first, first.max(initial=-1) + 1 + bands(many, most)]
+def bins_of_two_kinds(few: int, many: int, most: int = MOST_BINS) -> np.ndarray:
+    """Bin a `few` items and then `many` of another kind, so that no bin holds both kinds."""
+    first = bins(few, most // 4)
+    return np.r_[first, first.max(initial=-1) + 1 + bins(many, most)]
 
 
-def band_names(names: Sequence[str], band: np.ndarray) -> list[str]:
-    """A name for each band, where `band` ([N], ascending) is that of each of the `names`."""
-    _, starts, counts = np.unique(band, return_index=True, return_counts=True)
+def bin_names(names: Sequence[str], bin_of: np.ndarray) -> list[str]:
+    """Name each bin after its first item. `bin_of` ([N], ascending) is each name's bin."""
+    _, starts, counts = np.unique(bin_of, return_index=True, return_counts=True)
     return [
         names[start] if count == 1 else f"{names[start]} +{count - 1}"
         for start, count in zip(starts, counts, strict=True)
@@ -59,14 +59,14 @@ def band_names(names: Sequence[str], band: np.ndarray) -> list[str]:
 
 
 def numbers(values: ArrayLike) -> Any:
-    """Nested lists of short numbers, with None for a gap."""
+    """Return an array as nested lists rounded to five digits, with None where it is not finite."""
     array = np.asarray(values, np.float64)
     short = [float(f"{value:.5g}") if np.isfinite(value) else None for value in array.flat]
     return np.array(short, object).reshape(array.shape).tolist()
 
 
 def over_moves(traces: list[Figure], title: str, **y_axis: Any) -> Figure:
-    """A chart of some traces against the moves played."""
+    """Return a chart of the traces against the number of moves played."""
     named = sum(trace.get("showlegend", True) for trace in traces)
     layout = {
         "xaxis": {"title": {"text": "moves played"}, "tickformat": "~s", "hoverformat": ",.0f"},
@@ -77,7 +77,7 @@ def over_moves(traces: list[Figure], title: str, **y_axis: Any) -> Figure:
 
 
 def over_seconds(traces: list[Figure], title: str, **y_axis: Any) -> Figure:
-    """A chart of some traces against the time of training, in the unit that suits it."""
+    """Return a chart of the traces against training time, in seconds, minutes or hours."""
     longest = max(max(filter(None, trace["x"]), default=0) for trace in traces)
     unit, seconds = [("seconds", 1), ("minutes", 60), ("hours", 3600)][
         (longest > 300) + (longest > 3 * 3600)
@@ -89,22 +89,24 @@ def over_seconds(traces: list[Figure], title: str, **y_axis: Any) -> Figure:
 
 
 def loss_axis(traces: list[Figure]) -> dict[str, Any]:
-    """Logarithmic, unless that would hide values, as it would of a loss below 0."""
+    """Return the options for a logarithmic axis, or none if a value is not positive."""
     positive = all(value is None or value > 0 for trace in traces for value in trace["y"])
     return {"type": "log", "tickformat": ".2~g"} if positive else {}
 
 
-def thinned(x: np.ndarray, y: np.ndarray, most: int = MOST_POINTS) -> tuple[np.ndarray, np.ndarray]:
-    """The points at which `y` is known, averaged down to at `most` so many."""
+def downsampled(
+    x: np.ndarray, y: np.ndarray, most: int = MOST_POINTS
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the points at which `y` is finite, averaged down to at most `most`."""
     known = np.isfinite(y)
-    band = bands(int(known.sum()), most)
-    counts = np.bincount(band)
-    return np.bincount(band, x[known]) / counts, np.bincount(band, y[known]) / counts
+    bin_of = bins(int(known.sum()), most)
+    counts = np.bincount(bin_of)
+    return np.bincount(bin_of, x[known]) / counts, np.bincount(bin_of, y[known]) / counts
 
 
 def curve(name: str, moves: np.ndarray, values: np.ndarray, colour: str = COLOURS[0]) -> Figure:
-    """A line through the known `values`; a long series is averaged down."""
-    x, y = thinned(moves, values)
+    """Return a line through the finite `values`, downsampled if there are many."""
+    x, y = downsampled(moves, values)
     return {
         "name": label(name),
         "x": x.tolist(),
@@ -122,7 +124,7 @@ def estimates(
     margins: np.ndarray,
     colour: str,
 ) -> list[Figure]:
-    """A line through the snapshots `names`, in a band of their intervals."""
+    """Return a line through the snapshots' values, and a band for their intervals."""
     band = _band(moves, values - margins, values + margins, colour)
     line = {
         "name": label(name, 30),
@@ -140,8 +142,10 @@ def estimates(
 def seed_band(
     name: str, x: np.ndarray, values: np.ndarray, ends: Sequence[tuple[Any, Any]], index: int
 ) -> list[Figure]:
-    """The mean of some seeds' `values` ([R, T]) in a band from the lowest to the highest, and thin
-    lines for the `ends` of seeds that go further. `index` picks the colour."""
+    """Return a line for the mean of the seeds' `values` [R, T], and a band for their range.
+
+    The `ends` of seeds that go further are thin lines. `index` picks the colour.
+    """
     colour, dash = COLOURS[index % len(COLOURS)], _DASHES[index // len(COLOURS) % len(_DASHES)]
     mean = curve(name, x, values.mean(axis=0), colour)
     mean["line"]["dash"] = dash
@@ -155,7 +159,7 @@ def seed_band(
 
 
 def stars(names: Sequence[str], moves: Sequence[int], values: np.ndarray) -> Figure:
-    """Marks on the delivered snapshots."""
+    """Return star markers for the delivered snapshots."""
     return {
         "name": "delivered",
         "x": list(moves),
@@ -168,7 +172,7 @@ def stars(names: Sequence[str], moves: Sequence[int], values: np.ndarray) -> Fig
 
 
 def level(name: str, last_move: float, value: float, index: int) -> Figure:
-    """A flat line for a player that does not change."""
+    """Return a horizontal line for a player that does not change, such as a baseline."""
     return {
         "name": label(name),
         "x": [0, last_move],
@@ -179,7 +183,7 @@ def level(name: str, last_move: float, value: float, index: int) -> Figure:
 
 
 def mark_alarms(figure: Figure, alarms: Sequence[tuple[float, str]]) -> Figure:
-    """Add an upright line for each alarm, given as its moves and a short text."""
+    """Add a vertical line for each alarm, given as its move count and a short text."""
     if alarms:
         figure["layout"] |= {
             "yaxis2": {"overlaying": "y", "range": [0, 1], "visible": False},
@@ -201,7 +205,7 @@ def mark_alarms(figure: Figure, alarms: Sequence[tuple[float, str]]) -> Figure:
 
 
 def histogram(values: Sequence[int], counts: Sequence[int], title: str) -> Figure:
-    """The games that had each value."""
+    """Return a histogram of games, in which `counts[i]` games had `values[i]`."""
     size = -(-(max(values) - min(values) + 1) // 60)
     columns = {
         "type": "histogram",
@@ -218,7 +222,7 @@ def histogram(values: Sequence[int], counts: Sequence[int], title: str) -> Figur
 
 
 def opponent_map(names: Sequence[str], edges: np.ndarray, games: np.ndarray) -> Figure:
-    """Each opponent's share of `games` ([N, T]) in the stretches between `edges` ([T + 1])."""
+    """Return a heatmap of each opponent's share of `games` [N, T], between `edges` [T + 1]."""
     with np.errstate(invalid="ignore"):
         shares = np.where(games > 0, games / games.sum(axis=0), np.nan)
     # One colour that thins out, so that more is bolder on a light page and on a dark one.

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gymleague.rating.headline import percent
+from gymleague.rating.formatting import counted, interval, listed, number, percent
 from gymleague.web.report import charts, epochs, tables
 from gymleague.web.report.answer import saved_at
-from gymleague.web.report.document import Document, Section, counted, duration, fact, number
+from gymleague.web.report.document import Document, Section, duration, fact
 from gymleague.web.report.saved_run import SavedRun
 from gymleague.web.report.seeds import (
     LearningCurve,
@@ -18,18 +18,18 @@ from gymleague.web.report.seeds import (
     over_seeds,
     pooled,
 )
-from gymleague.web.report.variants import Variant, followed, run_names, variants_of
+from gymleague.web.report.variants import Variant, differing_defaults, run_names, variants_of
 
 
 @dataclass(frozen=True)
 class _Measure:
-    """What all the runs are judged by."""
+    """The measure by which all the runs are compared: mean return or score."""
 
     by_return: bool
-    yardstick: str
-    """The opponent and the opening, as the end of a sentence."""
-    unlike: list[str]
-    """What makes the runs' results answers to different questions, if anything does."""
+    conditions: str
+    """A phrase that names the opponent and the opening, such as " against random"."""
+    incomparable: list[str]
+    """The settings that differ in a way that makes the runs' results incomparable."""
 
     @property
     def name(self) -> str:
@@ -39,12 +39,14 @@ class _Measure:
         return number(value) if self.by_return else percent(min(max(value, 0), 1))
 
     def delivered(self, run: SavedRun) -> tuple[float, float, float] | None:
-        record = run.on_yardstick(run.strategy)
+        record = run.baseline_record(run.strategy)
         return record.measure(self.by_return) if record else None
 
     def snapshots(self, run: SavedRun) -> LearningCurve:
         members = run.league.members
-        records = run.progress([i for i in run.league.ids("snapshot") if members[i].parent == 0])
+        records = run.baseline_records(
+            [i for i in run.league.ids("snapshot") if members[i].parent == 0]
+        )
         values = [record.measure(self.by_return)[0] for record in records.values()]
         return LearningCurve(
             np.array([members[i].moves for i in records], np.float64), np.array(values)
@@ -52,7 +54,7 @@ class _Measure:
 
 
 def comparison_report(runs: Sequence[SavedRun]) -> Document:
-    """Which settings did best, then the curves, the differences, and the runs one by one."""
+    """Build the report: the best variant, the curves, the differing settings, and each run."""
     variants = variants_of(runs)
     measure = _measure_of(runs, variants)
     estimates = [
@@ -69,7 +71,7 @@ def comparison_report(runs: Sequence[SavedRun]) -> Document:
     games = list(dict.fromkeys(run.game for run in runs))
     newest = max(runs, key=lambda run: run.moment.date)
     return Document(
-        ", ".join(games[:3]) + f" and {len(games) - 3} more" * (len(games) > 3),
+        listed(games, 3),
         f"{len(runs):,} runs compared · last saved {saved_at(newest)}",
         *_answer(variants, estimates, measure),
         [
@@ -84,7 +86,7 @@ def comparison_report(runs: Sequence[SavedRun]) -> Document:
 
 def _measure_of(runs: Sequence[SavedRun], variants: list[Variant]) -> _Measure:
     record, choices = runs[0].record, variants[0].choices
-    unlike = [
+    incomparable = [
         key
         for key in choices
         if key in ("game", "rules", "game.max_steps") or key.startswith("--game-arg")
@@ -94,13 +96,13 @@ def _measure_of(runs: Sequence[SavedRun], variants: list[Variant]) -> _Measure:
         "the opening": lambda run: run.record.opening,
         "the teams": lambda run: str(run.record.sides),
     }
-    unlike += [name for name, aspect in aspects.items() if len(set(map(aspect, runs))) > 1]
-    yardstick = "" if runs[0].solo else f" against {record.config.league.baseline}"
+    incomparable += [name for name, aspect in aspects.items() if len(set(map(aspect, runs))) > 1]
+    conditions = "" if runs[0].solo else f" against {record.config.league.baseline}"
     if record.opening:
-        yardstick += f", after an opening of {counted(record.opening, 'random step')}"
-    if unlike:
-        yardstick = " in each run's own evaluation"
-    return _Measure(any(run.solo or run.by_return for run in runs), yardstick, unlike)
+        conditions += f", after an opening of {counted(record.opening, 'random step')}"
+    if incomparable:
+        conditions = " in each run's own evaluation"
+    return _Measure(any(run.solo or run.by_return for run in runs), conditions, incomparable)
 
 
 def _answer(
@@ -110,18 +112,18 @@ def _answer(
     tournament = "gymleague tournament plays the delivered players against each other."
     if not measured:
         return "No delivered player has been measured against a baseline.", tournament
-    if measure.unlike:
+    if measure.incomparable:
         return (
             "These runs were measured differently, so their results do not rank them.",
-            f"They differ in {', '.join(measure.unlike)}. In one game, {tournament}",
+            f"They differ in {', '.join(measure.incomparable)}. In one game, {tournament}",
         )
     (label, best), *rest = sorted(measured, key=lambda item: -item[1].mean)
     result = f"a {measure.name} of {measure.text(best.mean)}"
-    basis = f"The delivered players' {measure.name}{measure.yardstick}"
+    basis = f"The delivered players' {measure.name}{measure.conditions}"
     if not rest:
         who = "These settings give" if len(variants) == 1 else f"Only {label} is measured, with"
-        interval = f"95% interval {measure.text(best.low)} to {measure.text(best.high)}"
-        return f"{who} {result}.", f"{basis}; {interval}, from {counted(best.seeds, 'seed')}."
+        ends = f"95% interval {interval(best.low, best.high, measure.text)}"
+        return f"{who} {result}.", f"{basis}; {ends}, from {counted(best.seeds, 'seed')}."
     figures = f"{result} against {measure.text(rest[0][1].mean)} for {rest[0][0]}"
     if min(estimate.seeds for _, estimate in measured) < 2:
         return (
@@ -132,9 +134,8 @@ def _answer(
     if close:
         return (
             f"Too close to call: {label} has {figures}.",
-            f"{basis}. Seeds vary too much to put it above {', '.join(close[:4])}"
-            + f" and {len(close) - 4} more" * (len(close) > 4)
-            + "; more seeds would tell.",
+            f"{basis}. Seeds vary too much to put it above {listed(close, 4)}; "
+            "more seeds would tell.",
         )
     return (
         f"{label} does best, with {figures}.",
@@ -143,11 +144,11 @@ def _answer(
 
 
 def _caution(runs: Sequence[SavedRun], variants: list[Variant]) -> str:
-    states = Counter(run.state for run in runs if run.state not in ("finished", "unknown"))
+    states = Counter(run.status for run in runs if run.status not in ("finished", "unknown"))
     texts = []
     if states:
-        listed = ", ".join(f"{count:,} {state}" for state, count in states.items())
-        texts.append(f"Not every run has finished ({listed}); each counts as it was last saved.")
+        counts = ", ".join(f"{count:,} {state}" for state, count in states.items())
+        texts.append(f"Not every run has finished ({counts}); each counts as it was last saved.")
     if any(len(variant.seeds) < len(variant.runs) for variant in variants):
         texts.append("Of runs with the same settings and the same seed, only the longest counts.")
     return " ".join(texts)
@@ -157,7 +158,7 @@ def _results(
     variants: list[Variant], estimates: list[SeedEstimate | None], measure: _Measure
 ) -> Section | None:
     found = [(v, e) for v, e in zip(variants, estimates, strict=True) if e]
-    if not measure.unlike:
+    if not measure.incomparable:
         found.sort(key=lambda item: -item[1].mean)
     ends = np.array([(e.mean, e.low, e.high) for _, e in found])
     bars = tables.bars(ends) if measure.by_return else tables.bars(ends.clip(0, 1), 0.5, (0, 1))
@@ -165,7 +166,7 @@ def _results(
         (
             variant.label,
             measure.text(e.mean),
-            f"{measure.text(e.low)} to {measure.text(e.high)}",
+            interval(e.low, e.high, measure.text),
             bar,
             f"{e.seeds:,}",
             f"{np.mean([run.moment.moves for run in variant.seeds]):,.0f}",
@@ -174,7 +175,7 @@ def _results(
         for (variant, e), bar in zip(found, bars, strict=True)
     ]
     note = (
-        f"The delivered players' {measure.name}{measure.yardstick}. The interval is that of the "
+        f"The delivered players' {measure.name}{measure.conditions}. The interval is that of the "
         "mean over seeds; with one seed it covers only the luck of the evaluation games."
     )
     header = ("Variant", measure.name.capitalize(), "95% interval", "", "Seeds", "Moves", "Time")
@@ -183,7 +184,7 @@ def _results(
 
 def _strength(variants: list[Variant], measure: _Measure) -> Iterator[Section]:
     curve: Callable[[SavedRun], LearningCurve] = measure.snapshots
-    what = f"Each snapshot's {measure.name}{measure.yardstick}."
+    what = f"Each snapshot's {measure.name}{measure.conditions}."
     if all(run.solo for variant in variants for run in variant.runs):
         curve, what = _series("mean_return"), "The mean return of the training games."
     if any(len(variant.seeds) > 1 for variant in variants):
@@ -211,7 +212,7 @@ def _differences(variants: list[Variant]) -> Iterator[Section]:
     if "rules" in variants[0].choices:
         note = "Random play went differently in these runs, so the game was edited between them."
     yield Section("Settings that differ", note, header=header, rows=rows, layout="text")
-    if rows := [(key, *values) for key, values in followed(variants).items()]:
+    if rows := [(key, *values) for key, values in differing_defaults(variants).items()]:
         note = "Defaults follow from the game, the budget, the machine and the other settings."
         title = "Other values that differ"
         yield Section(title, note, header=header, rows=rows, layout="text", folded=True)
@@ -224,7 +225,7 @@ def _runs(runs: Sequence[SavedRun], variants: list[Variant], measure: _Measure) 
             names[run.path],
             variant.label,
             str(run.record.seed),
-            run.state,
+            run.status,
             f"{run.moment.moves:,}",
             duration(run.moment.seconds),
             measure.text(found[0]) if (found := measure.delivered(run)) else "not measured",
@@ -237,7 +238,7 @@ def _runs(runs: Sequence[SavedRun], variants: list[Variant], measure: _Measure) 
 
 
 def _series(key: str) -> Callable[[SavedRun], LearningCurve]:
-    return lambda run: LearningCurve(*charts.thinned(run.column("moves"), run.column(key), 100))
+    return lambda run: LearningCurve(*charts.downsampled(run.column("moves"), run.column(key), 100))
 
 
 def _in_seconds(run: SavedRun, curve: LearningCurve) -> LearningCurve:

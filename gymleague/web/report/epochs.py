@@ -1,4 +1,4 @@
-"""The parts of a run's report that come from its metrics, a line for each epoch."""
+"""The sections of a run's report that come from metrics.jsonl, which has a line per epoch."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -9,23 +9,29 @@ from gymleague.web.report import charts
 from gymleague.web.report.document import Section, pooling_note
 from gymleague.web.report.saved_run import SavedRun
 
-MOST_STRETCHES = 60
+MOST_PERIODS = 60
 MOST_ALARMS = 100
 SERIES = {
-    "q_value": ("Q-value", "Of the chosen moves; random play's returns are about 1."),
+    "q_value": (
+        "Q-value",
+        "The mean for the chosen actions, scaled so that random returns are about 1.",
+    ),
     "game_length": ("Game length", "The mean over finished training games."),
-    "score": ("Score against the pool", "While exploring. It dips when a strong snapshot joins."),
+    "score": (
+        "Score against the pool",
+        "Includes exploration, and dips when a strong snapshot joins.",
+    ),
     "moves_per_second": ("Speed", "Moves per second."),
 }
 
 
 def raised(run: SavedRun) -> list[tuple[int, dict[str, Any]]]:
-    """Each alarm, after the moves at which it came."""
+    """Return each alarm of the run as (the move count at its epoch, the alarm)."""
     return [(line["moves"], alarm) for line in run.epochs for alarm in line["alarms"]]
 
 
 def alarms(run: SavedRun) -> Section | None:
-    """The last alarms, in words."""
+    """Build the section that lists the latest alarms, if there are any."""
     texts = [
         f"Epoch {alarm['epoch']:,}, at {moves:,} moves: {alarm['message']}"
         + " This stopped the run." * alarm["stop"]
@@ -34,33 +40,33 @@ def alarms(run: SavedRun) -> Section | None:
     if not texts:
         return None
     note = f"The last {MOST_ALARMS}." * (len(texts) > MOST_ALARMS)
-    folded = len(texts) > 5 and run.state != "stopped"
+    folded = len(texts) > 5 and run.status != "stopped"
     return Section("Alarms", note, warnings=texts[-MOST_ALARMS:], folded=folded)
 
 
 def opponents(run: SavedRun) -> Section | None:
-    """Each opponent's share of the first learner's games, over time."""
+    """Build the chart of each opponent's share of the first learner's games over time."""
     met = dict.fromkeys(name for line in run.epochs for name in line["opponents"])
     if not met:
         return None
     others = {member.name for member in run.league.members if member.kind != "snapshot"}
     names = sorted(met, key=lambda name: (name not in others, _number_in(name)))
     count = len(others & set(met))
-    band = charts.bands_of_two(count, len(names) - count)
-    row_of = dict(zip(names, band.tolist(), strict=True))
-    stretch = charts.bands(len(run.epochs), MOST_STRETCHES)
-    games, edges = np.zeros((band[-1] + 1, stretch[-1] + 1)), np.zeros(stretch[-1] + 2)
-    for column, line in zip(stretch.tolist(), run.epochs, strict=True):
+    bin_of = charts.bins_of_two_kinds(count, len(names) - count)
+    row_of = dict(zip(names, bin_of.tolist(), strict=True))
+    period = charts.bins(len(run.epochs), MOST_PERIODS)
+    games, edges = np.zeros((bin_of[-1] + 1, period[-1] + 1)), np.zeros(period[-1] + 2)
+    for column, line in zip(period.tolist(), run.epochs, strict=True):
         edges[column + 1] = line["moves"]
         for name, played in line["opponents"].items():
             games[row_of[name], column] += played
-    figure = charts.opponent_map(charts.band_names(names, band), edges, games)
+    figure = charts.opponent_map(charts.bin_names(names, bin_of), edges, games)
     note = f"Each opponent's share of the games of {run.league.members[0].name}, over time."
-    return Section("Whom it chose to play", note + pooling_note(band), figure)
+    return Section("Whom it chose to play", note + pooling_note(bin_of), figure)
 
 
 def losses(run: SavedRun) -> Section | None:
-    """The loss, with the alarms marked on it."""
+    """Build the chart of the loss, with the alarms marked on it."""
     traces = curves(run, loss=("training", 0), valid_loss=("held out", 1))
     if not traces:
         return None
@@ -71,7 +77,7 @@ def losses(run: SavedRun) -> Section | None:
 
 
 def other_series(run: SavedRun) -> Iterator[Section]:
-    """A small chart for each of `SERIES` that the run has."""
+    """Yield a small chart for each of `SERIES` that the run has."""
     for key, (title, note) in SERIES.items():
         if traces := curves(run, **{key: (title, 0)}):
             figure = charts.over_moves(traces, "")
@@ -80,7 +86,7 @@ def other_series(run: SavedRun) -> Iterator[Section]:
 
 
 def curves(run: SavedRun, **wanted: tuple[str, int]) -> list[charts.Figure]:
-    """A line for each key that has values, given its name and the number of its colour."""
+    """Return a line for each metric that has values; `wanted` gives its name and colour index."""
     return [
         charts.curve(name, run.column("moves"), values, charts.COLOURS[colour])
         for key, (name, colour) in wanted.items()

@@ -1,4 +1,4 @@
-"""The lists of games that a report's cells lead to, and the replays of the first of each."""
+"""The lists of games that a report's cells link to, with replays of the first few of each."""
 
 import shlex
 from collections import Counter, defaultdict
@@ -11,12 +11,13 @@ from gymleague.arena.records import GameRecord
 from gymleague.arena.replay import replaying
 from gymleague.errors import GameError, InputError
 from gymleague.games.teams import team_name
+from gymleague.rating.formatting import number
 from gymleague.web.replay.page import replay_page
-from gymleague.web.report.document import Section, number
+from gymleague.web.report.document import Section
 
 MOST_LISTED = 30_000
 LIST_LENGTHS = 10, 500
-"""The least and the most games that one list may keep of that many in all."""
+"""The bounds on the length of one list. Within them, the lists share `MOST_LISTED` evenly."""
 REPLAY_BYTES = 3_000_000
 _TITLES = {
     "all": "All games",
@@ -31,7 +32,7 @@ Subject = tuple[str, ...]
 
 
 class GameLists:
-    """Gathers the lists that cells ask for, and then fills them in one pass over the log."""
+    """Collects the lists that cells link to, and then fills them in one pass over the log."""
 
     def __init__(
         self,
@@ -50,13 +51,13 @@ class GameLists:
         self._sides = {team_name(team): list(map(agents.index, team)) for team in teams if team}
 
     def link(self, *subject: str) -> str:
-        """The key of the list of a `Subject`'s games; nothing if the folder keeps no games."""
+        """Return the key of the list of a `Subject`'s games, or "" if the folder keeps no games."""
         if not self._log:
             return ""
         return self._keys.setdefault(subject, str(len(self._keys)))
 
     def section(self, replays: bool | None) -> Section:
-        """The card that shows whichever list was chosen, and all games until one is."""
+        """Build the section that shows the chosen list, which at first is that of all games."""
         if not (log := self._log):
             return Section(
                 "Games", "This folder keeps the results of its games, but not the moves."
@@ -91,22 +92,22 @@ class GameLists:
         return Section("Games", note, games=games)
 
     def _row(self, names: list[str], record: GameRecord) -> list[str]:
-        """Each side's players and return, and then what went wrong, if anything."""
+        """Return a cell for each side's players and return, and a last one for any forfeits."""
         cells = []
         for seats in self._sides.values():
             players = " + ".join(dict.fromkeys(names[record.players[seat]] for seat in seats))
-            paid = sum(record.returns[seat] for seat in seats) / len(seats)
-            cells.append(players if record.forfeits else f"{players}: {number(paid)}")
-        faults = [
+            mean_return = sum(record.returns[seat] for seat in seats) / len(seats)
+            cells.append(players if record.forfeits else f"{players}: {number(mean_return)}")
+        forfeits = [
             f"{names[record.players[seat]]} forfeits ({reason}): {detail:.200}"
             for seat, reason, detail in record.forfeits
         ]
-        return [*cells, "; ".join(dict.fromkeys(faults))]
+        return [*cells, "; ".join(dict.fromkeys(forfeits))]
 
     def _replays(
         self, log: GameLog, games: list[int], wanted: bool | None
     ) -> tuple[str, list[int], str]:
-        """The replay page, the games in it, and a sentence on those."""
+        """Return the replay page's HTML, the numbers of the games in it, and a note on them."""
         if wanted is None and _runs_own_code(log.recipe):
             return "", [], "To watch them here, let the report run the game's code, with --replays."
         if wanted is False or not games:
@@ -132,6 +133,6 @@ def _subjects(names: list[str], record: GameRecord) -> Iterator[Subject]:
 
 
 def _runs_own_code(recipe: GameRecipe) -> bool:
-    """Whether finding the game imports what the folder names. It may be a stranger's."""
+    """Return whether replaying would import code that the folder names, which may be unsafe."""
     modules = [s for s in recipe.sources if ":" in s and not s.startswith("openspiel:")]
     return bool(modules or recipe.sensor)

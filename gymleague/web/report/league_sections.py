@@ -1,24 +1,25 @@
-"""The parts of a run's report that tell of its frozen players."""
+"""The sections of a run's report on its snapshots, baselines and guests."""
 
 from itertools import cycle
 
 import numpy as np
 
-from gymleague.rating.headline import percent
+from gymleague.rating.display import CrossTable, return_cell, score_cell
+from gymleague.rating.formatting import number, percent, plus_minus
 from gymleague.web.report import charts, epochs, tables
-from gymleague.web.report.document import Section, give_or_take, number, pooling_note
+from gymleague.web.report.document import Section, pooling_note
 from gymleague.web.report.saved_run import SavedRun
 from gymleague.web.report.strength import Record, games_among, rate, side_weights
 
-MOST_PAYOFF_BANDS = 20
+MOST_PAYOFF_BINS = 20
 
 
 def opponents_table(run: SavedRun, records: dict[int, Record]) -> Section | None:
-    """The delivered player against each opponent that it has met."""
+    """Build the table of the delivered player's results against each opponent it has met."""
 
     def cells(record: Record) -> tuple[str, str]:
         if run.by_return:
-            return give_or_take(record.mean_return, record.return_margin), percent(record.score)
+            return plus_minus(record.mean_return, record.return_margin), percent(record.score)
         low, high = percent(record.score_low).rstrip("%"), percent(record.score_high)
         return percent(record.score), f"{low}\N{EN DASH}{high}"
 
@@ -33,7 +34,7 @@ def opponents_table(run: SavedRun, records: dict[int, Record]) -> Section | None
 
 
 def mixture_table(run: SavedRun, sides: list[str]) -> Section | None:
-    """Who is delivered, and how often each of them plays."""
+    """Build the table of the delivered snapshots and their weights in the mixture."""
     members = run.league.members
     if run.record.config.league.solver == "average" and len(run.strategy) > 1:
         return _average_table(run)
@@ -52,7 +53,7 @@ def mixture_table(run: SavedRun, sides: list[str]) -> Section | None:
 
 
 def _average_table(run: SavedRun) -> Section:
-    """Its members may be hundreds, so a row stands for several."""
+    """Build the table of an average of snapshots, with many to a row as there may be hundreds."""
     rows = []
     for part in np.array_split(np.arange(len(run.strategy)), min(len(run.strategy), 4)):
         first, last = (run.league.members[run.strategy[place][1][0]] for place in part[[0, -1]])
@@ -64,7 +65,7 @@ def _average_table(run: SavedRun) -> Section:
 
 
 def rating_over_time(run: SavedRun) -> Section | None:
-    """Every snapshot's Elo, among the players that games link to the most others."""
+    """Build the chart of snapshots' Elo, for the largest group of players that games connect."""
     frozen = run.league.ids("baseline", "guest", "snapshot")
     if len(frozen) < 2:
         return None
@@ -85,11 +86,11 @@ def rating_over_time(run: SavedRun) -> Section | None:
 
 
 def return_over_time(run: SavedRun) -> Section | None:
-    """Every snapshot's mean return, against the baseline or alone, where that is the measure."""
+    """Build the chart of snapshots' mean returns, if return is this run's measure of strength."""
     if not (run.solo or run.by_return):
         return None
     ids = run.league.ids
-    records = run.progress(ids("snapshot", "guest") if run.solo else ids("snapshot"))
+    records = run.baseline_records(ids("snapshot", "guest") if run.solo else ids("snapshot"))
     found = {member: (r.mean_return, r.return_margin) for member, r in records.items()}
     traces = _traces(run, found)
     note = f"Against {run.record.config.league.baseline}, with 95% intervals."
@@ -102,7 +103,7 @@ def return_over_time(run: SavedRun) -> Section | None:
 
 
 def payoff_table(run: SavedRun) -> Section | None:
-    """Every frozen player's score, or mean return, against every other."""
+    """Build the cross table of scores, or mean returns, among all the frozen players."""
     league = run.league
     frozen = league.ids("baseline", "guest") + league.ids("snapshot")
     pairs, met, played = games_among(league, frozen, run.repeats)
@@ -111,11 +112,11 @@ def payoff_table(run: SavedRun) -> Section | None:
     shown, places = np.unique(pairs, return_inverse=True)
     members = [league.members[frozen[i]] for i in shown]
     snapshots = sum(member.kind == "snapshot" for member in members)
-    band = charts.bands_of_two(len(members) - snapshots, snapshots, MOST_PAYOFF_BANDS)
-    names = charts.band_names([m.name.removeprefix("baseline ") for m in members], band)
-    squares, square = np.unique(band[places], axis=0, return_inverse=True)
+    bin_of = charts.bins_of_two_kinds(len(members) - snapshots, snapshots, MOST_PAYOFF_BINS)
+    names = charts.bin_names([m.name.removeprefix("baseline ") for m in members], bin_of)
+    squares, square = np.unique(bin_of[places], axis=0, return_inverse=True)
     points = met.returns if run.by_return else met.wins + met.draws / 2
-    # Rounded, lest the weighing of sides tip a half that "Against whom" shows whole.
+    # Rounded, so that float error cannot make a value differ from that in "Against whom".
     means = (np.bincount(square, points) / np.bincount(square, met.games)).round(12)
     cells, ends = {}, [means.min(), means.max()]
     for (row, column), mean, games in zip(
@@ -124,13 +125,13 @@ def payoff_table(run: SavedRun) -> Section | None:
         exact = number(mean) if run.by_return else percent(mean)
         hint = f"{names[row]} against {names[column]}: {exact} in {games:,.0f} games"
         cells[row, column] = (
-            tables.return_cell(mean, ends, hint) if run.by_return else tables.score_cell(mean, hint)
+            return_cell(mean, ends, hint) if run.by_return else score_cell(mean, hint)
         )
     note = (
         f"The row's {'mean return' if run.by_return else 'score'} against the column, each side "
         f"counting alike; blank unless they have met on every side.{run.opening}"
     )
-    return tables.cross_table("Payoffs", note + pooling_note(band), names, cells)
+    return tables.cross_section(CrossTable("Payoffs", note, names, cells), pooling_note(bin_of))
 
 
 def _left_out(run: SavedRun, found: dict[int, tuple[float, float]]) -> str:
@@ -144,8 +145,7 @@ def _left_out(run: SavedRun, found: dict[int, tuple[float, float]]) -> str:
 
 
 def _traces(run: SavedRun, found: dict[int, tuple[float, float]]) -> list[charts.Figure]:
-    """A line for each learner's snapshots and a level for each other player, from their `found`
-    values and margins."""
+    """Return lines for snapshots and other players, from each one's (value, margin) in `found`."""
     members, traces = run.league.members, []
 
     def columns(ids: list[int]) -> tuple[list[str], list[int], np.ndarray, np.ndarray]:

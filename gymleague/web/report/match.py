@@ -1,4 +1,4 @@
-"""The report on a match: is a seat favoured, how long are games, and which actions are taken?"""
+"""The report on a match."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -6,10 +6,11 @@ from pathlib import Path
 
 from gymleague.arena.game_log import read_log, title_of
 from gymleague.arena.match.balance import ActionUse, Balance
+from gymleague.arena.match.tables import seat_table
 from gymleague.games.teams import describe_teams
-from gymleague.rating.headline import percent
+from gymleague.rating.formatting import opening_note, percent
 from gymleague.web.report import charts, tables
-from gymleague.web.report.document import Cell, Document, Section, fact, interval, number, opened
+from gymleague.web.report.document import Document, Section, fact
 from gymleague.web.report.games import GameLists
 
 MOST_ACTIONS = 200
@@ -17,7 +18,7 @@ MOST_SEATS = 16
 
 
 def match_report(folder: Path, balance: Balance, replays: bool | None) -> Document:
-    """The verdict, then the seats, the lengths, the actions and the games."""
+    """Build the report: the verdict, the seats, the games' lengths, the actions and the games."""
     sections = [_seats(balance)]
     if texts := balance.findings + balance.notes:
         sections.append(Section("Notes", warnings=texts))
@@ -37,34 +38,15 @@ def match_report(folder: Path, balance: Balance, replays: bool | None) -> Docume
     if len(players) > 1:
         basis = "Different players had the seats, so a gap may be theirs and not the seats'."
     title = title_of(balance.game, balance.game_args)
-    certainty = basis + opened(balance.opening)
+    certainty = basis + opening_note(balance.opening)
     return Document(title, " · ".join(about), balance.verdict, certainty, facts, sections)
 
 
 def _seats(balance: Balance) -> Section:
-    seats, fair = balance.seats, balance.fair_share
-    returns = [(seat.mean_return, seat.return_low, seat.return_high) for seat in seats]
-    wins = [(seat.win_rate, seat.low, seat.high) for seat in seats]
-    columns: list[tuple[str, list[str] | list[Cell]]] = [
-        ("Mean return", [number(mean) for mean, _, _ in returns]),
-        ("95% interval", [interval(low, high) for _, low, high in returns]),
-    ]
-    note = opened(balance.opening).strip()
-    if fair is not None:
-        rates: list[tuple[str, list[str] | list[Cell]]] = [
-            ("Win rate", ["" if rate is None else percent(rate) for rate, _, _ in wins]),
-            ("95% interval", [interval(low, high, percent) for _, low, high in wins]),
-        ]
-        columns = columns + rates if balance.by_return else rates + columns
-        note = f"A tie is shared, and an even share is {percent(fair)}. {note}"
-    bars = tables.bars(returns) if balance.by_return else tables.bars(wins, fair, (0, 1))
-    columns.insert(2, ("", bars))
-    rows = [
-        [seat.agent, seat.player, *(cells[index] for _, cells in columns)]
-        for index, seat in enumerate(seats)
-    ]
-    header = ["Seat", "Player", *(heading for heading, _ in columns)]
-    return Section("Seats", note, header=header, rows=rows)
+    table = seat_table(balance)
+    scale = () if balance.by_return else (balance.fair_share, (0, 1))
+    note = (table.note + opening_note(balance.opening)).strip()
+    return tables.table_section(table, tables.bars(table.estimates, *scale), note=note)
 
 
 def _actions(balance: Balance) -> Iterator[Section]:

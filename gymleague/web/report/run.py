@@ -1,4 +1,4 @@
-"""The report on a run, in whatever state it is."""
+"""The report on one run, finished or not."""
 
 from gymleague.games.teams import describe_teams, team_name, teams_of
 from gymleague.web.report import epochs, league_sections
@@ -9,7 +9,7 @@ from gymleague.web.report.variants import settings_of
 
 
 def run_report(run: SavedRun) -> Document:
-    """The answer first, then the league, then the course of training, then the settings."""
+    """Build the report: the player's strength, the league, the training curves and the settings."""
     record = run.record
     teams = teams_of(record.sides, record.spec["agents"])
     records = {} if run.solo else delivered_records(run)
@@ -32,7 +32,7 @@ def run_report(run: SavedRun) -> Document:
     about = [f"Run {run.path.name}", record.algorithm, kind]
     if len(teams) < len(record.spec["agents"]):
         about.append(describe_teams(teams))
-    when = "finished" if run.state == "finished" else "saved"
+    when = "finished" if run.status == "finished" else "saved"
     return Document(
         run.game,
         " · ".join([*about, f"seed {record.seed}", f"{when} {saved_at(run)}"]),

@@ -1,4 +1,4 @@
-"""A run as its folder shows it at one moment: that of its last save."""
+"""Reads a run's folder as it was at its last save."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -11,16 +11,16 @@ import numpy as np
 from gymleague.arena.game_log import title_of
 from gymleague.league.manager import LeagueManager
 from gymleague.league.selection import MetaStrategy
+from gymleague.rating.formatting import opening_note
 from gymleague.training.monitoring.repeats import Repeats
 from gymleague.training.monitoring.status import Moment, RunState
 from gymleague.training.run_folder import Published, RunFolder, RunRecord
-from gymleague.web.report.document import opened
 from gymleague.web.report.strength import Record, record_against, record_alone, stakes_vary
 
 
 @dataclass(frozen=True)
 class SavedRun:
-    """A run's league, and its metrics up to the same move."""
+    """A run's league at its last save, with the metrics up to the same move."""
 
     path: Path
     record: RunRecord
@@ -40,8 +40,8 @@ class SavedRun:
         if moment is None:
             moment = _inferred_moment(folder, published, epochs)
             if record.variety and not record.opening:
-                lots = dict.fromkeys(league.ids("baseline", "guest"), False)
-                repeats = Repeats([0] * record.variety, lots)
+                stochastic = dict.fromkeys(league.ids("baseline", "guest"), False)
+                repeats = Repeats([0] * record.variety, stochastic)
         epochs = [line for line in epochs if line["moves"] <= moment.moves]
         return cls(folder.path.resolve(), record, league, strategy, repeats, moment, epochs, live)
 
@@ -57,47 +57,47 @@ class SavedRun:
 
     @cached_property
     def by_return(self) -> bool:
-        """Whether mean return is the measure of strength, and not score."""
+        """Whether strength is measured by mean return, and not by score."""
         return self.record.config.league.solver == "returns" or stakes_vary(self.league)
 
     @property
     def opening(self) -> str:
-        """A sentence for wherever a result is shown, if its games began at random."""
-        return opened(self.record.opening)
+        """A sentence on the random opening of evaluation games, or "" if they had none."""
+        return opening_note(self.record.opening)
 
     @property
-    def state(self) -> str:
-        """In a word or two."""
+    def status(self) -> str:
+        """The run's `RunState`, or "cut off" if it was training and its process is gone."""
         if self.moment.state == "training" and not self.live:
             return "cut off"
         return self.moment.state
 
     def column(self, key: str) -> np.ndarray:
-        """One key of the metrics, NaN where an epoch lacks it: [epochs] float64."""
+        """Return one metric for every epoch ([epochs] float64), with NaN where it is missing."""
         return np.array([line.get(key) for line in self.epochs], np.float64)
 
     def against(self, strategy: MetaStrategy, opponent: int) -> Record | None:
-        """A mixture's record against a member."""
+        """Return a mixture's record against a league member, if it has one."""
         return record_against(self.league, strategy, opponent, self.repeats)
 
-    def on_yardstick(self, strategy: MetaStrategy) -> Record | None:
-        """A mixture's record against the baseline, or alone in a game with one side."""
+    def baseline_record(self, strategy: MetaStrategy) -> Record | None:
+        """Return a mixture's record against the baseline, or alone in a game with one side."""
         if self.solo and strategy:
             return record_alone(self.league, strategy[0][1][0], self.repeats)
         baselines = self.league.ids("baseline")
         return self.against(strategy, baselines[0]) if strategy and baselines else None
 
-    def progress(self, members: list[int]) -> dict[int, Record]:
-        """The records of those `members` that have one on the yardstick."""
+    def baseline_records(self, members: list[int]) -> dict[int, Record]:
+        """Return the `baseline_record` of each of the `members` that has one."""
         sides = len(self.record.sides)
-        records = {member: self.on_yardstick([(1.0, [member] * sides)]) for member in members}
+        records = {member: self.baseline_record([(1.0, [member] * sides)]) for member in members}
         return {member: record for member, record in records.items() if record}
 
 
 def _inferred_moment(
     folder: RunFolder, published: Published, epochs: list[dict[str, Any]]
 ) -> Moment:
-    """For a run that has not saved its state: one of version 1, or one that has only begun."""
+    """Infer progress from the metrics, for a version 1 run or one that has not yet saved."""
     last = epochs[-1] if epochs else {}
     stops = [alarm["message"] for alarm in last.get("alarms", []) if alarm["stop"]]
     progress = last.get("progress") or 0.0

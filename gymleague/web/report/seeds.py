@@ -14,7 +14,7 @@ MOST_POINTS = 200
 
 
 class LearningCurve(NamedTuple):
-    """Values at ascending moves or seconds."""
+    """A series of values at ascending move counts or times."""
 
     x: np.ndarray  # [T] float64
     y: np.ndarray  # [T] float64
@@ -29,11 +29,11 @@ class SeedEstimate:
     high: float
     seeds: int
     variance: float
-    """That of the mean."""
+    """The variance of the mean."""
 
 
 def over_seeds(results: Sequence[tuple[float, float, float]]) -> SeedEstimate | None:
-    """From each seed's value, low and high. One seed keeps its own interval."""
+    """Pool each seed's (value, low, high) into a mean. A single seed keeps its own interval."""
     if not results:
         return None
     values, low, high = np.array(results).T
@@ -43,12 +43,12 @@ def over_seeds(results: Sequence[tuple[float, float, float]]) -> SeedEstimate | 
         return SeedEstimate(mean, float(low[0]), float(high[0]), 1, noise)
     # Seeds that agree by luck are no surer than the games that measured them.
     variance = max(float(values.var(ddof=1)), noise) / seeds
-    reach = float(stdtrit(seeds - 1, 0.975)) * math.sqrt(variance)
-    return SeedEstimate(mean, mean - reach, mean + reach, seeds, variance)
+    margin = float(stdtrit(seeds - 1, 0.975)) * math.sqrt(variance)
+    return SeedEstimate(mean, mean - margin, mean + margin, seeds, variance)
 
 
 def clearly_ahead(best: SeedEstimate, other: SeedEstimate, variants: int) -> bool:
-    """Welch's test, at 5% in all for whichever of so many `variants` came out `best`."""
+    """Return whether `best` leads by Welch's test at 5%, corrected for the number of variants."""
     if not (variance := best.variance + other.variance):
         return best.mean > other.mean
     freedom = variance**2 / sum(e.variance**2 / (e.seeds - 1) for e in (best, other))
@@ -56,8 +56,10 @@ def clearly_ahead(best: SeedEstimate, other: SeedEstimate, variants: int) -> boo
 
 
 def pooled(curves: Sequence[LearningCurve]) -> tuple[np.ndarray, np.ndarray, list[LearningCurve]]:
-    """The points that all `curves` span ([T]), each one's values there ([R, T]), and what lies
-    outside. A mean of whichever seeds are left would jump where one ends."""
+    """Return the points [T] that all curves span, their values there [R, T], and their ends.
+
+    The ends outside that span are kept apart, since a mean would jump where one curve stops.
+    """
     start, end = max(curve.x[0] for curve in curves), min(curve.x[-1] for curve in curves)
     if start > end:
         return np.zeros(0), np.zeros((len(curves), 0)), list(curves)

@@ -1,4 +1,4 @@
-"""What the payoff table of a run shows of the strength of its players."""
+"""Estimates players' strength from a run's payoff table. Letters: K pairs, S sides."""
 
 import math
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ class Record:
 
     games: int
     distinct: int
-    """The games that do not repeat another."""
+    """The number of games that do not repeat another."""
     score: float
     score_low: float
     score_high: float
@@ -27,7 +27,7 @@ class Record:
     return_margin: float
 
     def measure(self, by_return: bool) -> tuple[float, float, float]:
-        """The mean return or the score, and the two ends of its interval."""
+        """Return the mean return or the score, and the two ends of its interval."""
         if by_return:
             mean, margin = self.mean_return, self.return_margin
             return mean, mean - margin, mean + margin
@@ -35,7 +35,7 @@ class Record:
 
 
 def side_weights(strategy: MetaStrategy) -> dict[int, np.ndarray]:
-    """The chance that each snapshot of a mixture is the one that plays, on each side: [S]."""
+    """Return each snapshot's probability of playing each side ([S]) under a mixture."""
     weights: dict[int, np.ndarray] = {}
     for weight, members in strategy:
         for side, member in enumerate(members):
@@ -46,7 +46,7 @@ def side_weights(strategy: MetaStrategy) -> dict[int, np.ndarray]:
 def record_against(
     league: LeagueManager, strategy: MetaStrategy, opponent: int, repeats: Repeats
 ) -> Record | None:
-    """A mixture's record, made up of its members'; None unless all of them have played."""
+    """Return a mixture's record against an opponent, or None unless all its members met it."""
     mixture = side_weights(strategy)
     table = league.payoffs.between(list(mixture), [opponent])
     weights = np.array(list(mixture.values()))[:, None] / league.payoffs.sides  # [K, 1, S]
@@ -61,33 +61,33 @@ def record_against(
         # On one side all members got the same deals, so their errors may not cancel at all.
         return float(np.sum(np.bincount(np.nonzero(used)[2], weights * np.sqrt(variances)) ** 2))
 
-    score, worth = round(float(weights @ met.win_rate), 12), 1 / variance_of_mean(1 / distinct)
+    score, effective = round(float(weights @ met.win_rate), 12), 1 / variance_of_mean(1 / distinct)
     variance = variance_of_mean(met.mean_return_variance * met.games / np.maximum(distinct - 1, 1))
     return Record(
         round(met.games.sum()),
         round(distinct.sum()),
         score,
-        *wilson_interval(score, worth),
+        *wilson_interval(score, effective),
         mean_return=round(float(weights @ met.mean_return), 12),
-        return_margin=float(stdtrit(max(worth - 1, 1), 0.975)) * math.sqrt(variance),
+        return_margin=float(stdtrit(max(effective - 1, 1), 0.975)) * math.sqrt(variance),
     )
 
 
 def record_alone(league: LeagueManager, member: int, repeats: Repeats) -> Record | None:
-    """A member's record in a game with one side, or with itself on every side."""
+    """Return a member's record in a game with one side, or with itself on every side."""
     return record_against(league, [(1.0, [member] * league.payoffs.sides)], member, repeats)
 
 
 def wilson_interval(score: float, games: float) -> tuple[float, float]:
-    """The 95% interval of a score. It stays honest at 0 and 1, and is cautious about draws."""
+    """Return a score's 95% Wilson interval, which is conservative where there are draws."""
     prior = Z_95**2 / games
-    reach = math.sqrt(prior * max(score * (1 - score), 0) + prior**2 / 4)
-    low, high = ((score + prior / 2 + sign * reach) / (1 + prior) for sign in (-1, 1))
+    margin = math.sqrt(prior * max(score * (1 - score), 0) + prior**2 / 4)
+    low, high = ((score + prior / 2 + sign * margin) / (1 + prior) for sign in (-1, 1))
     return max(round(low, 12), 0), min(round(high, 12), 1)
 
 
 def stakes_vary(league: LeagueManager) -> bool:
-    """Whether some wins pay more than others, as in poker, so that a score tells too little."""
+    """Return whether some wins pay more than others, as in poker, so that scores mislead."""
     met = league.payoffs.pairs()[1]
     if league.payoffs.sides > 2 and met.games.any():
         # With fixed stakes, each side that is beaten adds the same to the return.
@@ -106,11 +106,10 @@ def stakes_vary(league: LeagueManager) -> bool:
 def games_among(
     league: LeagueManager, members: list[int], repeats: Repeats
 ) -> tuple[np.ndarray, Payoffs, np.ndarray]:
-    """Each two different `members` that met on every side, as places in that list ([K, 2]), their
-    results ([K]), and the games that they played ([K]).
+    """Return the pairs [K, 2] that met on every side, their results [K] and game counts [K].
 
-    Evaluation plays more on whichever side bears on its choice. So the results are sums over as
-    many independent games, shared evenly among the sides, as would tell as much.
+    Pairs index `members`. Evaluation plays more games on some sides, so the results are reweighted
+    to equal sides, and scaled to the effective number of independent games.
     """
     ids, met = league.payoffs.pairs()
     place = np.full(len(league.members), -1)
@@ -124,7 +123,7 @@ def games_among(
 
 
 def rate(league: LeagueManager, members: list[int], repeats: Repeats) -> Ratings:
-    """Ratings of frozen `members`, from their games against each other."""
+    """Fit Elo ratings to the games that the frozen `members` played against each other."""
     pairs, met, _ = games_among(league, members, repeats)
     # With two sides the table holds every game twice, once from each point of view.
     once = (pairs[:, 0] < pairs[:, 1]) | (league.payoffs.sides != 2)
@@ -135,8 +134,10 @@ def rate(league: LeagueManager, members: list[int], repeats: Repeats) -> Ratings
 def _distinct(
     league: LeagueManager, repeats: Repeats, pairs: np.ndarray, games: np.ndarray
 ) -> np.ndarray:
-    """How many of the `games` ([K, S]) of some `pairs` of members ([K, 2]) are evidence."""
-    # Repeats are counted only where snapshots are deterministic, so any chance was the other's.
-    lots = [id for id, steady in repeats.steady.items() if not steady]
-    lots = [id for id in lots if league.members[id].kind != "snapshot"]
-    return np.where(np.isin(pairs, lots).any(axis=1, keepdims=True), games, repeats.distinct(games))
+    """Count the `games` [K, S] of some `pairs` [K, 2] that do not repeat an earlier one."""
+    # Repeats are counted only where snapshots are deterministic, so randomness is the opponent's.
+    stochastic = [id for id, steady in repeats.steady.items() if not steady]
+    stochastic = [id for id in stochastic if league.members[id].kind != "snapshot"]
+    return np.where(
+        np.isin(pairs, stochastic).any(axis=1, keepdims=True), games, repeats.distinct(games)
+    )

@@ -1,4 +1,4 @@
-"""Sorts runs into variants: those that were asked for the same thing, but for their seeds."""
+"""Groups runs into variants, within which the requested settings differ only in the seed."""
 
 import json
 import os
@@ -24,10 +24,10 @@ _ONLY_WATCHING = {
 
 @dataclass
 class Variant:
-    """Runs of equal settings."""
+    """A group of runs that were started with the same settings."""
 
     choices: dict[str, str]
-    """Its values of the settings that were chosen differently among the runs."""
+    """This variant's values of the settings that the user chose differently among the runs."""
     runs: list[SavedRun] = field(default_factory=list)
     label: str = ""
 
@@ -39,7 +39,7 @@ class Variant:
 
 
 def settings_of(run: SavedRun) -> dict[str, str]:
-    """All that a run was started with but its seed, as text. Defaults are filled in."""
+    """Return all of a run's settings except its seed, as text, with the defaults filled in."""
     record, config = run.record, run.record.config.model_dump(mode="json")
     start = {
         "game": record.game,
@@ -58,7 +58,7 @@ def settings_of(run: SavedRun) -> dict[str, str]:
 
 
 def variants_of(runs: Sequence[SavedRun]) -> list[Variant]:
-    """The variants, in the order of their first runs.
+    """Group the runs into variants, in the order of each variant's first run.
 
     Some defaults follow from the machine's speed, so runs are told apart only by what was chosen.
     """
@@ -66,7 +66,7 @@ def variants_of(runs: Sequence[SavedRun]) -> list[Variant]:
         settings_of(run) | {"rules": version}
         for run, version in zip(runs, _rules(runs), strict=True)
     ]
-    # Any name of a game will do.
+    # Different names for the same game do not make different variants.
     if len({run.record.spec.get("name", run.record.game) for run in runs}) == 1:
         settings = [own | {"game": runs[0].record.game} for own in settings]
     columns = {}
@@ -85,8 +85,8 @@ def variants_of(runs: Sequence[SavedRun]) -> list[Variant]:
     return list(variants.values())
 
 
-def followed(variants: Sequence[Variant]) -> dict[str, list[str]]:
-    """The defaults that came out differently, with each variant's values."""
+def differing_defaults(variants: Sequence[Variant]) -> dict[str, list[str]]:
+    """Return the derived defaults that differ among the runs, with each variant's values."""
     settings = [[settings_of(run) for run in variant.runs] for variant in variants]
     keys = dict.fromkeys(key for seeds in settings for own in seeds for key in own if "." in key)
     rows = {
@@ -102,7 +102,7 @@ def followed(variants: Sequence[Variant]) -> dict[str, list[str]]:
 
 
 def run_names(runs: Sequence[SavedRun]) -> dict[Path, str]:
-    """Each run's path from the folder that holds them all."""
+    """Name each run by its path from the folder that holds them all."""
     top = os.path.commonpath([run.path.parent for run in runs])
     return {run.path: run.path.relative_to(top).as_posix() for run in runs}
 
@@ -113,7 +113,7 @@ def _was_chosen(run: SavedRun, key: str) -> bool:
 
 
 def _rules(runs: Sequence[SavedRun]) -> list[str]:
-    """Which version of its game's rules each run had, as far as fingerprints tell."""
+    """Return which version of its game's rules each run had, judged by their fingerprints."""
     seen: dict[Any, list[dict[str, Any] | None]] = {}
     versions = []
     for run in runs:
@@ -127,7 +127,7 @@ def _rules(runs: Sequence[SavedRun]) -> list[str]:
 
 
 def _label(variants: list[Variant], names: dict[Path, str]) -> None:
-    """Name variants by what differs, if that is short; or else by their first runs."""
+    """Label variants by the settings that differ or, if that is too long, by their first runs."""
     labels = [
         ", ".join(
             f"{key.split()[-1].lstrip('-')}={value}"
