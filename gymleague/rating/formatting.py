@@ -18,13 +18,13 @@ def whole(value: float | None) -> str:
     return MISSING if value is None else f"{value:z.0f}"
 
 
-def percent(share: float | None) -> str:
+def percent(value: float | None) -> str:
     """Format a share to a tenth of a percent. Only exactly 0 and 1 give 0% and 100%."""
-    if share is None:
+    if value is None:
         return MISSING
-    if 0 < share < 1:
-        share = min(max(share, 0.001), 0.999)
-    return f"{100 * share:.1f}".removesuffix(".0") + "%"
+    if 0 < value < 1:
+        value = min(max(value, 0.001), 0.999)
+    return f"{100 * value:.1f}".removesuffix(".0") + "%"
 
 
 def interval(low: float | None, high: float | None, write: Callable[[float], str] = number) -> str:

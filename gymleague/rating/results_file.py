@@ -67,7 +67,7 @@ def parse_results(text: str, path: Path) -> Results:
     try:
         header = reader.fieldnames or []
         sides = sum(column.startswith("return_") for column in header) * ("deal" in header)
-        readers = {"player": player, "return": _real, "forfeit": _integer}
+        readers: dict[str, Any] = {"player": player, "return": _real, "forfeit": _integer}
         per_side = [(read, side_columns(kind, sides)) for kind, read in readers.items()]
         games = np.fromiter(map(game, reader), table_dtype(sides) if sides else GAME)
         if sides or len(np.unique(np.isnan(games["score_a"]))) < 2:

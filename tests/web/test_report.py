@@ -83,7 +83,10 @@ def test_the_same_games_give_one_figure_and_name_their_opening(tmp_path):
     document = run_document(tmp_path)
     assert texts(document, "Against whom")[0][:2] == ["main-0001", "32.8%"]
     square = section(document, "Payoffs").rows[1][1]
-    assert (square.text, square.tooltip) == ("33%", "main-0002 against main-0001: 32.8% in 108 games")
+    assert (square.text, square.tooltip) == (
+        "33%",
+        "main-0002 against main-0001: 32.8% in 108 games",
+    )
     for title in ("Against whom", "Payoffs", "Rating over time"):
         assert "opened with 2 random steps" in section(document, title).note
     assert "opened with 2 random steps" in document.certainty

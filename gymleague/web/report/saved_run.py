@@ -40,8 +40,8 @@ class SavedRun:
         if moment is None:
             moment = _inferred_moment(folder, published, epochs)
             if record.variety and not record.opening:
-                stochastic = dict.fromkeys(league.ids("baseline", "guest"), False)
-                repeats = Repeats([0] * record.variety, stochastic)
+                steady = dict.fromkeys(league.ids("baseline", "guest"), False)
+                repeats = Repeats([0] * record.variety, steady)
         epochs = [line for line in epochs if line["moves"] <= moment.moves]
         return cls(folder.path.resolve(), record, league, strategy, repeats, moment, epochs, live)
 
