@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -14,7 +15,6 @@ from gymleague.games.teams import side_of_seats, side_returns
 from gymleague.gym.own_sensor import with_own_sensor
 from gymleague.gym.policy import PolicyPlayer
 from gymleague.league.manager import LeagueManager
-from gymleague.players.cache import PlayerCache
 from gymleague.players.contract import Player, by_value
 from gymleague.players.lookup import load
 from gymleague.players.names import named
@@ -38,7 +38,7 @@ class Opponents:
         self._vacant = np.ones(len(game.spec.groups), np.bool_)  # [G] bool, has a seat to fill
         self._vacant[group] = len(game.spec.groups[group].seats) > 1
         self._fitting = np.ones((0, len(self._vacant)), np.bool_)  # [members, G] bool
-        self.player = PlayerCache(self._load)
+        self.player = cache(self._load)
         self._names = np.array(["random"], object)  # [members] str
         self._odds: np.ndarray | None = None  # [members] float64
         self._pinned: tuple[Any, np.ndarray | None] = (None, None)

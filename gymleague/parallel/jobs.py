@@ -13,10 +13,17 @@ Result = TypeVar("Result")
 SLICE_SECONDS = 0.05
 
 
-class JobQueue(Generic[Job]):
-    """Jobs that any worker may do. One whose worker dies is done again, from its start."""
+class SharedJobs(Generic[Job]):
+    """A queue of jobs that a pool works through. A job whose worker dies starts again.
 
-    def __init__(self, jobs: Iterable[Job]) -> None:
+    Each worker's object has `work(job, extra(worker, job))`, which starts a job, and `work()`,
+    which continues it. Both return None until the result is ready.
+    """
+
+    def __init__(
+        self, pool: WorkerPool, jobs: Iterable[Job], extra: Callable[[int, Job], Any]
+    ) -> None:
+        self._pool, self._extra = pool, extra
         self._new = enumerate(jobs)
         self._waiting: deque[tuple[int, Job]] = deque()
         self.running: dict[int, tuple[int, Job]] = {}
@@ -28,22 +35,26 @@ class JobQueue(Generic[Job]):
     def __bool__(self) -> bool:
         return bool(self.running) or self._any_waiting()
 
-    def take(self, worker: int) -> Job | None:
-        """The next job, now that worker's; None if all are taken."""
+    def offer(self, worker: int) -> bool:
+        """Start the next job on an idle worker. Return False if no job is waiting."""
         if not self._any_waiting():
-            return None
-        self.running[worker] = self._waiting.popleft()
-        return self.running[worker][1]
+            return False
+        _, job = self.running[worker] = self._waiting.popleft()
+        self._pool.send(worker, "work", job, self._extra(worker, job))
+        return True
 
-    def settle(self, worker: int, answer: Any) -> None:
-        """Note the result of a worker's job, or the death of that worker."""
-        place, job = self.running.pop(worker)
-        if answer is not WORKER_DIED:
-            self._results[place] = answer
+    def hear(self, worker: int, answer: Any) -> None:
+        """Handle a running worker's answer: its result, None if unfinished, or `WORKER_DIED`."""
+        if answer is None:
+            self._pool.send(worker, "work")
             return
-        self._waiting.appendleft((place, job))
-        self._deaths[place] += 1
-        if self._deaths[place] >= MOST_DEATHS:
+        index, job = self.running.pop(worker)
+        if answer is not WORKER_DIED:
+            self._results[index] = answer
+            return
+        self._waiting.appendleft((index, job))
+        self._deaths[index] += 1
+        if self._deaths[index] >= MOST_DEATHS:
             raise keeps_dying()
 
     def results(self) -> Iterator[Any]:
@@ -56,33 +67,6 @@ class JobQueue(Generic[Job]):
         if not self._waiting and (job := next(self._new, None)):
             self._waiting.append(job)
         return bool(self._waiting)
-
-
-class SharedJobs(JobQueue[Job]):
-    """A queue that a pool works through. A worker's object has `work(job, extra)`, which starts a
-    job, and `work()`, which goes on with it; both answer None until they have the result.
-
-    `extra` gives what a worker must be sent along with a job.
-    """
-
-    def __init__(
-        self, pool: WorkerPool, jobs: Iterable[Job], extra: Callable[[int, Job], Any]
-    ) -> None:
-        super().__init__(jobs)
-        self._pool, self._extra = pool, extra
-
-    def offer(self, worker: int) -> bool:
-        """Start the next job on an idle worker. False if all are taken."""
-        if (job := self.take(worker)) is not None:
-            self._pool.send(worker, "work", job, self._extra(worker, job))
-        return job is not None
-
-    def hear(self, worker: int, answer: Any) -> None:
-        """Take in the answer of a worker that is `running` one of the jobs."""
-        if answer is None:
-            self._pool.send(worker, "work")
-        else:
-            self.settle(worker, answer)
 
 
 def for_a_slice(steps: Iterator[Result | None]) -> Result | None:

@@ -1,14 +1,19 @@
-"""The source of the user's own modules, for a worker on a machine that lacks their files."""
+"""Sends the source of the user's modules to a worker on a machine that lacks their files.
+
+Ray's `runtime_env` cannot do this: it uploads files only in `ray.init`, which the caller may have
+run already, and it offers a file only under its own name, not the one that `import_place` gave it.
+"""
 
 import ast
 import sys
 import sysconfig
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+import warnings
+from collections.abc import Iterable
 from functools import lru_cache
 from importlib.abc import MetaPathFinder, SourceLoader
 from importlib.machinery import ModuleSpec
-from importlib.util import find_spec, resolve_name, spec_from_loader
+from importlib.util import find_spec, spec_from_loader
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -30,7 +35,8 @@ def sources_of(modules: Iterable[str]) -> dict[str, Source]:
             continue
         found[name] = source = Source(str(file), file.read_bytes() if file.is_file() else b"")
         parent = name.rpartition(".")[0]
-        needed = {parent, *_imports(source.text, name if file.stem == "__init__" else parent)}
+        package = name if file.stem == "__init__" else parent
+        needed = {parent, *imported_modules(source.text, package)}
         waiting += needed - seen
         seen |= needed
     found.pop("__main__", None)  # A worker never runs the caller's script.
@@ -83,30 +89,35 @@ def _own_file(name: str) -> Path | None:
         files = [place / "__init__.py" for place in places] + files
     choices = [file for file in files if file.is_file()]
     choices += [place / "__init__.py" for place in places if place.is_dir()]
-    own = choices and choices[0].suffix == ".py" and not _installed(choices[0])
+    own = choices and choices[0].suffix == ".py" and not is_installed(choices[0])
     return choices[0] if own else None
 
 
-def _installed(file: Path) -> bool:
-    if file.is_relative_to(sysconfig.get_path("stdlib")):
-        return True
-    return not {"site-packages", "dist-packages"}.isdisjoint(file.parts)
+def is_installed(file: Path) -> bool:
+    """Return whether a file belongs to the standard library or to an installed package."""
+    in_package = not {"site-packages", "dist-packages"}.isdisjoint(file.parts)
+    return in_package or file.is_relative_to(sysconfig.get_path("stdlib"))
 
 
 @lru_cache(1024)
-def _imports(text: bytes, package: str) -> tuple[str, ...]:
-    """What a module may import, inside its functions too."""
+def imported_modules(text: bytes, package: str) -> tuple[str, ...]:
+    """Return every module that source code in `package` may import, with their parent packages."""
+    tree, above, names = parsed(text), package.split(".") if package else [], list[str]()
+    for node in ast.walk(tree) if tree else ():
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            base: list[str] = []
+            if isinstance(node, ast.ImportFrom):
+                base = above[: max(len(above) + 1 - node.level, 0)] if node.level else []
+                base += node.module.split(".") if node.module else []
+            for alias in node.names:
+                names += accumulate(base + alias.name.split("."), "{}.{}".format)
+    return tuple(names)
+
+
+def parsed(text: bytes) -> ast.Module | None:
+    """Return the syntax tree of source code, or None if it is invalid, which importing reports."""
     try:
-        tree = ast.parse(text)
-    except SyntaxError:  # Importing it will say so, if anything does.
-        return ()
-    return tuple(name for node in ast.walk(tree) for name in _imported_by(node, package))
-
-
-def _imported_by(node: ast.AST, package: str) -> Iterator[str]:
-    if isinstance(node, ast.Import):
-        yield from (alias.name for alias in node.names)
-    elif isinstance(node, ast.ImportFrom):
-        with suppress(ImportError):  # A relative import outside a package.
-            module = resolve_name("." * node.level + (node.module or ""), package)
-            yield from (module, *(f"{module}.{alias.name}" for alias in node.names))
+        with warnings.catch_warnings(action="ignore"):  # Importing it gives them again.
+            return ast.parse(text)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None

@@ -1,11 +1,12 @@
 from threading import Event
+from unittest.mock import Mock, call
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from gymleague import GameError
-from gymleague.parallel.jobs import JobQueue
+from gymleague.parallel.jobs import SharedJobs
 from gymleague.parallel.object_cache import ObjectCache
 from gymleague.parallel.pool import WORKER_DIED, ProcessPool
 
@@ -22,22 +23,31 @@ def test_a_worker_has_what_is_needed_stays_small_and_gets_nothing_twice(needs):
 
 
 def test_a_lost_job_is_done_again_and_results_keep_their_order():
-    jobs = JobQueue("abc")
-    assert [jobs.take(worker) for worker in (0, 1)] == ["a", "b"]
-    jobs.settle(1, "B")
-    jobs.settle(0, WORKER_DIED)
-    assert (list(jobs.results()), jobs.take(1), jobs.take(0)) == ([], "a", "c")
-    jobs.settle(0, "C")
-    jobs.settle(1, "A")
+    jobs = SharedJobs(pool := Mock(), "abc", lambda worker, job: f"{job}{worker}")
+    assert jobs.offer(0) and jobs.offer(1)
+    jobs.hear(1, None)
+    jobs.hear(1, "B")
+    jobs.hear(0, WORKER_DIED)
+    assert list(jobs.results()) == []
+    assert [jobs.offer(worker) for worker in (1, 0, 2)] == [True, True, False]
+    assert pool.send.call_args_list == [
+        call(0, "work", "a", "a0"),
+        call(1, "work", "b", "b1"),
+        call(1, "work"),
+        call(1, "work", "a", "a1"),
+        call(0, "work", "c", "c0"),
+    ]
+    jobs.hear(0, "C")
+    jobs.hear(1, "A")
     assert (list(jobs.results()), bool(jobs)) == (["A", "B", "C"], False)
 
 
 def test_a_job_that_kills_every_worker_is_given_up():
-    jobs = JobQueue("a")
+    jobs = SharedJobs(Mock(), "a", lambda *_: None)
     with pytest.raises(GameError, match="4 workers died"):
         for _ in range(4):
-            jobs.take(0)
-            jobs.settle(0, WORKER_DIED)
+            jobs.offer(0)
+            jobs.hear(0, WORKER_DIED)
 
 
 def test_a_pool_hears_whoever_answers_first_and_notices_one_that_never_does():

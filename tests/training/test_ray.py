@@ -14,13 +14,14 @@ from ray.cluster_utils import Cluster
 
 import gymleague
 from gymleague import GameError, InputError, Training
+from gymleague.games.references import import_object
 from gymleague.parallel.ray_cluster import OFFLINE, ray_cluster
 from gymleague.training.run_folder import RunFolder
 from tests.support.runs import stop_after
 
 pytestmark = pytest.mark.xdist_group("ray")
 
-QUIZ = """
+QUIZ = '''
 import os
 import gymnasium
 from gymnasium.spaces import Discrete
@@ -41,7 +42,19 @@ class Brittle(Quiz):
 
     def step(self, action):
         return super().step(action) if os.getpid() == self.learner else 1 / 0
-"""
+
+class Signed(Quiz):
+    """Each Ray actor that plays it leaves a file, named by its node and its process."""
+    learner, folder, signed = os.getpid(), os.path.dirname(__file__), False
+
+    def step(self, action):
+        import sys
+        ray = sys.modules.get("ray")
+        if not self.signed and os.getpid() != self.learner and ray and ray.is_initialized():
+            node, self.signed = ray.get_runtime_context().get_node_id(), True
+            open(f"{self.folder}/{node}.{os.getpid()}.actor", "w").close()
+        return super().step(action)
+'''
 PLAYER = """
 import threading
 import numpy as np
@@ -72,25 +85,26 @@ def cluster():
 def from_a_lost_file(folder, source, name):
     """An object of the user's, whose file no node can read."""
     (file := folder / "mine.py").write_text(source)
-    found = gymleague.games.references.import_object(f"{file}:{name}")
+    found = import_object(f"{file}:{name}")
     file.unlink()
     return found
 
 
 def test_a_run_survives_a_node_and_moves_between_ray_workers_and_one_process(cluster, tmp_path):
-    quiz, run = from_a_lost_file(tmp_path, QUIZ, "Quiz"), tmp_path / "run"
+    quiz, run = from_a_lost_file(tmp_path, QUIZ, "Signed"), tmp_path / "run"
     settings = {"training.epoch_moves": 200, "league.phase_moves": 2000, "learner.batch_size": 64}
     settings |= {"training.games_at_once": 16, "replay.replay_ratio": 0.5}
     stop_after(Training(quiz, run, moves=10**6, seed=0, workers=0, settings=settings), epochs=2)
     training, node = Training.resume(run, game=quiz, ray=cluster.address, workers=2), None
-    members = training._loop._trainer._sampler._pool._members.values()
-    assert len({member.node for member in members}) == 2
     with pytest.warns(UserWarning, match="died, and is being replaced"):
         for status in training:
-            if status.epoch == 10:
+            nodes = [file.name.partition(".")[0] for file in tmp_path.glob("*.actor")]
+            if not node and status.epoch >= 10 and len(nodes) == 2:
+                assert len(set(nodes)) == 2
                 cluster.remove_node(node := next(iter(cluster.worker_nodes)), allow_graceful=False)
-            if node and all(m.node != node.node_id and not m.deaths for m in members):
+            if len(nodes) == 3:  # The replacement has played.
                 break
+    assert nodes.count(cluster.head_node.node_id) == 2
     cluster.add_node(num_cpus=1)
     assert not ray.is_initialized()
     lines, result = RunFolder(run).metrics(), training.result

@@ -12,6 +12,7 @@ from typing import Any
 
 from gymleague.errors import InputError, unknown
 from gymleague.games.references import import_place
+from gymleague.parallel.sources import is_installed
 from gymleague.players.bots.source import WHOLE_FILE, BotSource
 
 _SWAPPING = threading.RLock()
@@ -82,7 +83,7 @@ class OwnModules:
         folders = [self._folder, *(Path(e).absolute() for e in self._path if e not in self._given)]
         for name in new:
             top, file = name.partition(".")[0], _file_of(sys.modules[name])
-            shared = top == "gymleague" or not file or _installed(file)
+            shared = top == "gymleague" or not file or is_installed(file)
             if file and not shared and any(_holds(folder, top, file) for folder in folders):
                 self._modules[name] = sys.modules[name]
 
@@ -95,7 +96,7 @@ class OwnModules:
             for top in own & sys.modules.keys()
             if (file := _file_of(sys.modules[top]))
             and not _holds(self._folder, top, file)
-            and not _installed(file)
+            and not is_installed(file)
         }
         return (
             [name for name in list(sys.modules) if name.partition(".")[0] in tops] if tops else []
@@ -117,10 +118,6 @@ def _file_of(module: Any) -> Path | None:
     spec = getattr(module, "__dict__", {}).get("__spec__")
     place = spec and (spec.origin or next(iter(spec.submodule_search_locations or ()), None))
     return Path(place).absolute() if place else None
-
-
-def _installed(file: Path) -> bool:
-    return not {"site-packages", "dist-packages"}.isdisjoint(file.parts)
 
 
 def _holds(folder: Path, top: str, file: Path) -> bool:

@@ -3,13 +3,12 @@
 import ast
 import hashlib
 import re
-import warnings
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from gymleague.errors import InputError, unknown
+from gymleague.parallel.sources import imported_modules, parsed
 
 WHOLE_FILE = ""
 """In place of a name: the module is the player, with its own `act` and perhaps `reset`."""
@@ -35,7 +34,7 @@ class BotSource:
         except OSError as error:
             raise InputError(f"cannot read {place}: {error.strerror}; check the path") from None
         first = (name or "").partition(".")[0]
-        if (tree := _parsed(source.text)) and not re.search(
+        if (tree := parsed(source.text)) and not re.search(
             rf"\b{re.escape(first)}\b|import \*".encode(), source.text
         ):
             raise InputError(f"{place}: {unknown('name', first, _public(_bound(tree)))}")
@@ -59,7 +58,7 @@ class BotSource:
 
     def entry(self) -> str:
         """The name of the player or its factory. A file that cannot be parsed is left to say so."""
-        if self.name is not None or (tree := _parsed(self.text)) is None:
+        if self.name is not None or (tree := parsed(self.text)) is None:
             return self.name or WHOLE_FILE
         names = _bound(tree)
         if "act" in names:
@@ -89,32 +88,10 @@ def _with_imports(path: Path) -> dict[str, bytes]:
         file = waiting.pop()
         if (key := file.relative_to(path.parent).as_posix()) not in files:
             files[key] = text = file.read_bytes()
-            for module in _imports(text, key.split("/")[:-1]):
-                place = path.parent.joinpath(*module)
+            for module in imported_modules(text, ".".join(key.split("/")[:-1])):
+                place = path.parent.joinpath(*module.split("."))
                 waiting += filter(Path.is_file, [place.with_suffix(".py"), place / "__init__.py"])
     return files
-
-
-def _imports(text: bytes, package: list[str]) -> Iterator[list[str]]:
-    """The modules that may be imported, inside functions too, and the packages above them."""
-    tree = _parsed(text)
-    for node in ast.walk(tree) if tree else ():
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            base: list[str] = []
-            if isinstance(node, ast.ImportFrom):
-                base = package[: max(len(package) + 1 - node.level, 0)] if node.level else []
-                base = base + (node.module.split(".") if node.module else [])
-            for alias in node.names:
-                parts = base + alias.name.split(".")
-                yield from (parts[:count] for count in range(1, len(parts) + 1))
-
-
-def _parsed(text: bytes) -> ast.Module | None:
-    try:
-        with warnings.catch_warnings(action="ignore"):  # Importing it gives them again.
-            return ast.parse(text)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
 
 
 def _bound(node: ast.AST) -> list[str]:
