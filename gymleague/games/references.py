@@ -16,7 +16,7 @@ from gymleague.errors import InputError, unknown
 
 
 def import_object(reference: str) -> Any:
-    """The object named. One from the user's own files reaches other processes by value."""
+    """Import a named object. One from the user's own files is pickled by value for workers."""
     place, _, name = reference.rpartition(":")
     if not place or not name:
         example = reference.rstrip(":") if ".py" in reference else "file.py"
@@ -31,7 +31,7 @@ def import_object(reference: str) -> Any:
 
 
 def import_place(place: str) -> ModuleType:
-    """A file, which may import its siblings, or a module, which may be in the working folder."""
+    """Import a .py file, which may import its siblings, or a module in the working folder too."""
     if place.endswith(".py"):
         return _import_file(Path(place).expanduser())
     if not all(part.isidentifier() for part in place.split(".")):
@@ -51,7 +51,7 @@ def _import_file(given: Path) -> ModuleType:
         source = path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read {given}: {error.strerror}; check the path") from None
-    # The name keeps apart files of one name, and a file that has been edited from its old self.
+    # The digest tells apart two files of one name, and two versions of one file.
     digest = hashlib.sha256(bytes(path) + source).hexdigest()[:12]
     name = f"{path.stem.replace('.', '_')}_{digest}"
     if name not in sys.modules:
@@ -70,7 +70,7 @@ def _import_file(given: Path) -> ModuleType:
 
 @contextmanager
 def _importing_from(folder: Path) -> Iterator[None]:
-    """Search `folder` first for now, as a script would, and last from then on."""
+    """Put `folder` first on `sys.path` within the block, as for a script, and last afterwards."""
     before = set(sys.modules)
     importlib.invalidate_caches()
     sys.path.insert(0, str(folder))

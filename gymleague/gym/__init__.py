@@ -1,1 +1,1 @@
-"""The Gymnasium plug-in."""
+"""The self-play environments, `SharedVectorEnv` and the wrappers for Gymnasium."""

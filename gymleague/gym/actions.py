@@ -1,4 +1,4 @@
-"""Actions and masks as the caller's learner gives and sees them."""
+"""Converts actions and masks between the game's form and that of the caller's learner."""
 
 import math
 from functools import reduce
@@ -15,7 +15,7 @@ from gymleague.gym.vector.calls import as_numpy
 
 
 def caller_actions(group: SeatGroup) -> "NumberedForm | OwnForm":
-    """One `Discrete` for bins and for an array of few choices, and else the game's own space."""
+    """Return one `Discrete` for bins or a small array of choices, and else the game's own space."""
     space = group.action_space
     has_box = any(isinstance(part, spaces.Box) for _, part in fields(space))
     numbered = group.actions.count and (has_box or not is_nested(space))
@@ -23,18 +23,18 @@ def caller_actions(group: SeatGroup) -> "NumberedForm | OwnForm":
 
 
 class NumberedForm:
-    """A `Discrete` space, with an entry of the mask for each action."""
+    """Presents a group's actions as a `Discrete` space, with a mask entry for each action."""
 
     def __init__(self, group: SeatGroup) -> None:
         own, self._count = group.action_space, group.actions.count
         self.space = own if isinstance(own, spaces.Discrete) else spaces.Discrete(self._count)
 
     def masks(self, masks: np.ndarray) -> np.ndarray:
-        """What the caller is shown of the game's `masks` ([N, M] bool)."""
+        """Return the game's `masks` ([N, M] bool) in the form that the caller sees."""
         return masks
 
     def encode(self, actions: Any, wanted: np.ndarray) -> np.ndarray:
-        """N actions as `Actions` holds them, or `ValueError`. Only those `wanted` ([N]) count."""
+        """Encode N actions, or raise `ValueError` if one that is `wanted` ([N] bool) is invalid."""
         given = np.asarray(as_numpy(actions))
         if given.size != len(wanted) or given.dtype.kind not in "iu":
             raise ValueError(
@@ -47,12 +47,12 @@ class NumberedForm:
         return indices
 
     def decode(self, action: Any) -> Any:
-        """One encoded action as the caller gave it."""
+        """Return one encoded action in the caller's form."""
         return int(self.space.start + action)
 
 
 class OwnForm:
-    """The game's own space. The mask has the options of each choice end to end."""
+    """Presents the game's own action space, with the masks of its choices concatenated."""
 
     def __init__(self, group: SeatGroup) -> None:
         self.space, self._actions = group.action_space, group.actions
@@ -61,7 +61,7 @@ class OwnForm:
         self._first = np.array([each[0] for part in choosing for each in options(part)], np.int64)
 
     def masks(self, masks: np.ndarray) -> np.ndarray:
-        """What the caller is shown of the game's `masks` ([N, M] bool)."""
+        """Return the game's `masks` ([N, M] bool) in the form that the caller sees."""
         sizes = self._actions.choices
         if not self._actions.count:
             return masks[:, : sum(sizes)]
@@ -70,7 +70,7 @@ class OwnForm:
         return np.hstack([grid.any(axis=tuple(axes - {axis})) for axis in sorted(axes)])
 
     def encode(self, actions: Any, wanted: np.ndarray) -> np.ndarray:
-        """N actions as `Actions` holds them, or `ValueError`. Only those `wanted` ([N]) count.
+        """Encode N actions, or raise `ValueError` if one that is `wanted` ([N] bool) is invalid.
 
         Continuous values are clipped to their bounds, which a Gaussian policy oversteps.
         """
@@ -91,11 +91,11 @@ class OwnForm:
         return np.hstack([indices, values.clip(held.low, held.high)]).astype(np.float32)
 
     def decode(self, action: Any) -> Any:
-        """One encoded action as the caller gave it."""
+        """Return one encoded action in the caller's form."""
         return self._actions.decode(action)
 
     def _field(self, actions: Any, keys: Keys, part: Any, count: int) -> np.ndarray:
-        """One field of each action: [N, size] float64."""
+        """Return one field of each action: [N, size] float64."""
         name, size = field_name(keys, "action"), math.prod(part.shape)
         try:
             values = np.asarray(as_numpy(reduce(getitem, keys, actions)), np.float64)

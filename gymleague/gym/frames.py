@@ -1,4 +1,4 @@
-"""A game in either render mode, whichever way it shows itself."""
+"""Renders a hosted game in either render mode, whether it draws pictures or text."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ _TEXT_PICTURE_SIZE = (640, 480)
 
 
 def frame_of(hosted: HostedGames, game: int, mode: str | None) -> np.ndarray | str | None:
-    """A picture for "rgb_array", text for "ansi". The last resort is the caller's observation."""
+    """Return an image for "rgb_array" or text for "ansi", at worst of the caller's observation."""
     if mode is None:
         return None
     frame: Any = None

@@ -1,4 +1,4 @@
-"""Observations as the caller's learner sees them: the game's own, without the mask."""
+"""Converts observations for the caller's learner, which sees the game's own without the mask."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -11,7 +11,7 @@ from gymleague.games.spec import SeatGroup
 
 
 def without_mask(space: spaces.Space, observation: Any) -> Any:
-    """The game's observation as a value of `space`, in that space's dtypes."""
+    """Return an observation without its mask, as a value of `space` in that space's dtypes."""
     if isinstance(observation, dict) and "action_mask" in observation:
         parts = {key: part for key, part in observation.items() if key != "action_mask"}
         observation = parts["observation"] if list(parts) == ["observation"] else parts
@@ -32,14 +32,14 @@ def _as_value(space: spaces.Space, observation: Any) -> Any:
 
 
 def stacked(space: spaces.Space, observations: Iterable[Any]) -> Any:
-    """The game's observations as one batch, in the form that a vector environment gives."""
+    """Return observations as one batch, in the form that a vector environment gives."""
     values = [without_mask(space, observation) for observation in observations]
     batch: Any = create_empty_array(space, len(values))
     return concatenate(space, values, batch)
 
 
 def rows_are_observations(group: SeatGroup) -> bool:
-    """Whether the sensor's rows hold the observations unchanged, so that `from_rows` can serve."""
+    """Return whether the sensor's rows hold observations unchanged, as `from_rows` requires."""
     space, sensor = group.observation_space, group.sensor
     return (
         isinstance(space, spaces.Box)
@@ -50,6 +50,6 @@ def rows_are_observations(group: SeatGroup) -> bool:
 
 
 def from_rows(group: SeatGroup, rows: np.ndarray) -> np.ndarray:
-    """A batch of observations from the sensor's `rows` ([N, D])."""
+    """Return the batch of observations that the sensor's `rows` ([N, D]) hold."""
     shaped = rows.reshape(len(rows), *group.sensor.shape)
     return shaped.astype(group.observation_space.dtype, copy=False)

@@ -1,4 +1,4 @@
-"""The league inside a self-play environment: whom the caller meets, and how it fares."""
+"""The league of a self-play environment, which picks opponents and records the results."""
 
 import copy
 from collections.abc import Mapping
@@ -22,25 +22,27 @@ from gymleague.players.outside import remembers
 from gymleague.players.random import RandomPlayer
 
 LEARNER = 0
-"""The caller's id in the league. Seated as an opponent, it stands for random play."""
+"""The caller's id in the league. As an opponent's id, it stands for random play."""
 
 # A player remembers its games by slot, and every environment numbers its slots from 0. So an
 # object that remembers belongs to the first environment that seats it, and the others get copies.
-_KEEPERS: "WeakValueDictionary[int, Opponents]" = WeakValueDictionary()
+_OWNERS: "WeakValueDictionary[int, Opponents]" = WeakValueDictionary()
 
 
 class Opponents:
-    """Draws opponents from a league by the caller's results, and records those results."""
+    """Draws opponents from a league by the caller's results, and records those results.
+
+    `group` is the group of the caller's seats.
+    """
 
     def __init__(self, game: Game, opponent: Any, group: int) -> None:
-        """`group` is that of the caller's seats."""
         self._game = game
         self._vacant = np.ones(len(game.spec.groups), np.bool_)  # [G] bool, has a seat to fill
         self._vacant[group] = len(game.spec.groups[group].seats) > 1
         self._fitting = np.ones((0, len(self._vacant)), np.bool_)  # [members, G] bool
         self.player = cache(self._load)
         self._names = np.array(["random"], object)  # [members] str
-        self._odds: np.ndarray | None = None  # [members] float64
+        self._probs: np.ndarray | None = None  # [members] float64
         self._pinned: tuple[Any, np.ndarray | None] = (None, None)
         self._sides = sides_of(game)
         self._side_of = side_of_seats(self._sides)  # [P] int64
@@ -52,52 +54,52 @@ class Opponents:
                 self.player(member)  # A wrong name is refused now, not in mid-training.
 
     def names(self, members: np.ndarray) -> np.ndarray:
-        """The members' names: [N] str."""
+        """Return the names of league members: [N] str."""
         if len(self._names) < len(self.league.members):
             self._names = np.array(["random", *(m.name for m in self.league.members[1:])], object)
         return self._names[members]
 
     def refresh(self, seed: Any = None) -> None:
-        """Work out the odds anew. A seed that is repeated gets the odds that it had."""
+        """Recompute each opponent's probability. A repeated seed keeps those that it had."""
         key = (seed, len(self.league.members))
         if seed is not None and self._pinned[0] == key:
-            self._odds = self._pinned[1]
+            self._probs = self._pinned[1]
             return
         ready = [member for member, player in self.league.players.items() if player is not None]
         if len(self._vacant) > 1:
             self._note_who_fits()
             ready = np.array(ready, int)[self._fitting[ready][:, self._vacant].any(axis=1)].tolist()
-        odds = np.zeros(len(self.league.members))
-        odds[ready] = self.league.odds(LEARNER)[ready] if len(ready) > 1 else 1
-        if not odds.any():
-            odds[ready or LEARNER] = 1
-        self._odds = odds / odds.sum()
+        probs = np.zeros(len(self.league.members))
+        probs[ready] = self.league.odds(LEARNER)[ready] if len(ready) > 1 else 1
+        if not probs.any():
+            probs[ready or LEARNER] = 1
+        self._probs = probs / probs.sum()
         if seed is not None:
-            self._pinned = (key, self._odds)
+            self._pinned = (key, self._probs)
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        """An opponent for each of `count` games ([N] int64), and who sits where ([N, P] int64).
+        """Return an opponent for each new game ([N] int64), and each seat's member ([N, P]).
 
         Seats that the opponent does not fit go to another member that does, or to random play.
         """
-        assert self._odds is not None
-        spec, met = self._game.spec, _drawn(self._odds, count, rng)
-        seating = met[:, None].repeat(len(spec.agents), axis=1)
+        assert self._probs is not None
+        spec, opponents = self._game.spec, _sample(self._probs, count, rng)
+        seating = opponents[:, None].repeat(len(spec.agents), axis=1)
         if not self._fitting.all():
             for group, fitting in zip(spec.groups, self._fitting.T, strict=True):
-                odds, unfit = self._odds * fitting, np.flatnonzero(~fitting[met])
-                others = _drawn(odds, len(unfit), rng)[:, None] if odds.any() else LEARNER
+                probs, unfit = self._probs * fitting, np.flatnonzero(~fitting[opponents])
+                others = _sample(probs, len(unfit), rng)[:, None] if probs.any() else LEARNER
                 seating[unfit[:, None], list(group.seats)] = others
-        return met, seating
+        return opponents, seating
 
     def has_seat_for(self, player: PolicyPlayer) -> bool:
-        """Whether it fits any seat but the caller's."""
+        """Return whether a policy can play any seat other than the caller's."""
         return any(map(player.fits, np.flatnonzero(self._vacant).tolist()))
 
     def record(
         self, members: np.ndarray, seats: np.ndarray, returns: np.ndarray, forfeits: np.ndarray
     ) -> None:
-        """Enter N games: the caller's side against the best of the other sides.
+        """Record N games, each as the caller's side against the best of the other sides.
 
         `members`, `seats` and `forfeits` are [N], and `returns` is [N, P].
         """
@@ -114,10 +116,10 @@ class Opponents:
             self.league.record(LEARNER, member, later[rows], table[rows])
 
     def release(self) -> None:
-        """Let other environments have the objects that this one kept."""
-        for key, keeper in list(_KEEPERS.items()):
-            if keeper is self:
-                del _KEEPERS[key]
+        """Let other environments use the stateful players that this one owned."""
+        for key, owner in list(_OWNERS.items()):
+            if owner is self:
+                del _OWNERS[key]
 
     def _note_who_fits(self) -> None:
         groups = range(len(self._vacant))
@@ -130,13 +132,13 @@ class Opponents:
         if member == LEARNER:
             return RandomPlayer(self._game.spec)
         given = self.league.players[member]
-        if remembers(given) and _KEEPERS.setdefault(id(given), self) is not self:
+        if remembers(given) and _OWNERS.setdefault(id(given), self) is not self:
             given = copy.deepcopy(given)
         return load(with_own_sensor(given, self._game.spec), self._game)
 
 
-def _drawn(odds: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    total = odds.cumsum()
+def _sample(probs: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    total = probs.cumsum()
     return total.searchsorted(rng.random(count) * total[-1], side="right")
 
 

@@ -1,4 +1,4 @@
-"""A player that was trained with the user's sensor, seated in a game that was opened without."""
+"""Seats a player that was trained with a custom sensor in a game that was opened without it."""
 
 from dataclasses import replace
 from typing import Any
@@ -10,7 +10,7 @@ from gymleague.players.contract import Player, Turn
 
 
 def with_own_sensor(player: Any, spec: GameSpec) -> Any:
-    """The player, made to read observations for itself if the game's rows are not for it."""
+    """Return the player, wrapped to apply its own sensor if the game uses another."""
     if not isinstance(player, Player) or len(player.spec.groups) != len(spec.groups):
         return player
     pairs = list(zip(player.spec.groups, spec.groups, strict=True))

@@ -1,4 +1,4 @@
-"""A frozen copy of a policy that another library trains, as a player."""
+"""Makes a player from a frozen copy of a policy that another library trains."""
 
 import copy
 import sys
@@ -17,13 +17,13 @@ from gymleague.players.contract import Player, Turn
 from gymleague.players.random import RandomPlayer
 
 Choose = Callable[[Any, Any, np.ndarray], Any]
-"""From a policy, a batch of observations and their masks ([N, M] bool) to N actions."""
+"""A function from a policy, N observations and their masks ([N, M] bool) to N actions."""
 
 
 class PolicyPlayer(Player):
     """Plays a deep copy of `policy`, which further training leaves alone.
 
-    It is shown what the self-play environment shows, for many games at once.
+    The policy gets batches of observations and masks in the self-play environment's form.
 
     Args:
         game: A GAME string or a factory.
@@ -46,7 +46,7 @@ class PolicyPlayer(Player):
         self._forms = [caller_actions(group) for group in self.spec.groups]
 
     def fits(self, group: int) -> bool:
-        """Whether the policy can play the seats of this group."""
+        """Return whether the policy can play the seats of this group."""
         return self._group in (None, group)
 
     def choose(self, turn: Turn) -> np.ndarray:
@@ -78,7 +78,7 @@ class PolicyPlayer(Player):
 
 
 def seat_number(spec: GameSpec, seat: int | str) -> int:
-    """The seat that is given by its number or by its agent's name."""
+    """Return the index of a seat that is given by its index or by its agent's name."""
     if isinstance(seat, str):
         return spec.seat_of(seat)
     if not 0 <= seat < len(spec.agents):

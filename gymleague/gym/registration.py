@@ -1,4 +1,4 @@
-"""The Gymnasium ids: one for any game, and one for each compiled game."""
+"""Registers the Gymnasium ids: one for any game, and one for each compiled game."""
 
 import gymnasium as gym
 

@@ -1,1 +1,1 @@
-"""Objects hosted in other processes, on this machine or on a Ray cluster."""
+"""Hosts objects in other processes, on this machine or on a Ray cluster."""

@@ -1,6 +1,6 @@
-"""Calls on an object in another process, as bytes, whichever way those travel.
+"""Encodes calls on an object in another process, and their replies, as bytes.
 
-A reply is empty when there is nothing to tell, so that a plain step pickles nothing.
+A reply with no result and no warning is empty, so that a plain step pickles nothing.
 """
 
 import pickle
@@ -14,30 +14,30 @@ from gymleague.parallel.pickling import dumps, dumps_with_sources
 from gymleague.parallel.registries import Registered, registered_ids, restore_ids
 
 START_SECONDS = 60.0
-"""Added to the timeout of a worker's first answer, for imports and compiling."""
+"""The extra seconds that a worker has for its first answer, to import and compile."""
 
 
 class Failure(NamedTuple):
-    """An exception in a worker."""
+    """An exception that a call raised in a worker."""
 
     traceback: str
     pickled: bytes
-    """The exception itself, or empty if it cannot be pickled."""
+    """The pickled exception, or no bytes if it cannot be pickled."""
 
 
 class Host:
-    """The worker's side. The first call is `build`, and the last is `close`.
+    """Holds an object in a worker and answers calls on it, from `build` to `close`.
 
-    It takes over the process's warnings, to pass them on with its replies.
+    It captures the process's warnings, and sends them with its replies.
     """
 
     def __init__(self) -> None:
         self._hosted: Any = None
-        self._told: list[tuple[str, type[Warning], str, int]] = []
-        warnings.showwarning = self._note
+        self._warnings: list[tuple[str, type[Warning], str, int]] = []
+        warnings.showwarning = self._capture
 
     def answer(self, method: str, pickled: bytes) -> bytes:
-        """Call a method of the hosted object. The reply is for `read_reply`."""
+        """Call a method of the hosted object, and return a reply for `read_reply`."""
         try:
             arguments = pickle.loads(pickled) if pickled else ()
             if method == "build":
@@ -53,25 +53,25 @@ class Host:
         restore_ids(registered)
         self._hosted = pickle.loads(factory)()
 
-    def _note(
+    def _capture(
         self, message: Any, category: type[Warning], filename: str, lineno: int, *_: Any, **__: Any
     ) -> None:
-        self._told.append((str(message), category, filename, lineno))
+        self._warnings.append((str(message), category, filename, lineno))
 
     def _reply(self, result: Any) -> bytes:
-        if result is None and not self._told:
+        if result is None and not self._warnings:
             return b""
-        reply, self._told = dumps((result, self._told)), []
+        reply, self._warnings = dumps((result, self._warnings)), []
         return reply
 
 
 def build_arguments(factory: Callable[[], Any]) -> tuple[bytes, Registered]:
-    """The arguments of `build`, for a worker that is to host `factory()`."""
+    """Return the arguments of the `build` call that makes a worker host `factory()`."""
     return packed(factory, "the game"), registered_ids()
 
 
 def packed(value: Any, what: str) -> bytes:
-    """Something of the user's, pickled for a worker."""
+    """Pickle a user's object with its source for a worker. `what` names it in an error."""
     try:
         return dumps_with_sources(value)
     except (pickle.PicklingError, TypeError) as error:
@@ -82,15 +82,15 @@ def packed(value: Any, what: str) -> bytes:
 
 
 def read_reply(reply: bytes, warned: set[str]) -> Any:
-    """The result of a call. Its warnings are raised here, but for those already `warned`.
+    """Return the result in a reply, and issue those of its warnings that are not in `warned`.
 
     Raises:
         GameError: The call raised. The message holds the traceback, and `__cause__` the exception.
     """
     if not reply:
         return None
-    result, told = pickle.loads(reply)
-    for text, category, filename, line in told:
+    result, caught = pickle.loads(reply)
+    for text, category, filename, line in caught:
         if text not in warned:
             warned.add(text)
             warnings.warn_explicit(text, category, filename, line)

@@ -1,4 +1,4 @@
-"""The global generators, which users' games and players draw from whatever their seed."""
+"""Seeds the global random generators, which users' games and players often draw from."""
 
 import random
 import sys
@@ -9,7 +9,7 @@ import numpy as np
 
 
 def seed_globals(seed: int) -> None:
-    """Seed Python's, NumPy's and, if it is in use, torch's. `seed` has at most 32 bits."""
+    """Seed the generators of Python, NumPy and, if it is imported, torch with a 32-bit seed."""
     random.seed(seed)
     np.random.seed(seed)  # noqa: NPY002
     if torch := sys.modules.get("torch"):
@@ -18,10 +18,10 @@ def seed_globals(seed: int) -> None:
 
 @contextmanager
 def seeded_globals(seed: int) -> Iterator[None]:
-    """Seed them for a while, and then put them back as they were."""
+    """Seed the global generators within the block, and restore their states afterwards."""
     python, numpy = random.getstate(), np.random.get_state()  # noqa: NPY002
     torch = sys.modules.get("torch")
-    torchs = torch and torch.get_rng_state()
+    torch_state = torch and torch.get_rng_state()
     seed_globals(seed)
     try:
         yield
@@ -29,4 +29,4 @@ def seeded_globals(seed: int) -> Iterator[None]:
         random.setstate(python)
         np.random.set_state(numpy)  # noqa: NPY002
         if torch:
-            torch.set_rng_state(torchs)
+            torch.set_rng_state(torch_state)

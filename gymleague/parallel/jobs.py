@@ -1,4 +1,4 @@
-"""Jobs that any worker of a pool may do, a slice at a time."""
+"""Shares jobs among the workers of a pool, which do them a time slice at a time."""
 
 import time
 from collections import Counter, deque
@@ -27,7 +27,7 @@ class SharedJobs(Generic[Job]):
         self._new = enumerate(jobs)
         self._waiting: deque[tuple[int, Job]] = deque()
         self.running: dict[int, tuple[int, Job]] = {}
-        """By worker: the job's place in the order, and the job."""
+        """The index and the job that each busy worker is running."""
         self._results: dict[int, Any] = {}
         self._deaths = Counter[int]()
         self._due = 0
@@ -58,7 +58,7 @@ class SharedJobs(Generic[Job]):
             raise keeps_dying()
 
     def results(self) -> Iterator[Any]:
-        """The results that have become due, in the order of the jobs."""
+        """Yield new results in the order of the jobs, up to the first job that is unfinished."""
         while self._due in self._results:
             self._due += 1
             yield self._results.pop(self._due - 1)
@@ -70,7 +70,7 @@ class SharedJobs(Generic[Job]):
 
 
 def for_a_slice(steps: Iterator[Result | None]) -> Result | None:
-    """Go on with a job for a moment, so that a slow one can be told from a hung one."""
+    """Advance a job for one time slice, so that a slow job can be told from a hung one."""
     until = time.monotonic() + SLICE_SECONDS
     while (result := next(steps)) is None and time.monotonic() < until:
         pass

@@ -1,4 +1,4 @@
-"""Brings objects to workers that have none of this machine's files, and keeps them there."""
+"""Sends objects to workers that lack this machine's files, and caches them there."""
 
 import pickle
 from collections import defaultdict
@@ -12,22 +12,22 @@ PACKED_KEPT = 32
 
 
 class CacheUpdate(NamedTuple):
-    """A change to the objects that one worker holds by key."""
+    """The objects, by key, that one worker must add to its cache or drop from it."""
 
     new: dict[int, bytes]
     dropped: list[int]
 
     def apply(self, held: dict[int, Any]) -> None:
-        """In the worker: bring what it holds up to date."""
+        """Apply this update to the objects that a worker holds."""
         for key in self.dropped:
             del held[key]
         held.update({key: pickle.loads(pickled) for key, pickled in self.new.items()})
 
 
 class ObjectCache:
-    """Knows what each worker holds: the `room` objects that it needed last, or all that it needs.
+    """Tracks the objects that each worker holds, and gets missing ones with `fetch(key)`.
 
-    `fetch` gives the object for a key.
+    A worker keeps the `room` most recently used objects, or more if one job needs more.
     """
 
     def __init__(self, fetch: Callable[[int], Any], room: int) -> None:
@@ -36,7 +36,7 @@ class ObjectCache:
         self._held: defaultdict[int, dict[int, None]] = defaultdict(dict)
 
     def update_for(self, worker: int, needed: Iterable[int]) -> CacheUpdate:
-        """What a worker must be sent to have these objects."""
+        """Return the update that gives a worker the objects whose keys are `needed`."""
         held, wanted = self._held[worker], dict.fromkeys(needed)
         new = {key: self._packed(key) for key in wanted if key not in held}
         spare = [key for key in held if key not in wanted]
@@ -45,5 +45,5 @@ class ObjectCache:
         return CacheUpdate(new, spare[:surplus])
 
     def forget(self, worker: int) -> None:
-        """The worker is a new one, which holds nothing."""
+        """Record that a worker was replaced, and so holds nothing."""
         self._held.pop(worker, None)

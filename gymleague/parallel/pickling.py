@@ -1,4 +1,4 @@
-"""Pickles what goes to a worker."""
+"""Pickles the objects and code that are sent to a worker."""
 
 import importlib
 import io
@@ -15,7 +15,7 @@ from gymleague.parallel.sources import Source, offer_sources, sources_of
 
 
 class _Pickler(cloudpickle.Pickler):
-    """Notes the modules that it meets. `by_name` sends no code that can be imported instead."""
+    """A pickler that records the modules it meets. With `by_name` it omits importable code."""
 
     def __init__(self, by_name: bool = False) -> None:
         self.file, self.by_name = io.BytesIO(), by_name
@@ -40,13 +40,13 @@ class _Pickler(cloudpickle.Pickler):
 
 
 def dumps(value: Any) -> bytes:
-    """As `cloudpickle.dumps`, for a process that runs this same interpreter."""
+    """Pickle a value as cloudpickle does, for a process that runs the same Python version."""
     (pickler := _Pickler()).dump(value)
     return pickler.file.getvalue()
 
 
 def dumps_with_sources(value: Any) -> bytes:
-    """As `dumps`, with the source of the user's modules, so that what imports here does there."""
+    """Pickle a value along with the source of the user's modules that it may import."""
     try:
         (pickler := _Pickler()).dump(value)
     except (pickle.PicklingError, TypeError):
@@ -80,7 +80,7 @@ def _importable(value: Any) -> bool:
 
 
 def _sent_by_name(value: Any) -> bool:
-    """Whether cloudpickle would send a plain function in this place by its name."""
+    """Return whether cloudpickle would pickle a plain function of this name by reference."""
     by_value = cloudpickle.list_registry_pickle_by_value()
     return _importable(value) and not any(
         f"{value.__module__}.".startswith(f"{name}.") for name in by_value

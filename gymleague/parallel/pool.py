@@ -1,4 +1,4 @@
-"""Workers that each do jobs of their own, as processes here or as actors on a cluster."""
+"""Pools of workers, which are processes on this machine or actors on a cluster."""
 
 import select
 import time
@@ -11,32 +11,32 @@ from gymleague.observation.shared import SharedMemory
 from gymleague.parallel.worker import TIMEOUT_REMEDY, Worker, close_all
 
 MOST_DEATHS = 4
-"""Workers that may die over one job, or in one place without an answer between."""
+"""The worker deaths, over one job or in a row without an answer, that stop all work."""
 
 BEAT_SECONDS = 0.1
 LONGEST_PAUSE = 1.0
-"""The most that one pause between looks counts against a worker, since we may be suspended."""
+"""The most seconds that one gap between polls counts towards a timeout, in case of a suspend."""
 
 WORKER_DIED = object()
-"""In place of an answer: the worker died, and a new one has its number."""
+"""The answer given for a worker that died. A new worker has taken its number."""
 
 
 class WorkerPool(ABC):
-    """`size` workers, which each host an object. Each has at most one call under way."""
+    """A pool of `size` workers, each of which hosts an object and runs one call at a time."""
 
     size: int
 
     def started(self) -> bool:
-        """Whether a call would begin at once, without waiting for a worker to start."""
+        """Return whether a call would begin at once, without waiting for a worker to start."""
         return True
 
     def answered(self) -> bool:
-        """Whether `receive` is worth calling by someone who has other things to do."""
+        """Return whether an answer may be ready, so that a busy caller should `receive`."""
         return True
 
     @abstractmethod
     def idle(self) -> list[int]:
-        """The workers that can take a call."""
+        """Return the numbers of the workers that can take a call."""
 
     @abstractmethod
     def send(self, worker: int, method: str, *arguments: Any) -> None:
@@ -44,7 +44,7 @@ class WorkerPool(ABC):
 
     @abstractmethod
     def receive(self) -> tuple[int, Any] | None:
-        """A worker and its answer, which may be `WORKER_DIED`; None if none came for a while."""
+        """Return a worker and its answer (maybe `WORKER_DIED`), or None after a short wait."""
 
     @abstractmethod
     def close(self) -> None:
@@ -58,9 +58,9 @@ class WorkerPool(ABC):
 
 
 class ProcessPool(WorkerPool):
-    """A process on this machine for each of `factories`. The death of one is an error.
+    """A pool with a local process for each of `factories`. A worker's death is an error.
 
-    Callers that work in lock-step use the `workers` directly. The arguments are a `Worker`'s.
+    Callers that work in lock-step use `workers` directly. `Worker` describes the other arguments.
     """
 
     def __init__(
@@ -73,7 +73,7 @@ class ProcessPool(WorkerPool):
         self.size = len(factories)
         self.workers: list[Worker] = []
         self._busy: list[int] = []
-        self._starting, self._looked = list(range(self.size)), time.monotonic()
+        self._starting, self._polled_at = list(range(self.size)), time.monotonic()
         warned: set[str] = set()
         try:
             self.workers.extend(Worker(one, memory, timeout, warned, remedy) for one in factories)
@@ -96,7 +96,7 @@ class ProcessPool(WorkerPool):
     def send(self, worker: int, method: str, *arguments: Any) -> None:
         self.workers[worker].send(method, *arguments)
         self._starting = [other for other in self._starting if other != worker]
-        self._looked = self._looked if self._busy else time.monotonic()
+        self._polled_at = self._polled_at if self._busy else time.monotonic()
         self._busy.append(worker)
 
     def receive(self) -> tuple[int, Any]:
@@ -109,20 +109,20 @@ class ProcessPool(WorkerPool):
         close_all(self.workers)
 
     def _first_to_answer(self, among: list[int], seconds: float) -> int | None:
-        """Of those that answer within so long, the one that was called first."""
+        """Return the earliest called of the workers that answer within `seconds`, or None."""
         poll = select.poll()
         for worker in among:
             poll.register(self.workers[worker], select.POLLIN)
         ready = dict(poll.poll(seconds * 1000))
-        before, self._looked = self._looked, time.monotonic()
+        before, self._polled_at = self._polled_at, time.monotonic()
         answering = [worker for worker in among if self.workers[worker].fileno() in ready]
         for worker in set(among).difference(answering):
-            self.workers[worker].count_waiting(min(self._looked - before, LONGEST_PAUSE))
+            self.workers[worker].count_waiting(min(self._polled_at - before, LONGEST_PAUSE))
         return answering[0] if answering else None
 
 
 def keeps_dying() -> GameError:
-    """The error for workers that are not worth replacing any more."""
+    """Return the error to raise when workers die too often to be worth replacing."""
     return GameError(
         f"{MOST_DEATHS} workers died in a row; the game crashes, memory runs out or a node lacks "
         "gymleague, so try it with no workers and check the nodes"

@@ -1,4 +1,4 @@
-"""A worker process: it answers the calls that come down a pipe, until told to stop.
+"""The main loop of a worker process, which answers calls from a pipe until it is closed.
 
 A request is a method's name, then a newline and pickled arguments if there are any.
 """
@@ -15,11 +15,11 @@ from multiprocessing.connection import Connection
 from gymleague.parallel.calls import Host
 
 SPIN_SECONDS = 0.001
-"""How long a worker stays awake for its next request. Waking costs as much as a cheap step."""
+"""The seconds that a worker busy-waits for a request, as waking costs as much as a cheap step."""
 
 
 class Channel:
-    """Whole messages over a pair of pipes, which it owns."""
+    """Sends and receives whole messages over a pair of pipes, which it owns."""
 
     def __init__(self, incoming: int, outgoing: int) -> None:
         self._ends = Connection(incoming, writable=False), Connection(outgoing, readable=False)
@@ -39,7 +39,7 @@ class Channel:
 
 
 def serve(incoming: int, outgoing: int, lifeline: int, parent: int, spins: bool) -> None:
-    """The worker's main function."""
+    """Answer requests in a worker process until `close` is called or the parent dies."""
     for number in (signal.SIGINT, signal.SIGTERM):
         # A handler, not SIG_IGN, which the programs that a game starts would inherit.
         signal.signal(number, lambda *_: None)

@@ -1,4 +1,4 @@
-"""Starts or joins a Ray cluster, and leaves nothing of it behind."""
+"""Starts or joins a Ray cluster, and afterwards stops whatever it started."""
 
 import logging
 import os
@@ -27,7 +27,7 @@ OFFLINE = {
 
 @contextmanager
 def ray_cluster(address: str) -> Iterator[int]:
-    """Be connected to Ray for the block, and give its CPUs.
+    """Connect to Ray within the block, and yield the cluster's number of CPUs.
 
     `address` is "local" for an instance of our own, "auto", or a head node's "HOST:PORT". A
     connection that the caller's program has already made is used as it is, and left open.
@@ -58,7 +58,9 @@ def _join(ray: ModuleType, address: str) -> None:
     advice = "start one with `ray start --head`, run this on one of its nodes, or use --ray local"
     host, _, port = address.rpartition(":")
     if address != "auto" and not (host and "/" not in host and port.isdecimal()):
-        raise InputError(f"{address!r} is no Ray address; give local, auto or the head's HOST:PORT")
+        raise InputError(
+            f"{address!r} is not a Ray address; give local, auto or the head's HOST:PORT"
+        )
     try:
         if address != "auto":  # Ray itself would keep trying for minutes.
             socket.create_connection((host.strip("[]"), int(port)), CONNECT_SECONDS).close()
@@ -70,7 +72,7 @@ def _join(ray: ModuleType, address: str) -> None:
 
 
 def _switches(ray: ModuleType, **values: Any) -> AbstractContextManager[None]:
-    """Set some of Ray's switches for a block.
+    """Override some of Ray's constants within a block.
 
     Their environment variables would not do: Ray reads those once, on import, which may be past,
     and they would then hold for any cluster that the caller's program joins later.
@@ -95,7 +97,7 @@ def _changed(settings: MutableMapping[str, Any], values: Mapping[str, Any]) -> I
 
 @contextmanager
 def _same_sigterm_handler() -> Iterator[None]:
-    """Ray would put in its own, which exits with another status."""
+    """Restore the SIGTERM handler after the block, since Ray's own exits with another status."""
     handler = signal.getsignal(signal.SIGTERM)
     try:
         yield

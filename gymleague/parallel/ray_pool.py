@@ -40,14 +40,14 @@ class _Member:
     actor: Any
     node: str
     deaths: int
-    """Those in this place since its last answer."""
+    """The number of actors that have died in this position since its last answer."""
     call: Any = None
     building: bool = True
     waited: float = 0.0
 
 
 class RayPool(WorkerPool):
-    """Actors on the cluster that this process has joined, spread over its nodes by their CPUs.
+    """A pool of actors on the joined cluster, spread over its nodes in proportion to their CPUs.
 
     They reserve no CPU, so that the nodes that are left always have room for replacements.
     """
@@ -73,13 +73,13 @@ class RayPool(WorkerPool):
     def send(self, worker: int, method: str, *arguments: Any) -> None:
         member = self._members[worker]
         member.call, member.waited = member.actor.answer.remote(method, dumps(arguments)), 0.0
-        self._members[worker] = self._members.pop(worker)  # The longest wait is heard first.
+        self._members[worker] = self._members.pop(worker)  # Keeps the oldest call first.
 
     def receive(self) -> tuple[int, Any] | None:
         calls = {m.call: worker for worker, m in self._members.items() if m.call is not None}
         began = time.monotonic()
         ready, _ = ray.wait(list(calls), timeout=BEAT_SECONDS)
-        # At most a beat, which leaves out time spent suspended.
+        # The cap leaves out time during which this process was suspended.
         self._count_waiting(min(time.monotonic() - began, BEAT_SECONDS))
         if not ready:
             return None
@@ -106,7 +106,7 @@ class RayPool(WorkerPool):
         load = Counter(member.node for member in self._members.values())
         cpus = {n["NodeID"]: n["Resources"].get("CPU", 0) for n in ray.nodes() if n["Alive"]}
         node = max(cpus, key=lambda node: cpus[node] / (load[node] + 1))
-        # Ray ignores a soft wish for an actor that reserves nothing.
+        # Ray ignores a soft affinity for an actor that reserves nothing.
         place = NodeAffinitySchedulingStrategy(node, soft=False)
         environment = {name: os.environ[name] for name in OFFLINE if name in os.environ}
         actor = self._class.options(scheduling_strategy=place).remote(environment)

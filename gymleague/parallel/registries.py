@@ -12,7 +12,7 @@ from gymleague.errors import InputError
 from gymleague.parallel.pickling import dumps
 
 Registered = dict[tuple[str, str], dict[str, bytes]]
-"""Pickled specs by id, for each registry: a module and a name in it."""
+"""The pickled specs by id for each registry, which is keyed by its module and attribute."""
 
 _REGISTRIES = [
     ("gymnasium", "registry"),
@@ -22,7 +22,7 @@ _REGISTRIES = [
 
 
 def registered_ids() -> Registered:
-    """What this process has registered."""
+    """Return the Gymnasium and PettingZoo specs that this process has registered."""
     return {
         (module, name): {
             key: _pickled(spec) for key, spec in getattr(sys.modules[module], name).items()
@@ -33,7 +33,7 @@ def registered_ids() -> Registered:
 
 
 def restore_ids(registered: Registered) -> None:
-    """Register what `registered_ids` found in the parent."""
+    """Register in a worker the specs that `registered_ids` found in the parent."""
     # The game's module may register its id once more when the worker imports it.
     warnings.filterwarnings("ignore", ".*Overriding environment")
     for (module, name), specs in registered.items():
@@ -42,7 +42,7 @@ def restore_ids(registered: Registered) -> None:
 
 
 def _pickled(spec: Any) -> bytes:
-    """A spec whose code is unpickled only on use, so that unused ids import nothing."""
+    """Pickle a spec so that its code is unpickled only on use, and unused ids import nothing."""
     creator = spec.entry_point
     if isinstance(creator, str) and creator.startswith("__main__:"):
         creator = getattr(sys.modules["__main__"], creator.partition(":")[2], creator)

@@ -13,7 +13,7 @@ CGROUPS = Path("/sys/fs/cgroup")
 
 
 def usable_cores() -> int:
-    """By its affinity and its CPU quota."""
+    """Return the number of cores that this process's affinity and CPU quota allow."""
     if sys.platform != "linux":
         return psutil.cpu_count(False) or 1
     cores = len(os.sched_getaffinity(0))
@@ -25,7 +25,7 @@ def usable_cores() -> int:
 
 
 def usable_memory() -> int:
-    """In bytes: the least of the machine's, its quota, and what `ulimit` leaves it."""
+    """Return the bytes that this process may use: the least of RAM, its quota and its `ulimit`."""
     limits = [psutil.virtual_memory().total]
     if sys.platform == "linux":
         for group in _cgroups("memory"):
@@ -39,7 +39,7 @@ def usable_memory() -> int:
 
 
 def _cgroups(controller: str) -> Iterator[Path]:
-    """The folders of this process's control group and those above it, in version 1 or 2."""
+    """Yield the folders of this process's cgroup and its ancestors, for cgroup v1 or v2."""
     for line in MEMBERSHIPS.read_text().splitlines() if MEMBERSHIPS.exists() else []:
         _, controllers, path = line.split(":", 2)
         if not controllers or controller in controllers.split(","):
@@ -49,6 +49,6 @@ def _cgroups(controller: str) -> Iterator[Path]:
 
 
 def _numbers(group: Path, *names: str) -> list[int]:
-    """Those in a group's files. No limit is written as "max" or -1, and gives no number."""
+    """Return the numbers in a cgroup's files, skipping "max" and -1, which mean no limit."""
     files = [group / name for name in names if os.access(group / name, os.R_OK)]
     return [int(word) for file in files for word in file.read_text().split() if word.isdecimal()]

@@ -19,14 +19,14 @@ from typing import Any, NamedTuple
 
 
 class Source(NamedTuple):
-    """One module. A folder with no `__init__.py` is a package whose file is empty."""
+    """The path and source of a module. A package with no `__init__.py` has empty source."""
 
     file: str
     text: bytes
 
 
 def sources_of(modules: Iterable[str]) -> dict[str, Source]:
-    """Those of the named modules that are not installed, and all such that they import."""
+    """Return the source of the user's own modules among these, and of those that they import."""
     found: dict[str, Source] = {}
     waiting = list(modules)
     seen = set(waiting)
@@ -44,7 +44,7 @@ def sources_of(modules: Iterable[str]) -> dict[str, Source]:
 
 
 def offer_sources(sources: dict[str, Source]) -> None:
-    """In a worker: let these modules be imported, wherever their files cannot be."""
+    """Make these modules importable in this process, for when their files cannot be found."""
     if not any(isinstance(finder, _Finder) for finder in sys.meta_path):
         sys.meta_path.append(_Finder())
     next(finder for finder in sys.meta_path if isinstance(finder, _Finder)).sources |= sources
@@ -70,7 +70,7 @@ class _Loader(SourceLoader):
 
 
 def _own_file(name: str) -> Path | None:
-    """Where a module of the user's is, found without importing it."""
+    """Return the file of a user's own module without importing it, or None for any other."""
     top, *inner = name.split(".")
     if not top or top == "gymleague" or top in sys.stdlib_module_names - {"__main__"}:
         return None

@@ -21,10 +21,10 @@ from gymleague.parallel.process import Channel
 from gymleague.parallel.resources import usable_cores as usable_cores
 
 TIMEOUT_REMEDY = "raise the limit with --set game.timeout=SECONDS"
-_BEAT_SECONDS = 0.1
+_POLL_SECONDS = 0.1
 _CLOSE_SECONDS = 10.0
 _PIPE_BYTES = 2**20
-"""Linux's usual limit. A worker can then write a rollout without waiting for it to be read."""
+"""The size of a pipe's buffer: Linux's usual limit, so a worker can write a rollout unblocked."""
 _MAIN = (
     "import json, sys; sys.path[:], arguments = json.loads(sys.argv.pop()); "
     "from gymleague.parallel.process import serve; serve(*arguments)"
@@ -40,10 +40,10 @@ class Worker:
     Args:
         factory: Anything that cloudpickle can send, so lambdas and notebook classes too.
         memory: Shared memory whose placements the worker can map.
-        timeout: Seconds that `receive` waits before it ends the worker; None waits for ever.
+        timeout: Seconds that `receive` waits before it ends the worker; None waits forever.
         warned: The warnings shown so far. Workers that share this set show each only once.
-        remedy: What the error for a timeout advises.
-        spins: Whether it stays awake for a moment after a call, in case the next is near.
+        remedy: The advice that a timeout's error message gives.
+        spins: Whether the worker busy-waits briefly after a call, to answer the next one sooner.
     """
 
     def __init__(
@@ -64,7 +64,7 @@ class Worker:
         self._warned = set() if warned is None else warned
         self._remedy = remedy
         self._built = False
-        self._owed, self._waited = 0, 0.0
+        self._unanswered, self._waited = 0, 0.0
         self._process, ends = _launch([] if memory is None else [memory.descriptor], spins)
         self._channel = Channel(*ends[:2])
         self._end = weakref.finalize(self, _end, self._process, self._channel, ends[2], os.getpid())
@@ -77,7 +77,7 @@ class Worker:
 
     @property
     def exit_status(self) -> int | None:
-        """None while it runs; minus the signal's number if one ended it."""
+        """The exit status: None while the process runs, or minus the number of a fatal signal."""
         return self._process.poll()
 
     def kill(self) -> None:
@@ -85,11 +85,11 @@ class Worker:
         self._end()
 
     def fileno(self) -> int:
-        """What `select` watches for its answer."""
+        """Return the file descriptor that becomes readable when the worker answers."""
         return self._channel.incoming
 
     def count_waiting(self, seconds: float, timeout: float | None = None) -> None:
-        """Note that its answer has not come for so much longer. Raises if it never will."""
+        """Add `seconds` to the time spent waiting, and raise if the worker died or timed out."""
         limit = (timeout or self._timeout) + (0 if self._built else START_SECONDS)
         if self._process.poll() is not None:
             raise self._death()
@@ -107,7 +107,7 @@ class Worker:
         self._write(method, arguments)
 
     def has_answered(self, seconds: float) -> bool:
-        """Whether the answer to the last call comes within so long."""
+        """Return whether the answer to the last call arrives within `seconds`."""
         return self._channel.ready(seconds)
 
     def receive(self, timeout: float | None = None) -> Any:
@@ -128,7 +128,7 @@ class Worker:
         """Wait until the worker is idle. Raises if its object could not be built."""
         if not self._built:
             self.receive()
-        while self._owed:
+        while self._unanswered:
             self._read()
 
     def close(self) -> None:
@@ -144,7 +144,7 @@ class Worker:
     def _write(self, method: str, arguments: tuple[Any, ...]) -> None:
         request = method.encode() + (b"\n" + dumps(arguments) if arguments else b"")
         self._require_open()
-        self._owed += 1
+        self._unanswered += 1
         try:
             self._channel.write(request)
         except BrokenPipeError:
@@ -152,9 +152,9 @@ class Worker:
 
     def _read(self, timeout: float | None = None) -> bytes:
         self._require_open()
-        # Counting beats, not reading the clock, leaves out time spent suspended.
-        while not self._channel.ready(_BEAT_SECONDS):
-            self.count_waiting(_BEAT_SECONDS, timeout)
+        # Counting polls, not reading the clock, leaves out time spent suspended.
+        while not self._channel.ready(_POLL_SECONDS):
+            self.count_waiting(_POLL_SECONDS, timeout)
         self._waited = 0.0
         try:
             reply = self._channel.read()
@@ -163,7 +163,7 @@ class Worker:
         except BaseException:
             self._end()  # Half a message has been read, so no later one would make sense.
             raise
-        self._owed -= 1
+        self._unanswered -= 1
         self._built = True
         return reply
 
@@ -184,9 +184,9 @@ class Worker:
 
     def _ask_to_close(self) -> bool:
         try:
-            if self._owed and self._end.alive and self._channel.ready(_BEAT_SECONDS):
+            if self._unanswered and self._end.alive and self._channel.ready(_POLL_SECONDS):
                 self._read()
-            if self._owed:
+            if self._unanswered:
                 return False
             self._write("close", ())
         except GameError:  # It is gone already, which is all that closing wants.
@@ -195,7 +195,7 @@ class Worker:
 
 
 def close_all(workers: Iterable[Worker]) -> None:
-    """Close workers side by side. One that fails to close gives a warning, and is ended."""
+    """Close workers in parallel. One that fails to close gives a warning, and is killed."""
     workers = list(workers)
     try:
         for worker in [worker for worker in workers if worker._ask_to_close()]:
@@ -211,13 +211,13 @@ def close_all(workers: Iterable[Worker]) -> None:
 
 
 def split_evenly(count: int, blocks: int) -> list[slice]:
-    """At most `blocks` runs, none empty and of nearly one length, that cover `range(count)`."""
+    """Split `range(count)` into at most `blocks` non-empty slices of nearly equal length."""
     blocks = min(blocks, count)
     return [slice(*ends) for ends in pairwise(count * i // blocks for i in range(blocks + 1))]
 
 
 def _launch(inherited: list[int], spins: bool) -> tuple[subprocess.Popen[bytes], list[int]]:
-    """Start the process. Returns it, and our ends of its reply, request and lifeline pipes."""
+    """Start a worker process, and return it with our ends of its reply, request and lifeline."""
     requests, replies, lifeline = os.pipe(), os.pipe(), os.pipe()
     theirs, ours = [requests[0], replies[1], lifeline[0]], [replies[0], requests[1], lifeline[1]]
     if sys.platform == "linux":

@@ -1,1 +1,1 @@
-"""Everything that picks actions, and how it is saved and loaded."""
+"""Players, which pick actions, and the code that saves and loads them."""

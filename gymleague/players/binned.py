@@ -1,4 +1,4 @@
-"""A player that was trained with `game.action_bins`, in the same game without bins."""
+"""Lets a player that was trained with `game.action_bins` play the same game without bins."""
 
 from dataclasses import replace
 from typing import Any
@@ -11,7 +11,7 @@ from gymleague.players.contract import Player, Turn
 
 
 class BinnedPlayer(Player):
-    """Plays its own levels as continuous actions, so that it can meet players that have no bins."""
+    """Converts a player's binned actions to continuous ones, so it can meet unbinned players."""
 
     def __init__(self, spec: GameSpec, player: Player, seed: int | None = None) -> None:
         super().__init__(spec, seed)
@@ -22,12 +22,14 @@ class BinnedPlayer(Player):
         self._player.begin(slots, rng)
 
     def choose(self, turn: Turn) -> np.ndarray:
-        own, games = (spec.groups[turn.group].actions for spec in (self._player.spec, self.spec))
-        masks = np.ones((len(turn.slots), own.mask_width), np.bool_)
+        binned, unbinned = (
+            spec.groups[turn.group].actions for spec in (self._player.spec, self.spec)
+        )
+        masks = np.ones((len(turn.slots), binned.mask_width), np.bool_)
         for row in np.flatnonzero(~turn.masks.all(axis=1)).tolist():
             masks[row] = self._player.spec.encode(int(turn.seats[row]), *turn.view(row))[1]
-        chosen = own.decode_all(self._player.choose(replace(turn, masks=masks)))
-        return np.array(list(map(games.encode, chosen)), games.dtype)
+        chosen = binned.decode_all(self._player.choose(replace(turn, masks=masks)))
+        return np.array(list(map(unbinned.encode, chosen)), unbinned.dtype)
 
     def weights_checksum(self, checksum: int = 0, weight: float = 1.0) -> int:
         return self._player.weights_checksum(checksum, weight)
@@ -40,7 +42,7 @@ class BinnedPlayer(Player):
 
 
 def fitted(player: Player, spec: GameSpec, seed: int | None) -> Player:
-    """The player as it can sit in a game with this `spec`, or a refusal that shows both."""
+    """Return the player adapted to the game `spec`, or raise if their spaces differ."""
     if spec.numbered or not player.spec.action_bins:
         player.spec.require_same_spaces(spec)
         return player

@@ -16,7 +16,7 @@ from gymleague.games.spec import GameSpec
 
 
 class Fault(NamedTuple):
-    """Why a player forfeits."""
+    """The reason why a player forfeits a game."""
 
     reason: Literal["error", "illegal", "time", "exit"]
     detail: str
@@ -28,7 +28,7 @@ def _cannot_resign(row: int, fault: Fault) -> None:
 
 @dataclass(slots=True)
 class Turn:
-    """N decisions that one player owes, all for seats of one group."""
+    """A batch of N decisions that one player must make, all for seats of one group."""
 
     group: int
     slots: np.ndarray  # [N] int64, the same for a seat throughout its game
@@ -37,14 +37,14 @@ class Turn:
     masks: np.ndarray  # [N, M] bool
     rng: np.random.Generator
     view: Callable[[int], tuple[Any, dict[str, Any]]]
-    """Row n's observation and info in the environment's own form."""
+    """Returns a row's observation and info in the environment's own form."""
     positions: Callable[[], Any]
-    """The N full game states as `GameBatch.positions` gives them, or None."""
+    """Returns the N full game states, as `GameBatch.positions` does, or None."""
     resign: Callable[[int, Fault], None] = _cannot_resign
-    """Row n gives up its game, and its action is ignored."""
+    """Forfeits a row's game. That row's action is then ignored."""
 
     def part(self, rows: np.ndarray) -> Turn:
-        """Some of the decisions."""
+        """Return the turn that holds only the given rows."""
         return Turn(
             self.group,
             self.slots[rows],
@@ -62,11 +62,11 @@ class Player(ABC):
     """Picks actions in one game, whose seats and spaces `spec` describes."""
 
     remembers = False
-    """Whether an action can depend on anything earlier in its game."""
+    """Whether the player's action can depend on earlier observations in the game."""
     deterministic = False
-    """Whether the same game so far always gets the same action."""
+    """Whether the player always takes the same action after the same history."""
     batched = True
-    """Whether it should be seated in many games at once."""
+    """Whether the player should be seated in many games at once."""
 
     def __init__(self, spec: GameSpec, seed: int | None = None) -> None:
         self.spec = spec
@@ -74,41 +74,41 @@ class Player(ABC):
         self._begun = False
 
     def begin(self, slots: np.ndarray, rng: np.random.Generator) -> None:  # noqa: B027
-        """The play loop seats this player in `slots` ([N] int64) for games that start now."""
+        """Prepare for the games that start now, in which this player has `slots` ([N] int64)."""
 
     @abstractmethod
     def choose(self, turn: Turn) -> np.ndarray:
-        """A legal action for each row of the turn, as `Actions` holds them: [N] or [N, K]."""
+        """Return a legal action for each row of the turn, encoded by `Actions`: [N] or [N, K]."""
 
     def advice(self, turn: Turn) -> Advice | None:
-        """What it thinks of numbered actions, if it can say. It remembers nothing of this."""
+        """Return the probabilities and values of numbered actions, or None. No memory changes."""
         return None
 
     def weights_checksum(self, checksum: int = 0, weight: float = 1.0) -> int:
-        """The `checksum`, carried on over whatever it has learned and its `weight` in a mixture."""
+        """Return `checksum` updated with the player's parameters and its `weight` in a mixture."""
         return checksum
 
     def remembered(self) -> Any:
-        """For a checkpoint: what playing its games again would not bring back exactly, if any."""
+        """Return the state that a checkpoint needs because replaying games cannot restore it."""
         return None
 
     def recall(self, remembered: Any) -> None:  # noqa: B027
-        """Take back what it had `remembered`."""
+        """Restore the state that `remembered` returned."""
 
     @property
     def members(self) -> list[tuple[float, Player]]:
-        """The weighted players that this one draws from at the start of a game."""
+        """The (probability, player) pairs from which this player draws at the start of a game."""
         return [(1.0, self)]
 
     def reset(self) -> None:
-        """Call at the start of each game that is played through `act`."""
+        """Clear any memory. Call it at the start of each game that is played through `act`."""
         self.begin(np.arange(len(self.spec.agents)), self._rng)
         self._begun = True
 
     def act(
         self, observation: Any, info: dict[str, Any] | None = None, agent: str | None = None
     ) -> Any:
-        """The action, as the environment takes it, for an observation and info as it gave them.
+        """Return the action for an observation and info, all in the environment's own form.
 
         `agent` is the PettingZoo agent's name, needed only where seats differ.
         """
@@ -118,7 +118,7 @@ class Player(ABC):
     def probabilities(
         self, observation: Any, info: dict[str, Any] | None = None, agent: str | None = None
     ) -> np.ndarray:
-        """The chance that `act` gives each numbered action now: [A] float64.
+        """Return the probability that `act` takes each numbered action now: [A] float64.
 
         Asking changes no memory. A mixture answers for the member that plays this game.
         """
@@ -134,12 +134,12 @@ class Player(ABC):
         return advice.probabilities[0]
 
     def no_actions(self, turn: Turn) -> np.ndarray:
-        """An array for the turn's actions, to be filled in."""
+        """Return a zeroed array with the shape and dtype of the turn's actions."""
         actions = self.spec.groups[turn.group].actions
         return np.zeros((len(turn.slots), *actions.shape), actions.dtype)
 
     def turn_for(self, observation: Any, info: dict[str, Any], agent: str | None) -> Turn:
-        """One observation from outside the play loop, as a turn of one row."""
+        """Return a turn of one row for an observation from outside the play loop."""
         if not self._begun:
             self.reset()
         seat = self.spec.seat_of(agent)
@@ -164,7 +164,7 @@ def _rows_of(positions: Any, rows: np.ndarray) -> Any:
 
 
 def by_value(values: np.ndarray) -> list[tuple[int, np.ndarray]]:
-    """Each distinct value, with the rows that hold it."""
+    """Return each distinct value, in ascending order, with the rows that hold it."""
     if not len(values):
         return []
     order = np.argsort(values, kind="stable")

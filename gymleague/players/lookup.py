@@ -1,4 +1,4 @@
-"""From any way of naming a player to a `Player`."""
+"""Turns any way of naming a player into a `Player`."""
 
 import copy
 from collections.abc import Callable
@@ -32,7 +32,7 @@ def load(
     sensor: Code = None,
     algorithm: Code = None,
 ) -> Player:
-    """Get a player, ready to `act`.
+    """Return a player that is ready to `act`.
 
     `player` is a run folder, one of its snapshots ("runs/c4@main-0007"), a saved player's file,
     "random", "alphabeta:4", "mcts:1000", "search:200:runs/c4", "bot.py", "file.py:factory", or your
@@ -63,7 +63,7 @@ def load(
 
 
 def portable(player: Any, game: Game, code: UserCode) -> Callable[[Game], Player]:
-    """A function from the game to the player, which takes along all that it needs when pickled.
+    """Return a function that makes the player for a game, and can be pickled for a worker.
 
     A user's factory is called where the player is to play, so what it makes need not pickle.
     """
@@ -75,14 +75,14 @@ def portable(player: Any, game: Game, code: UserCode) -> Callable[[Game], Player
 
 
 def names_bot(text: str) -> bool:
-    """Whether a PLAYER is the user's own code, and neither built in nor trained."""
+    """Return whether a PLAYER names the user's own code, and not a built-in or trained player."""
     return not (text == "random" or _names_search(text) or _saved_file(text))
 
 
 def bot_maker(reference: str, imported: bool = True) -> Callable[[], Any]:
-    """A function that makes the user's player, in any process.
+    """Return a function that makes the user's player in any process.
 
-    It takes a file along as text, and a module if that is `imported` here.
+    It carries a file's source. A module is imported now if `imported`, and else on the call.
     """
     if names_file(reference):
         return partial(file_bot, BotSource.of(reference))
@@ -97,12 +97,12 @@ def bot_maker(reference: str, imported: bool = True) -> Callable[[], Any]:
 
 
 def snapshot_path(run: str | Path, name: str) -> Path:
-    """Where a run keeps a snapshot."""
+    """Return the path of a run's snapshot."""
     return Path(run, SNAPSHOT_FOLDER, f"{name}.safetensors")
 
 
 def snapshot_names(run: str | Path) -> list[str]:
-    """The names of a run's snapshots, oldest first."""
+    """Return the names of a run's snapshots, oldest first."""
     names = [path.stem for path in Path(run, SNAPSHOT_FOLDER).glob("*-[0-9]*.safetensors")]
     return sorted(names, key=lambda name: (len(number := name.rpartition("-")[2]), number))
 

@@ -1,10 +1,10 @@
-"""What a player remembers for each slot, in arrays that grow as it is seated in more."""
+"""A player's state for each slot, in arrays that grow as it is seated in more slots."""
 
 import numpy as np
 
 
 def with_room(table: np.ndarray, slots: np.ndarray) -> np.ndarray:
-    """The table, or a longer copy of it, with a row for each of the slots."""
+    """Return the table, extended with zeros if it lacks a row for any of the slots."""
     missing = int(slots.max(initial=-1)) + 1 - len(table)
     if missing <= 0:
         return table
@@ -12,7 +12,7 @@ def with_room(table: np.ndarray, slots: np.ndarray) -> np.ndarray:
 
 
 class FrameHistory:
-    """The last few observations of each slot, oldest first. A game's first one fills them all."""
+    """Stacks each slot's latest observations, oldest first, padded with the game's first one."""
 
     def __init__(self, frames: int, blank: np.ndarray) -> None:
         self._frames = np.zeros((0, frames, blank.shape[1]), blank.dtype)  # [slots, frames, D]
@@ -23,7 +23,7 @@ class FrameHistory:
         self._seen[slots] = False
 
     def stacked(self, slots: np.ndarray, observations: np.ndarray, keep: bool) -> np.ndarray:
-        """The history with `observations` ([N, D]) added, for good if `keep`: [N, frames * D]."""
+        """Return the stacks, [N, frames * D], that end in `observations`; store them if `keep`."""
         stack = np.concatenate([self._frames[slots, 1:], observations[:, None]], axis=1)
         first = ~self._seen[slots]
         stack[first] = observations[first, None]

@@ -1,4 +1,4 @@
-"""The player that is one of several, drawn anew for each game."""
+"""A player that draws one of several players for each game."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -43,7 +43,7 @@ class Mixture(Player):
         return actions
 
     def advice(self, turn: Turn) -> Advice | None:
-        """That of the member which plays these slots, if it is one for all of them."""
+        """Return the advice of the member drawn for these slots, or None if several were drawn."""
         (member, _), *others = by_value(self._drawn[turn.slots])
         return None if others else self._members[member][1].advice(turn)
 

@@ -1,4 +1,4 @@
-"""What players are called in a tournament or a league."""
+"""Chooses the names under which players appear in a tournament or a league."""
 
 import re
 import unicodedata
@@ -11,7 +11,7 @@ from gymleague.players.outside import OutsidePlayer
 
 
 def split_name(text: str) -> tuple[str, str]:
-    """The name to show and the player, from "NAME=PLAYER" or "PLAYER"."""
+    """Split "NAME=PLAYER" or "PLAYER" into the name to show and the player."""
     match = re.fullmatch(r"(.+)=([^=]+)", text, re.DOTALL)
     if not match or Path(text).exists() or Path(text.rpartition("@")[0] or text).exists():
         return Path(text).stem if text.endswith(".py") else text, text
@@ -19,12 +19,12 @@ def split_name(text: str) -> tuple[str, str]:
 
 
 def named(player: Any) -> tuple[str, Any]:
-    """The name to show for anything that `load` takes, and what to load."""
+    """Return the name to show for anything that `load` takes, and the value to load."""
     return split_name(str(player)) if isinstance(player, str | Path) else (name_of(player), player)
 
 
 def name_of(player: Any) -> str:
-    """The name of an object's function or class."""
+    """Return the name of a player's function or class."""
     if isinstance(player, OutsidePlayer):
         player = player.player
     if isinstance(player, FileBot):
@@ -33,7 +33,7 @@ def name_of(player: Any) -> str:
 
 
 def told_apart(names: list[str]) -> list[str]:
-    """The names, with a number after each that came before, however its accents were typed."""
+    """Return the names with "#2", "#3"... after repeats, compared in Unicode normal form."""
     keys = [unicodedata.normalize("NFC", name) for name in names]
     taken, uses, distinct = set(keys), Counter[str](), []
     for name, key in zip(names, keys, strict=True):

@@ -15,12 +15,12 @@ from gymleague.players.memory import FrameHistory, with_room
 
 
 class NetworkPlayer(Player):
-    """Has a policy for each group of seats, and keeps each slot's frames and memory for it."""
+    """Plays a policy for each group of seats, and keeps each slot's frames and recurrent state."""
 
     algorithm: str | None = None
-    """The name of the one that trained it, if it was read from a file."""
+    """The name of the algorithm that trained the player, if it was read from a file."""
     file: Path | None = None
-    """That file, which may hold a whole mixture."""
+    """The file that the player was read from, which may hold a whole mixture."""
 
     def __init__(self, spec: GameSpec, policies: Sequence[Policy], seed: int | None = None) -> None:
         super().__init__(spec, seed)
@@ -49,7 +49,7 @@ class NetworkPlayer(Player):
         return self.decide(turn).actions
 
     def decide(self, turn: Turn, explore: Mapping[str, Any] | None = None) -> Decision:
-        """The policy's whole decision, which the slots remember."""
+        """Return the policy's full decision, and advance the slots' frames and memory."""
         decision = self.policies[turn.group].act(self._inputs(turn, keep=True), turn.rng, explore)
         if decision.memory is not None:
             self._memories[turn.group][turn.slots] = decision.memory
@@ -78,7 +78,7 @@ class NetworkPlayer(Player):
             self._memories[group] = np.array(remembered[str(group)], np.float32)
 
     def _inputs(self, turn: Turn, keep: bool) -> Inputs:
-        """The observations join the slots' frames for good if `keep`."""
+        """Return the policy's inputs for a turn, and store the new frames if `keep`."""
         observations = self.policies[turn.group].narrowed(turn.observations)
         table = self._memories.get(turn.group)
         if history := self._histories.get(turn.group):

@@ -1,4 +1,4 @@
-"""A user's own player, made fit for the play loop."""
+"""Adapts a user's own player to the play loop."""
 
 import copy
 from typing import Any
@@ -13,15 +13,15 @@ from gymleague.players.contract import Fault, Player, Turn
 
 
 def remembers(player: Any) -> bool:
-    """Whether any object that plays keeps something between moves. To have `reset` declares it."""
+    """Return whether a player keeps state between moves. A user's does if it has `reset`."""
     return player.remembers if isinstance(player, Player) else hasattr(player, "reset")
 
 
 class OutsidePlayer(Player):
-    """Wraps an object with `act(observation, info)`, or a function of those two.
+    """Wraps a function `act(observation, info)`, or an object with that method.
 
-    An object that `remembers` its game has a slot to itself: the original takes the first, and
-    deep copies the others. It may declare `deterministic = True`.
+    An object that has `reset` serves one slot at a time, and deep copies serve any further slots.
+    The object may declare `deterministic = True`.
     """
 
     def __init__(self, spec: GameSpec, player: Any) -> None:
@@ -31,10 +31,10 @@ class OutsidePlayer(Player):
         self.batched = not self.remembers
         self.deterministic = getattr(player, "deterministic", False) is True
         self.forfeits = False
-        """Whether an error, an exit or an illegal move gives up that game, and is not raised."""
+        """Whether an error, an exit or an illegal move forfeits the game instead of raising."""
         self._objects: list[tuple[Any, Act]] = []
         self._object_of: dict[int, int] = {}
-        """By slot."""
+        """The index in `_objects` of the object that serves each slot."""
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_objects": [], "_object_of": {}}
@@ -67,7 +67,7 @@ class OutsidePlayer(Player):
         return actions
 
     def actor(self, slot: int) -> Act:
-        """The `act` that serves a slot. Its object is reset when it is first wanted in a game."""
+        """Return the `act` that serves a slot, resetting its object on first use in a game."""
         if not self._objects:
             self._objects.append((self.player, act_of(self.player)))
         if not self.remembers:
@@ -75,7 +75,7 @@ class OutsidePlayer(Player):
         if slot not in self._object_of:
             free = min({*range(len(self._objects) + 1)} - {*self._object_of.values()})
             if free == len(self._objects):
-                self._objects.append((twin := copy.deepcopy(self.player), act_of(twin)))
+                self._objects.append((duplicate := copy.deepcopy(self.player), act_of(duplicate)))
             self._objects[free][0].reset()
             self._object_of[slot] = free
         return self._objects[self._object_of[slot]][1]

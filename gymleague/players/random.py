@@ -1,4 +1,4 @@
-"""The baseline that every game has."""
+"""The random player, which is a baseline for every game."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from gymleague.players.contract import Player, Turn
 
 
 class RandomPlayer(Player):
-    """Plays each legal action equally often."""
+    """Picks uniformly among the legal actions."""
 
     def choose(self, turn: Turn) -> np.ndarray:
         actions = self.spec.groups[turn.group].actions

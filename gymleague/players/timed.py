@@ -1,4 +1,4 @@
-"""Any player, with a stopwatch."""
+"""Measures the time that a player takes over its moves."""
 
 import time
 
@@ -9,7 +9,7 @@ from gymleague.players.contract import Player, Turn
 from gymleague.players.outside import OutsidePlayer
 
 COMPILING_SECONDS = 0.05
-"""A built-in player's first turn that takes longer is not counted: it was loading its code."""
+"""A built-in player's first turn is taken for compilation, and not timed, if it lasts this long."""
 
 
 class TimedPlayer(Player):
@@ -34,7 +34,7 @@ class TimedPlayer(Player):
         return actions
 
     def take_time(self) -> tuple[float, int]:
-        """The seconds and moves since this was last asked. A bot's process times itself."""
+        """Return the seconds and moves since the last call. A bot's process times itself."""
         if isinstance(self._player, BotProcess):
             return self._player.take_time()
         taken, self._seconds, self._moves = (self._seconds, self._moves), 0.0, 0

@@ -10,7 +10,7 @@ from gymleague.players.user_code import UserCode
 
 
 def load_trained(player: Any, code: UserCode) -> Player:
-    """A player whose members are all `NetworkPlayer`s, in the game that it was trained on."""
+    """Load a player for its own game, and raise unless every member is a `NetworkPlayer`."""
     text = str(player) if isinstance(player, str | Path) else type(player).__name__
     if isinstance(player, str | Path):
         stored = any(Path(place).expanduser().exists() for place in (text, text.rsplit("@", 1)[0]))

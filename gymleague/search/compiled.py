@@ -1,7 +1,7 @@
 """Alpha-beta and UCT over compiled rules, for many positions in one call.
 
-Both fill `actions` from row `first` on and return the next row to search. They come back every
-few million moves, so that Ctrl-C is heard.
+Both fill `actions` from row `first` on and return the next row to search. They return every few
+million moves, so that Ctrl-C works. Each simulation of UCT samples chance anew.
 """
 
 import numpy as np
@@ -12,7 +12,7 @@ from gymleague.games.kit.native import LEGAL, OUTCOME, PLAY, RESEED, TURN, addre
 from gymleague.jit import njit
 
 TOO_DEEP = -1
-"""In place of an action: alpha-beta gave up at its limit of moves."""
+"""The value given in place of an action when alpha-beta reaches its limit of moves."""
 
 _MOVES_PER_CALL = 2_000_000
 _MAX_ROLLOUT = 10_000
@@ -32,21 +32,21 @@ def alpha_beta(
     depth: int,
     max_moves: int,
 ) -> int:
-    """The first best move in a shuffled order, which is uniform among all the best."""
+    """Fill `actions` with uniformly random best moves by alpha-beta, and return the next row."""
     stack = np.empty((depth + 1, positions.shape[1]), np.int64)
     masks = np.empty((depth, action_count), np.bool_)
     rewards = np.empty((1, seats), np.float32)
     tried, alpha, beta = np.empty((3, depth), np.int64)
     ours = np.empty(depth, np.bool_)
     order = np.empty(action_count, np.int64)
-    dice = np.empty(1, np.uint64)
+    rng_state = np.empty(1, np.uint64)
     work = 0
     for row in range(first, len(positions)):
         if work > _MOVES_PER_CALL:
             return row
-        dice[0] = seeds[row]
+        rng_state[0] = seeds[row]
         for index in range(action_count):
-            other = _roll(dice, index + 1)
+            other = _roll(rng_state, index + 1)
             order[index] = order[other]
             order[other] = index
         _copy(positions, row, stack, 0)
@@ -101,42 +101,42 @@ def uct(
     simulations: int,
     exploration: float,
 ) -> int:
-    """The most visited move. A node is a run of moves, so each simulation rolls its own dice."""
+    """Fill `actions` with the most visited moves of open-loop UCT, and return the next row."""
     parent, child, sibling, move, owner, visits, score = np.empty((7, simulations + 1), np.int32)
     scratch = np.empty((1, positions.shape[1]), np.int64)
     masks = np.empty((1, action_count), np.bool_)
     rewards = np.empty((1, seats), np.float32)
-    dice = np.empty(1, np.uint64)
+    rng_state = np.empty(1, np.uint64)
     work = 0
     for row in range(first, len(positions)):
         if work > _MOVES_PER_CALL:
             return row
-        dice[0] = seeds[row]
+        rng_state[0] = seeds[row]
         child[0] = visits[0] = 0  # The root is nobody's child, so 0 also means "no node".
         nodes = 1
         for _ in range(simulations):
             _copy(positions, row, scratch, 0)
             position = address(scratch, 0)
-            call(entry, RESEED, position, _roll(dice, 2**62), 0)
+            call(entry, RESEED, position, _roll(rng_state, 2**62), 0)
             mover = call(entry, TURN, position, 0, 0)
             node, in_tree = 0, True
             for _ in range(_MAX_ROLLOUT):
                 untried = call(entry, LEGAL, position, 0, address(masks, 0))
                 best = 0
                 if in_tree:
-                    spread = exploration * np.sqrt(np.log(visits[node] + 1))
+                    bonus_scale = exploration * np.sqrt(np.log(visits[node] + 1))
                     highest, option = -np.inf, child[node]
                     while option:
                         if owner[option] == mover and masks[0, move[option]]:
                             masks[0, move[option]] = False
                             untried -= 1
                             count = visits[option]
-                            bound = score[option] / count + spread / np.sqrt(count)
+                            bound = score[option] / count + bonus_scale / np.sqrt(count)
                             if bound > highest:
                                 highest, best = bound, option
                         option = sibling[option]
                 if untried:
-                    action = _nth_marked(masks, _roll(dice, untried))
+                    action = _nth_marked(masks, _roll(rng_state, untried))
                     if in_tree:
                         parent[nodes], sibling[nodes] = node, child[node]
                         move[nodes], owner[nodes] = action, mover

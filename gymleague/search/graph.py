@@ -1,4 +1,4 @@
-"""The positions that a guided search has met, and how it picks the next ones.
+"""The graph of a guided search, with its selection and backup steps.
 
 It is PUCT (Silver et al. 2017) on a graph: two orders of the same moves share a node. Bounds on the
 result pass towards the root along with the values, which proves wins, draws and losses.
@@ -15,15 +15,15 @@ from gymleague.search.prior import PRIOR_TEMPERATURE
 
 EXPLORATION = 0.8
 TEMPERATURE = 2 * PRIOR_TEMPERATURE
-"""Flatter than the player's own choice, since a search is there to doubt it."""
-WIDEST_GAP = 1.0
-"""No move starts further below the best, or an actor's certainty would hide it for good."""
+"""The softmax temperature of the priors: above the player's own, so that the search explores."""
+MAX_VALUE_GAP = 1.0
+"""The most that a move's first value lies below the best, so a confident policy cannot hide it."""
 VIRTUAL_LOSS = 0.3
-"""What a move seems to lose by each visit that still waits for the network."""
+"""The penalty on a move for each simulation through it that still waits for the network."""
 DISCOUNT = 0.995
-"""For each move, so that a quicker win is better."""
+"""The discount on values for each move, so that a quicker win is better."""
 CAUTION = 2.0
-"""The move to play has the best value, less this over the square root of its visits."""
+"""A penalty on few visits: the move played maximises `value - CAUTION / sqrt(1 + visits)`."""
 DEEPEST = 255
 NONE = -1
 
@@ -31,8 +31,8 @@ _BOUNDS = [("low", np.float32), ("high", np.float32)]
 NODE = np.dtype(
     [
         ("sign", np.int32),  # 1 if seat 0 moves, -1 if seat 1 does, 0 until the node is entered
-        ("first", np.int32),  # Its edges run from here,
-        ("last", np.int32),  # up to here.
+        ("first", np.int32),  # The index of its first edge.
+        ("last", np.int32),  # One past the index of its last edge.
         ("work", np.int32),  # The moves that the solver tried on it.
         ("lead", np.float32),
         ("value", np.float32),
@@ -42,16 +42,16 @@ NODE = np.dtype(
 EDGE = np.dtype(
     [
         *((name, np.int32) for name in ("parent", "action", "child", "visits", "waiting")),
-        *((name, np.float32) for name in ("prior", "guess", "value")),
+        *((name, np.float32) for name in ("prior", "first_value", "value")),
         *_BOUNDS,
     ]
 )
 LEAF = np.dtype(
     [
-        # Where it grows. A root has no edge and no parent.
+        # Where the leaf joins the graph. A root has no edge and no parent.
         *((name, np.int32) for name in ("root", "edge", "parent", "action", "depth")),
         # What `Positions.expand` finds there.
-        ("twin", np.int32),  # The node that this position already has, or NONE.
+        ("transposition", np.int32),  # The node that this position already has, or NONE.
         ("row", np.int32),  # Its row among the network's inputs, or NONE if it needs none.
         ("winner", np.int32),  # At a root, an action that wins at once by `low` or `high`.
         ("sign", np.int32),
@@ -64,7 +64,7 @@ LEAF = np.dtype(
 
 @njit(cache=True, inline="always")
 def proved(low: float, high: float) -> bool:
-    """Whether these bounds leave only one of a win, a draw and a loss."""
+    """Return whether these bounds prove a win, a draw or a loss."""
     return low > 0 or high < 0 or low == high
 
 
@@ -77,22 +77,22 @@ def descend(
     every_move: bool,
     first_new: int,
     leaves: np.ndarray,  # [G * W] LEAF
-    trails: np.ndarray,  # [G * W, DEEPEST + 1] int32, each a length and then so many edges
+    paths: np.ndarray,  # [G * W, DEEPEST + 1] int32, each a length and then that many edges
 ) -> tuple[int, int]:
-    """Start some simulations from each root; gives how many `leaves` and `trails` they filled.
+    """Start simulations from each root, and return the numbers of `leaves` and `paths` filled.
 
     A root is done once it is proved, or with `every_move` once each of its moves is.
     """
     found = started = 0
     for root in range(len(left)):
         for _ in range(min(left[root], width(simulations - left[root]))):
-            node, depth, trail = root, 0, trails[started]
+            node, depth, path = root, 0, paths[started]
             while depth < DEEPEST:
                 edge = _pick(nodes, edges, node, depth, every_move)
                 if edge == NONE:
                     break
                 depth += 1
-                trail[depth] = edge
+                path[depth] = edge
                 edges[edge].waiting += 1
                 node = edges[edge].child
                 if node == NONE or node >= first_new:
@@ -100,15 +100,15 @@ def descend(
             if not depth:
                 left[root] = 0
                 break
-            trail[0] = depth
+            path[0] = depth
             started += 1
-            if node >= first_new:  # Another one is there already, so this one will not count.
-                trail[0] = -depth
+            if node >= first_new:  # Another simulation has this leaf, so this one is not counted.
+                path[0] = -depth
                 continue
             left[root] -= 1
             if node == NONE:
-                leaf, step = leaves[found], edges[trail[depth]]
-                leaf.root, leaf.edge, leaf.depth = root, trail[depth], depth
+                leaf, step = leaves[found], edges[path[depth]]
+                leaf.root, leaf.edge, leaf.depth = root, path[depth], depth
                 leaf.parent, leaf.action, step.child = step.parent, step.action, first_new + found
                 found += 1
     return found, started
@@ -116,7 +116,7 @@ def descend(
 
 @njit(cache=True)
 def width(done: int) -> int:
-    """The simulations of a root that share a forward pass. A small graph has room for few."""
+    """Return how many of a root's simulations share a forward pass, after `done` of them."""
     return min(1 + done // 4, 16 + done // 64, 96)
 
 
@@ -129,13 +129,13 @@ def enter(
     leaves: np.ndarray,  # [K] LEAF
     masks: np.ndarray,  # [rows, A] bool
     scores: np.ndarray,  # [rows, A] float32
-    trails: np.ndarray,
+    paths: np.ndarray,
 ) -> int:
-    """Make nodes of the `leaves`, and pass what they show up the `trails`; gives the free edge."""
+    """Add the `leaves` as nodes, back up their values along `paths`, and return the free edge."""
     for index in range(len(leaves)):
         leaf, node = leaves[index], nodes[first_new + index]
-        if leaf.twin != NONE:
-            edges[leaf.edge].child = leaf.twin
+        if leaf.transposition != NONE:
+            edges[leaf.edge].child = leaf.transposition
             continue
         node.sign, node.lead, node.work = leaf.sign, leaf.lead, leaf.work
         node.first = node.last = free_edge
@@ -145,11 +145,11 @@ def enter(
             _add_edges(nodes, edges, first_new + index, leaf, masks[leaf.row], scores[leaf.row])
             _revalue(nodes, edges, first_new + index)
             free_edge = node.last
-    for trail in trails:
-        for depth in range(abs(trail[0]), 0, -1):
-            edge = edges[trail[depth]]
+    for path in paths:
+        for depth in range(abs(path[0]), 0, -1):
+            edge = edges[path[depth]]
             edge.waiting -= 1
-            if trail[0] > 0:
+            if path[0] > 0:
                 edge.visits += 1
                 _revalue(nodes, edges, edge.parent)
     return free_edge
@@ -157,7 +157,7 @@ def enter(
 
 @njit(cache=True, nogil=True)
 def conclude(nodes: np.ndarray, edges: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Each root's move and visits, [G] each. Each legal move's gain goes in `values`, [G, A]."""
+    """Return each root's move and visits ([G]), and put legal moves' Q-values in `values`."""
     actions, visits = np.zeros(len(values), np.int32), np.zeros(len(values), np.int64)
     for root in range(len(values)):
         node, highest = nodes[root], (-1, -np.inf)
@@ -170,22 +170,22 @@ def conclude(nodes: np.ndarray, edges: np.ndarray, values: np.ndarray) -> tuple[
                 work = nodes[edge.child].work
                 rank = 0, edge.visits + work / (work + 1)
             elif edge.low == edge.high:
-                rank = 1, float(edge.guess)
+                rank = 1, float(edge.first_value)
             else:
                 rank = 2, edge.value - CAUTION / np.sqrt(1 + edge.visits)
             if rank > highest:
                 highest, actions[root] = rank, edge.action
         if highest[0] == 2 and values[root, actions[root]] + node.sign * node.lead <= 0:
             highest = 2, -np.inf
-            for edge in edges[node.first : node.last]:  # A sure draw is better than that.
-                if edge.low == 0 and (2, float(edge.guess)) > highest:
-                    highest, actions[root] = (2, float(edge.guess)), edge.action
+            for edge in edges[node.first : node.last]:  # A proved draw beats a value of 0 or less.
+                if edge.low == 0 and (2, float(edge.first_value)) > highest:
+                    highest, actions[root] = (2, float(edge.first_value)), edge.action
     return actions, visits
 
 
 @njit(cache=True)
 def _pick(nodes: np.ndarray, edges: np.ndarray, index: int, depth: int, every_move: bool) -> int:
-    """The edge with the best upper bound, or NONE if there is nothing to learn below this node."""
+    """Return the edge with the best PUCT score, or NONE if the node needs no more search."""
     node, all_count = nodes[index], every_move and not depth
     if not all_count and (
         proved(node.low, node.high) or (not depth and node.last - node.first < 2)
@@ -195,12 +195,12 @@ def _pick(nodes: np.ndarray, edges: np.ndarray, index: int, depth: int, every_mo
     visits = 1
     for number in range(node.first, node.last):
         visits += edges[number].visits + edges[number].waiting
-    spread, best, highest = EXPLORATION * np.sqrt(visits), NONE, -np.inf
+    bonus_scale, best, highest = EXPLORATION * np.sqrt(visits), NONE, -np.inf
     for number in range(node.first, node.last):
         edge = edges[number]
         # Below the root a proved draw is visited too, so that it has its share in the value.
         if _matters(edge, floor) and (depth or not proved(edge.low, edge.high)):
-            bonus = spread * edge.prior - VIRTUAL_LOSS * edge.waiting
+            bonus = bonus_scale * edge.prior - VIRTUAL_LOSS * edge.waiting
             bound = edge.value + bonus / (1 + edge.visits + edge.waiting)
             if bound > highest:
                 best, highest = number, bound
@@ -209,7 +209,7 @@ def _pick(nodes: np.ndarray, edges: np.ndarray, index: int, depth: int, every_mo
 
 @njit(cache=True, inline="always")
 def _matters(edge: np.record, floor: float) -> bool:
-    """Whether a move may be the best one, when the best is known to reach `floor`."""
+    """Return whether a move may be the best, given that the best is worth at least `floor`."""
     return edge.high > 0 or (edge.high == 0 and (floor < 0 or edge.low == 0))
 
 
@@ -230,15 +230,15 @@ def _add_edges(
             edge.parent, edge.action, edge.child = index, action, NONE
             edge.visits = edge.waiting = 0
             edge.low, edge.high = -np.inf, np.inf
-            edge.guess = scores[action] if np.isfinite(scores[action]) else 0
-            best = max(best, edge.guess)
+            edge.first_value = scores[action] if np.isfinite(scores[action]) else 0
+            best = max(best, edge.first_value)
             if action == leaf.winner:
                 edge.low = edge.high = leaf.low if leaf.sign > 0 else -leaf.high
     for number in range(node.first, node.last):
         edge = edges[number]
-        edge.prior = np.exp(max(edge.guess - best, -2 * WIDEST_GAP) / TEMPERATURE)
-        edge.guess = node.sign * node.lead + max(edge.guess, best - WIDEST_GAP)
-        edge.value = edge.low if edge.low > 0 else edge.guess
+        edge.prior = np.exp(max(edge.first_value - best, -2 * MAX_VALUE_GAP) / TEMPERATURE)
+        edge.first_value = node.sign * node.lead + max(edge.first_value, best - MAX_VALUE_GAP)
+        edge.value = edge.low if edge.low > 0 else edge.first_value
         total += edge.prior
     for number in range(node.first, node.last):
         edges[number].prior /= total
@@ -246,7 +246,7 @@ def _add_edges(
 
 @njit(cache=True, inline="always")
 def _revalue(nodes: np.ndarray, edges: np.ndarray, index: int) -> None:
-    """Take a node's bounds from its best edges, and its value from all, by their visits."""
+    """Update a node's bounds from its best edges, and its value as their visit-weighted mean."""
     node, low, high = nodes[index], -np.inf, -np.inf
     sign, lead = node.sign, node.sign * node.lead
     for number in range(node.first, node.last):
@@ -262,13 +262,13 @@ def _revalue(nodes: np.ndarray, edges: np.ndarray, index: int) -> None:
     if proved(low, high):
         value = low if low > 0 else high
     else:
-        guess, total, visits = -np.inf, 0.0, 1
+        first_value, total, visits = -np.inf, 0.0, 1
         for number in range(node.first, node.last):
             edge = edges[number]
             if _matters(edge, low):
-                guess = max(guess, edge.guess)
+                first_value = max(first_value, edge.first_value)
                 total += edge.visits * edge.value
                 visits += edge.visits
-        value = min(max((guess + total) / visits, low), high)
+        value = min(max((first_value + total) / visits, low), high)
     node.value = sign * value
     node.low, node.high = (low, high) if sign > 0 else (-high, -low)

@@ -1,4 +1,4 @@
-"""The game's side of a guided search: the position at each node of the graph.
+"""The game's part of a guided search, which holds the position at each node of the graph.
 
 G games are searched together, and K leaves grow at once. A position has S numbers, an observation
 D, and a mask A.
@@ -26,18 +26,18 @@ from gymleague.search.solver import ENTRY, Stack, key_of, lead_of, new_stack, so
 
 # The solver's moves are rationed at each depth, so that it works only where it finishes.
 SOLVER_LIMIT = 8_000
-"""For one position."""
+"""The most moves that the solver may try on one position."""
 SOLVER_MOVES_PER_LEAF = 20
-"""What a depth earns by each leaf."""
-SOLVER_PRIZE = 1_500
-"""What it earns by each leaf that is solved."""
+"""The moves added to a depth's solver budget for each new leaf."""
+SOLVER_MOVES_PER_PROOF = 1_500
+"""The moves added to a depth's solver budget for each leaf that the solver proves."""
 
 _LARGEST_TABLE = 2**17
-_MOST_NUMBERS = 2**25
+_MAX_NUMBERS = 2**25
 
 
 class Seen(NamedTuple):
-    """The network's inputs."""
+    """The network's inputs for the leaves that need a value."""
 
     observations: np.ndarray  # [K, D], the sensor's dtype
     masks: np.ndarray  # [K, A] bool
@@ -45,20 +45,20 @@ class Seen(NamedTuple):
 
 
 class Positions(Protocol):
-    """Made from the positions at the roots, which are the first G nodes."""
+    """Holds the position at each node. The first G nodes are the roots."""
 
     most_nodes: int
-    """What memory allows."""
+    """The most nodes whose positions fit in memory."""
 
     def expand(self, first: int, leaves: np.ndarray, seen: Seen) -> int:
-        """Make the nodes from `first` on, and complete their `leaves` ([K] LEAF).
+        """Compute the positions of the nodes from `first` on, and complete `leaves` ([K] LEAF).
 
-        Those whose result is open go in `seen`, and it gives how many they are.
+        Write the inputs of unproved leaves into `seen`, and return how many there are.
         """
 
 
 def with_rows(table: np.ndarray, rows: int) -> np.ndarray:
-    """The table, or if it has fewer `rows` a copy with room to spare."""
+    """Return the table, or a larger copy of it if it has fewer than `rows` rows."""
     if rows <= len(table):
         return table
     larger = np.empty((2 * rows, *table.shape[1:]), table.dtype)
@@ -67,20 +67,20 @@ def with_rows(table: np.ndarray, rows: int) -> np.ndarray:
 
 
 class _Memory(NamedTuple):
-    """Each game has its own, so that its move does not depend on the games beside it."""
+    """Search tables, kept for each game so that its move does not depend on the other games."""
 
-    twins: np.ndarray  # [G, T, 2] int64, the key of a position at a depth, and its node
+    transpositions: np.ndarray  # [G, T, 2] int64, the key of a position at a depth, and its node
     tables: np.ndarray  # [G, T] ENTRY
     histories: np.ndarray  # [G, 2, A] int64
-    credits: np.ndarray  # [G, DEEPEST + 1] int64
+    budgets: np.ndarray  # [G, DEEPEST + 1] int64
 
 
 class CompiledPositions:
-    """Rows of a compiled game's positions. It finds repeats, and solves those near the end."""
+    """Holds a compiled game's positions, merges transpositions, and solves endgames."""
 
     def __init__(self, rules: Rules, roots: np.ndarray, simulations: int, unit: float) -> None:
         games, size = roots.shape
-        self.most_nodes = _MOST_NUMBERS // size
+        self.most_nodes = _MAX_NUMBERS // size
         self._rules, self._entry, self._unit = rules, entry_of(rules), unit
         self._positions = np.array(roots, np.int64, order="C")  # [N, S] int64
         self._stack = new_stack(size, rules.actions)
@@ -89,7 +89,7 @@ class CompiledPositions:
             np.zeros((games, slots // 4, 2), np.int64),
             np.zeros((games, slots), ENTRY),
             np.zeros((games, 2, rules.actions), np.int64),
-            np.full((games, DEEPEST + 1), SOLVER_PRIZE, np.int64),
+            np.full((games, DEEPEST + 1), SOLVER_MOVES_PER_PROOF, np.int64),
         )
 
     def expand(self, first: int, leaves: np.ndarray, seen: Seen) -> int:
@@ -102,7 +102,7 @@ class CompiledPositions:
 
 
 class OpenSpielPositions:
-    """Copies of OpenSpiel's states. Only the end of such a game pays."""
+    """Holds copies of OpenSpiel's states, for games whose only rewards come at the end."""
 
     most_nodes = 100_000
 
@@ -131,7 +131,7 @@ class OpenSpielPositions:
             seen.observations[rows], seen.seats[rows] = observer.tensor, seat
             seen.masks[rows, legal] = True
             rows += 1
-        leaves["twin"], leaves["lead"], leaves["work"] = NONE, 0, 0
+        leaves["transposition"], leaves["lead"], leaves["work"] = NONE, 0, 0
         leaves[["row", "winner", "sign", "low", "high"]] = found
         return rows
 
@@ -153,23 +153,23 @@ def _expand(
     masks: np.ndarray,
     seats: np.ndarray,
 ) -> int:
-    twins, tables, histories, credits = memory
+    transpositions, tables, histories, budgets = memory
     rows = 0
     for index in range(len(leaves)):
         leaf, node = leaves[index], first + index
         root, depth, position = leaf.root, leaf.depth, address(positions, node)
-        leaf.twin = leaf.row = leaf.winner = NONE
+        leaf.transposition = leaf.row = leaf.winner = NONE
         if depth:
             for number in range(positions.shape[1]):
                 positions[node, number] = positions[leaf.parent, number]
             seat = call(entry, PLAY, position, leaf.action, address(stack.rewards, 0))
             # Only positions of one depth are joined, so that the graph has no cycle.
             key = key_of(positions, node) + depth
-            slot = key & (twins.shape[1] - 1)
-            if twins[root, slot, 0] == key:
-                leaf.twin = twins[root, slot, 1]
+            slot = key & (transpositions.shape[1] - 1)
+            if transpositions[root, slot, 0] == key:
+                leaf.transposition = transpositions[root, slot, 1]
                 continue
-            twins[root, slot, 0], twins[root, slot, 1] = key, node
+            transpositions[root, slot, 0], transpositions[root, slot, 1] = key, node
         else:
             seat = call(entry, TURN, position, 0, 0)
         for number in range(positions.shape[1]):
@@ -178,12 +178,12 @@ def _expand(
         if seat == OVER:
             leaf.low, leaf.high, leaf.work = leaf.lead, leaf.lead, 0
             continue
-        credit = credits[root, depth] + SOLVER_MOVES_PER_LEAF
-        limit = min(credit, SOLVER_LIMIT) if depth and credit >= SOLVER_PRIZE else 0
+        budget = budgets[root, depth] + SOLVER_MOVES_PER_LEAF
+        limit = min(budget, SOLVER_LIMIT) if depth and budget >= SOLVER_MOVES_PER_PROOF else 0
         score, winner, work = solve(entry, stack, seat, tables[root], histories[root], limit)
         if limit and winner == NONE:
-            credit += (0 if np.isnan(score) else SOLVER_PRIZE) - work
-        credits[root, depth], leaf.work = credit, 0 if winner != NONE else work
+            budget += (0 if np.isnan(score) else SOLVER_MOVES_PER_PROOF) - work
+        budgets[root, depth], leaf.work = budget, 0 if winner != NONE else work
         score = leaf.sign * score / unit
         leaf.low, leaf.high = score if score >= 0 else -np.inf, score if score <= 0 else np.inf
         if np.isnan(score) or not depth:

@@ -13,7 +13,7 @@ from gymleague.games.kit.native import LEGAL, PLAY, address, call
 from gymleague.jit import njit
 
 DEEPEST = 64
-"""A longer line ends the attempt, which is also what stops it in a game that can go round."""
+"""The deepest line, in plies, that the solver tries. It also stops games that can cycle."""
 
 ENTRY = np.dtype([("key", np.int64), ("low", np.float32), ("high", np.float32)])
 _PLY = np.dtype(
@@ -26,7 +26,7 @@ _PLY = np.dtype(
 
 
 class Stack(NamedTuple):
-    """The line that is being tried. The caller puts its position in the first row."""
+    """The solver's stack, with a row for each ply. The caller puts its position in row 0."""
 
     positions: np.ndarray  # [DEEPEST + 1, S] int64
     floats: np.ndarray  # the same memory as float64, in which the returns can be read
@@ -37,7 +37,7 @@ class Stack(NamedTuple):
 
 
 def new_stack(size: int, actions: int) -> Stack:
-    """For positions of `size` numbers."""
+    """Return an empty solver stack for positions of `size` numbers."""
     positions = np.empty((DEEPEST + 1, size), np.int64)
     return Stack(
         positions,
@@ -54,13 +54,13 @@ def solve(
     entry: int,
     stack: Stack,
     seat: int,
-    table: np.ndarray,  # [a power of two] ENTRY, what earlier calls proved
-    history: np.ndarray,  # [2, A] int64, the work that each seat's action has cut short
+    table: np.ndarray,  # [a power of two] ENTRY, the transposition table
+    history: np.ndarray,  # [2, A] int64, the history heuristic of each seat's actions
     limit: int,
 ) -> tuple[float, int, int]:
-    """The score for `seat` or NaN, an action that wins at once or -1, and the moves tried.
+    """Return `seat`'s score or NaN, an action that wins at once or -1, and the moves tried.
 
-    Even with a `limit` of 0 it looks for that action.
+    NaN means unproved. It looks for an immediate win even with a `limit` of 0.
     """
     positions, floats, plies, orders, mask, rewards = stack
     ply = moves = last_winner = 0
@@ -127,13 +127,13 @@ def solve(
 
 @njit(cache=True, inline="always")
 def lead_of(floats: np.ndarray, row: int, seat: int) -> float:
-    """Half of what a seat's return so far exceeds the other's by. A position ends with the two."""
+    """Return half of `seat`'s return minus the other's, which are a position's last two numbers."""
     return (floats[row, seat - 2] - floats[row, -1 - seat]) / 2
 
 
 @njit(cache=True, inline="always")
 def key_of(positions: np.ndarray, row: int) -> int:
-    """A hash of a position, in which each bit depends on all of it."""
+    """Return a 64-bit hash of a position, in which each bit depends on the whole position."""
     key = np.uint64(0x9E3779B97F4A7C15)
     for index in range(positions.shape[1]):
         key = (key ^ np.uint64(positions[row, index])) * np.uint64(0xBF58476D1CE4E5B9)

@@ -12,7 +12,7 @@ from gymleague.errors import InputError, unknown
 
 
 def autoreset_mode_of(mode: str | AutoresetMode) -> AutoresetMode:
-    """The mode itself, or the one with this value, such as "SameStep"."""
+    """Return the `AutoresetMode` that is given as itself or by its value, such as "SameStep"."""
     try:
         return AutoresetMode(mode)
     except ValueError:
@@ -22,7 +22,7 @@ def autoreset_mode_of(mode: str | AutoresetMode) -> AutoresetMode:
 def reset_request(
     count: int, seed: Any, options: dict[str, Any] | None
 ) -> tuple[list[int | None], np.ndarray, dict[str, Any] | None]:
-    """A seed for each environment, which of them to reset ([N] bool), and the other options."""
+    """Return each environment's seed, which ones to reset ([N] bool), and the other options."""
     if seed is None:
         seeds: list[int | None] = [None] * count
     elif isinstance(seed, int | np.integer):
@@ -39,7 +39,7 @@ def reset_request(
 
 
 def one_each(count: int, values: Any) -> Sequence[Any]:
-    """A value of `set_attr` for each environment."""
+    """Return a `set_attr` value for each environment, repeating it if only one is given."""
     if not isinstance(values, list | tuple):
         return [values] * count
     if len(values) != count:
@@ -48,7 +48,7 @@ def one_each(count: int, values: Any) -> Sequence[Any]:
 
 
 def require_callable(name: str) -> None:
-    """Refuse to `call` what would leave the vector environment behind."""
+    """Raise if `call` names a method that would bypass the vector environment's own state."""
     if name in {"reset", "step", "close"}:
         raise InputError(f"use the vector environment's own {name}(), not call({name!r})")
 
@@ -56,7 +56,7 @@ def require_callable(name: str) -> None:
 def observation_spaces(
     each: Sequence[Space], mode: str | tuple[Space, Space]
 ) -> tuple[Space, Space]:
-    """The batched and the single space, from each environment's and an `observation_mode`."""
+    """Return the batched and the single observation space under an `observation_mode`."""
     if isinstance(mode, tuple):
         return mode
     if mode == "different":
@@ -69,7 +69,7 @@ def observation_spaces(
 
 
 def as_numpy(actions: Any) -> Any:
-    """Actions with each tensor in them as an array."""
+    """Return the actions with every tensor in them converted to a NumPy array."""
     if isinstance(actions, dict):
         return {key: as_numpy(part) for key, part in actions.items()}
     if isinstance(actions, tuple):

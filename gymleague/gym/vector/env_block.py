@@ -15,14 +15,14 @@ from gymleague.observation.shared import Placement
 from gymleague.observation.writer import ObservationWriter
 
 ARRAY_SPACES = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
-"""Spaces whose values have one shape and dtype. The values of any other travel by pipe."""
+"""The spaces whose values have a fixed shape and dtype. Other values are sent by pipe."""
 
 Extras = tuple[list[tuple[int, dict[str, Any]]], dict[Keys, list[Any]]] | None
-"""What cannot go in an array: each info with its environment's index, and leaves such as text."""
+"""The data sent by pipe: each info with its environment's index, and leaves such as text."""
 
 
 def nest(space: gym.Space, values: dict[Keys, Any], keys: Keys = ()) -> Any:
-    """A value of `space`, from its leaves."""
+    """Assemble a value of a nested `space` from the values of its leaves."""
     if isinstance(space, spaces.Dict):
         return {key: nest(part, values, (*keys, key)) for key, part in space.items()}
     if isinstance(space, spaces.Tuple):
@@ -42,14 +42,14 @@ class EnvBlock:
         self._ended = [False] * len(self._envs)
 
     def describe(self) -> list[tuple[gym.Space, gym.Space, dict[str, Any], str | None]]:
-        """Each environment's spaces, metadata and render mode."""
+        """Return each environment's spaces, metadata and render mode."""
         return [
             (env.observation_space, env.action_space, env.metadata, env.render_mode)
             for env in self._envs
         ]
 
     def attach(self, targets: dict[Keys, Placement | None], arrays: list[Placement]) -> None:
-        """Map the shared arrays: one for each leaf of an observation, then the rest."""
+        """Map the shared arrays: observation `targets`, then rewards, both flags and actions."""
         self._leaves = {
             keys: None if at is None else _Leaf(at.map()[self._rows])
             for keys, at in targets.items()
@@ -112,16 +112,16 @@ class EnvBlock:
             env.close()
 
     def _publish(self, infos: list[tuple[int, dict[str, Any]]]) -> Extras:
-        loose = {}
+        unshared = {}
         for keys, leaf in self._leaves.items():
             values = self._latest
             for key in keys:
                 values = [value[key] for value in values]
             if leaf is None:
-                loose[keys] = values
+                unshared[keys] = values
             else:
                 leaf.write(values)
-        return (infos, loose) if infos or loose else None
+        return (infos, unshared) if infos or unshared else None
 
 
 class _Leaf:

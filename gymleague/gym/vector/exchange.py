@@ -1,4 +1,4 @@
-"""Calls to all of a vector environment's workers, by the rules of `AsyncVectorEnv`."""
+"""Sends calls to all of a vector environment's workers, by the rules of `AsyncVectorEnv`."""
 
 import multiprocessing
 import time
@@ -12,15 +12,15 @@ from gymleague.errors import GameError
 from gymleague.parallel.worker import Worker, close_all
 
 Arguments = Callable[[slice], tuple[Any, ...]]
-"""The arguments for the worker that has these environments."""
+"""A function from a worker's slice of the environments to the arguments of its call."""
 
 
 class WaitTimeout(GameError, multiprocessing.TimeoutError):
-    """A `_wait` ran out of time. The call goes on: wait again, or start another."""
+    """A `_wait` method timed out. The call continues, so wait again or start another."""
 
 
 class Exchange:
-    """One call at a time to `workers`, each of which has one of the `shares` of environments."""
+    """Sends one call at a time to all `workers`, which each host one slice in `shares`."""
 
     def __init__(self, shares: list[slice]) -> None:
         self.workers: list[Worker] = []
@@ -34,7 +34,7 @@ class Exchange:
         return self.receive(method)
 
     def require_idle(self) -> None:
-        """Refuse if a call is under way. One that timed out is waited for, and dropped."""
+        """Raise if a call is pending. One that timed out is awaited, and its result dropped."""
         self._require_open()
         if self._overdue:
             self._pending, self._overdue = None, False
@@ -44,7 +44,7 @@ class Exchange:
             raise AlreadyPendingCallError(f"call {self._pending}_wait() first", self._pending)
 
     def send(self, method: str, arguments: Arguments) -> None:
-        """Start a call."""
+        """Start a call on every worker."""
         self.require_idle()
         with _as_raised():
             for worker, rows in zip(self.workers, self._shares, strict=True):
@@ -52,7 +52,7 @@ class Exchange:
         self._pending = method
 
     def receive(self, method: str, timeout: float | None = None) -> list[Any]:
-        """Each worker's answer, if they all come within `timeout` seconds."""
+        """Return each worker's answer, or raise unless all arrive within `timeout` seconds."""
         self._require_open()
         if self._pending != method:
             raise NoAsyncCallError(f"call {method}_async() first", method)

@@ -34,8 +34,8 @@ class SharedVectorEnv(VectorEnv):
         copy: False gives views of the shared observations, which the next step overwrites.
         observation_mode: "same", "different", or a (batched, single) pair of spaces.
         autoreset_mode: Next step, same step or disabled.
-        workers: Processes; by default one for each core that this process may use.
-        timeout: Seconds that a worker may take over one call; None waits for ever.
+        workers: The number of processes; by default one for each core that this process may use.
+        timeout: Seconds that a worker may take over one call; None waits forever.
         torch: Give observations, rewards and flags as tensors, and take tensors as actions.
         max_concurrency: An upper limit on `workers`.
         shared_memory, context, daemon, worker: Taken as `AsyncVectorEnv` takes them. The first
@@ -92,13 +92,13 @@ class SharedVectorEnv(VectorEnv):
         return self.reset_wait()
 
     def reset_async(self, seed: Any = None, options: dict[str, Any] | None = None) -> None:
-        """Start a reset."""
+        """Start resetting the environments, without waiting for the result."""
         seeds, chosen, options = reset_request(self.num_envs, seed, options)
         self._calls.send("reset", lambda rows: (seeds[rows], options, chosen[rows].tolist()))
         self._ended[chosen] = False
 
     def reset_wait(self, timeout: float | None = None) -> tuple[Any, dict[str, Any]]:
-        """The result of `reset_async`."""
+        """Wait for `reset_async`, and return the observations and infos."""
         return self._observations_and_infos(self._calls.receive("reset", timeout))
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
@@ -124,11 +124,11 @@ class SharedVectorEnv(VectorEnv):
         self._calls.send("step", lambda rows: (listed[rows],))
 
     def step_wait(self, timeout: float | None = None) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
-        """The result of `step_async`."""
+        """Wait for `step_async`, and return what `step` returns."""
         observations, infos = self._observations_and_infos(self._calls.receive("step", timeout))
         if self.autoreset_mode is AutoresetMode.DISABLED:
             self._ended = self._results[1] | self._results[2]
-        rewards, terminated, truncated = (self._given(array.copy()) for array in self._results)
+        rewards, terminated, truncated = (self._as_output(array.copy()) for array in self._results)
         return observations, rewards, terminated, truncated, infos
 
     def call(self, name: str, /, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
@@ -137,16 +137,16 @@ class SharedVectorEnv(VectorEnv):
         return self.call_wait()
 
     def call_async(self, name: str, /, *args: Any, **kwargs: Any) -> None:
-        """Start a `call`."""
+        """Start a `call` on each environment, without waiting for the results."""
         require_callable(name)
         self._calls.send("call", lambda _: (name, args, kwargs))
 
     def call_wait(self, timeout: float | None = None) -> tuple[Any, ...]:
-        """The result of `call_async`."""
+        """Wait for `call_async`, and return each environment's result."""
         return tuple(one for block in self._calls.receive("call", timeout) for one in block)
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
-        """An attribute of each environment."""
+        """Return the named attribute of each environment."""
         return self.call(name)
 
     def set_attr(self, name: str, values: Any) -> None:
@@ -155,12 +155,12 @@ class SharedVectorEnv(VectorEnv):
         self._calls.each("set_attr", lambda rows: (name, values[rows]))
 
     def render(self) -> tuple[Any, ...]:
-        """Each environment's frame."""
+        """Return each environment's rendered frame."""
         return self.call("render")
 
     @property
     def np_random_seed(self) -> tuple[int, ...]:  # type: ignore[override]
-        """Each environment's seed."""
+        """The seed of each environment."""
         return self.get_attr("np_random_seed")
 
     @property  # type: ignore[misc]
@@ -206,18 +206,18 @@ class SharedVectorEnv(VectorEnv):
 
     def _observations_and_infos(self, replies: list[Any]) -> tuple[Any, dict[str, Any]]:
         values = {
-            keys: self._given(array.copy() if self.copy else array)
+            keys: self._as_output(array.copy() if self.copy else array)
             for keys, array in self._leaves.items()
         }
         infos: dict[str, Any] = {}
-        for listed, loose in filter(None, replies):
+        for listed, unshared in filter(None, replies):
             for index, info in listed:
                 infos = self._add_info(infos, info, index)
-            for keys, part in loose.items():
+            for keys, part in unshared.items():
                 values[keys] = (*values.get(keys, ()), *part)
         return nest(self.single_observation_space, values), infos
 
-    def _given(self, array: np.ndarray) -> Any:
+    def _as_output(self, array: np.ndarray) -> Any:
         if not self._torch:
             return array
         import torch

@@ -17,8 +17,8 @@ class RecordTransitions(gym.Wrapper, gym.utils.RecordConstructorArgs):
     """Adds each transition to `buffer` under `policy_id`, in the columns that `DoubleDQN` reads.
 
     `state` and `next_state` are the sensor's flat rows. `action` is as given, but counts from 0 in
-    a `Discrete` space, which also gives `next_mask`. `done` marks the end of an episode of either
-    kind, and `terminated` the kind that has no future. `reward`, `t` and `episode` are as named.
+    a `Discrete` space, which also gives `next_mask`. `done` is `terminated` or truncated. `t` is
+    the step within the episode, and `episode` counts episodes. `reward` is float32.
 
     A buffer of timesteps gets each step at once. Any other gets an episode when it ends, or at
     the `reset` or `close` that cuts it short.

@@ -93,7 +93,7 @@ class WriteObservation(gym.Wrapper, gym.utils.RecordConstructorArgs):
 class WriteAECObservation(BaseWrapper):
     """Writes the observation of the agent whose turn it is, after each `reset` and `step`.
 
-    Agent number i of `possible_agents` has the row `row + i`. Otherwise as `WriteObservation`.
+    Agent number i of `possible_agents` writes row `row + i`. See `WriteObservation` for the rest.
     """
 
     def __init__(
@@ -124,7 +124,7 @@ class WriteAECObservation(BaseWrapper):
 class WriteParallelObservation(BaseParallelWrapper):
     """Writes every observation that `reset` and `step` return.
 
-    Agent number i of `possible_agents` has the row `row + i`. Otherwise as `WriteObservation`.
+    Agent number i of `possible_agents` writes row `row + i`. See `WriteObservation` for the rest.
     """
 
     def __init__(

@@ -1,1 +1,1 @@
-"""Users' own players, kept from spoiling each other."""
+"""Loads users' own players, and isolates them from each other."""

@@ -1,4 +1,4 @@
-"""A user's own player as an entrant, which can be seated in any process."""
+"""A user's own player as a tournament entrant, which can be seated in any process."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,14 +19,14 @@ from gymleague.players.outside import OutsidePlayer
 
 @dataclass(frozen=True)
 class Bot:
-    """`make` gives an object with `act`. The `source` is there if it was entered as a file."""
+    """A factory, `make`, of an object with `act`, and its `source` if it was entered as a file."""
 
     make: Callable[[], Any]
     source: BotSource | None = None
 
     @classmethod
     def of(cls, player: Any) -> Self | None:
-        """The bot that a PLAYER stands for; None if it is built in or trained."""
+        """Return the bot that a PLAYER stands for, or None for a built-in or trained player."""
         if not isinstance(player, str):
             player = player.player if isinstance(player, OutsidePlayer) else player
             require_player(player)
@@ -44,5 +44,5 @@ class Bot:
             return cls(bot_maker(player, imported=False))
 
     def seated(self, terms: Terms, game: Game) -> Player:
-        """A player that forfeits wherever the bot fails."""
+        """Return the bot as a player that forfeits a game whenever the bot fails."""
         return (BotProcess if terms.move_time else guarded)(game.spec, self.make, terms)

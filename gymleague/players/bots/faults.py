@@ -11,12 +11,12 @@ from gymleague.games.exits import as_error
 from gymleague.games.spec import GameSpec
 from gymleague.players.contract import Fault, Player, Turn
 
-MOST_DETAIL = 2_000
+MAX_DETAIL_CHARS = 2_000
 _PACKAGE = Path(__file__).parents[2]
 
 
 class IllegalAction(GameError):
-    """A user's player chose what the game does not allow."""
+    """The error raised when a user's player chooses an action that the game does not allow."""
 
     def __init__(self, spec: GameSpec, turn: Turn, row: int, shown: str) -> None:
         group = spec.groups[turn.group]
@@ -34,7 +34,7 @@ class IllegalAction(GameError):
 
 
 class Forfeiter(Player):
-    """Takes the place of a bot that could not be started."""
+    """Forfeits every game, in place of a bot that could not be started."""
 
     def __init__(self, spec: GameSpec, fault: Fault) -> None:
         super().__init__(spec)
@@ -47,18 +47,18 @@ class Forfeiter(Player):
 
 
 def shown(action: object) -> str:
-    """Whatever a bot returned, in short."""
+    """Return a short `repr` of whatever a bot returned."""
     brief = reprlib.Repr()
     brief.maxother = brief.maxstring = 80
     return brief.repr(action)
 
 
 def fault_of(error: BaseException) -> Fault:
-    """What a call of the user's code raised. An exit that a signal caused goes on its way."""
+    """Return the fault for an exception in the user's code. Re-raise an exit due to a signal."""
     if isinstance(error, SystemExit):
         if (failure := as_error(error, "a player")) is error:
             raise error
-        return Fault("exit", str(failure)[:MOST_DETAIL])
+        return Fault("exit", str(failure)[:MAX_DETAIL_CHARS])
     if isinstance(error, IllegalAction):
         return Fault("illegal", str(error))
     report = traceback.TracebackException.from_exception(error)
@@ -71,5 +71,7 @@ def fault_of(error: BaseException) -> Fault:
     ]
     ours = isinstance(error, InputError) and not report.stack
     text = str(error) if ours else "".join(report.format()).rstrip()
-    half = MOST_DETAIL // 2
-    return Fault("error", text if len(text) <= MOST_DETAIL else f"{text[:half]} ... {text[-half:]}")
+    half = MAX_DETAIL_CHARS // 2
+    return Fault(
+        "error", text if len(text) <= MAX_DETAIL_CHARS else f"{text[:half]} ... {text[-half:]}"
+    )

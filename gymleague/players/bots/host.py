@@ -1,4 +1,4 @@
-"""What runs in a bot's own process."""
+"""The code that runs in a bot's own process."""
 
 import pickle
 import sys
@@ -17,7 +17,7 @@ from gymleague.players.outside import OutsidePlayer
 
 
 class BotHost:
-    """Answers with a `Fault` wherever the bot fails."""
+    """Runs a bot in its own process, and answers with a `Fault` whenever the bot fails."""
 
     def __init__(self, spec: GameSpec, terms: Terms) -> None:
         self._spec, self._log = spec, terms.open_log()
@@ -26,7 +26,7 @@ class BotHost:
         warnings.showwarning = _print_warning  # They are the bot's own, and belong in its log.
 
     def load(self, make: bytes) -> Fault | None:
-        """Make the bot, with a function that is pickled."""
+        """Make the bot by calling a pickled factory."""
         seed_globals(0)
         try:
             self._player = OutsidePlayer(self._spec, pickle.loads(make)())
@@ -47,9 +47,9 @@ class BotHost:
         return None
 
     def act(self, request: bytes) -> bytes:
-        """From a seat and what it sees, to the seconds taken and an outcome; both are pickled.
+        """Answer a pickled (seat, observation, info) with a pickled (seconds taken, outcome).
 
-        The outcome is a fault, the action as arrays hold it, or as text one that is in no space.
+        The outcome is a `Fault`, the encoded action, or the `repr` of an action outside the space.
         """
         seat, observation, info = pickle.loads(request)
         began = time.perf_counter()

@@ -17,12 +17,12 @@ from gymleague.players.bots.terms import Terms
 from gymleague.players.contract import Fault, Player, Turn
 from gymleague.players.outside import OutsidePlayer
 
-MOST_HANGS = 2
-"""In a row. After these a bot is no longer asked, since each costs a whole timeout."""
+MAX_HANGS = 2
+"""The hangs in a row after which a bot is no longer called, since each costs a whole timeout."""
 
 
 class GuardedPlayer(OutsidePlayer):
-    """Forfeits where it would fail or hang, and prints to its log."""
+    """A bot that forfeits when it fails or hangs, and whose output goes to its log."""
 
     def __init__(self, spec: GameSpec, player: Any, timeout: float, log: BotLog | None) -> None:
         super().__init__(spec, player)
@@ -41,7 +41,7 @@ class GuardedPlayer(OutsidePlayer):
             return super().choose(turn)
 
     def _ask(self, slot: int, observation: Any, info: dict[str, Any], agent: str) -> Any:
-        if len(self._hangs) == MOST_HANGS:
+        if len(self._hangs) == MAX_HANGS:
             raise self._hangs[-1].with_traceback(None)
         try:
             action = self._ask_in_time(slot, observation, info, agent)
@@ -53,12 +53,12 @@ class GuardedPlayer(OutsidePlayer):
 
     def _fault_of(self, error: BaseException) -> Fault:
         reason, detail = _fault_within(self._timeout, error)
-        given_up = f". After {MOST_HANGS} such moves in a row, it is no longer asked"
-        return Fault(reason, detail + given_up * (len(self._hangs) == MOST_HANGS))
+        given_up = f". After {MAX_HANGS} such moves in a row, it is no longer asked"
+        return Fault(reason, detail + given_up * (len(self._hangs) == MAX_HANGS))
 
 
 def guarded(spec: GameSpec, make: Callable[[], Any], terms: Terms) -> Player:
-    """The player that `make` gives, or one that forfeits every game if that fails."""
+    """Return the player that `make` makes, or one that forfeits every game if that fails."""
     log = terms.open_log()
     try:
         with log or nullcontext(), seeded_globals(0):

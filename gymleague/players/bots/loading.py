@@ -1,4 +1,4 @@
-"""From the user's file, factory or function to an object with `act`."""
+"""Turns the user's file, factory or function into an object with `act`."""
 
 import copy
 import inspect
@@ -13,11 +13,11 @@ from gymleague.players.bots.source import BotSource
 from gymleague.players.contract import Player
 
 Act = Callable[[Any, dict[str, Any], str], Any]
-"""Takes an observation, an info and the agent's name."""
+"""A function from an observation, an info and the agent's name to an action."""
 
 
 class FileBot:
-    """The `player` that a file defines, which always runs among its own modules."""
+    """Wraps the `player` that a file defines, so that it always imports its own modules."""
 
     def __init__(self, source: BotSource, modules: OwnModules, player: Any) -> None:
         self._source, self._modules, self.player = source, modules, player
@@ -57,7 +57,7 @@ def file_bot(source: BotSource) -> FileBot | Player:
 
 
 def made_from(found: Any) -> Any:
-    """The object, called if it is a factory and not already a player."""
+    """Return the object if it is a player, or else the player that calling it makes."""
     if callable(found) and (inspect.isclass(found) or not hasattr(found, "act")) and _takes(found):
         found = found()
     require_player(found)
@@ -65,7 +65,7 @@ def made_from(found: Any) -> Any:
 
 
 def require_player(player: Any) -> None:
-    """Refuse what cannot play."""
+    """Raise `InputError` unless the value is a function or an instance with `act`."""
     if inspect.isclass(player) and hasattr(player, "act"):
         raise InputError(
             f"the class {player.__name__} is not a player; give an instance, "
@@ -76,7 +76,7 @@ def require_player(player: Any) -> None:
 
 
 def act_of(player: Any) -> Act:
-    """Its `act`, or the function itself, which gets `agent=` if it takes that."""
+    """Return a player's `act`, or the function itself, passing `agent=` only if it takes that."""
     act = getattr(player, "act", player)
     if _takes(act, None, None, agent=None):
         return lambda observation, info, agent: act(observation, info, agent=agent)

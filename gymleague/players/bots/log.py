@@ -1,4 +1,4 @@
-"""The file that takes what one bot prints."""
+"""The log file that receives what one bot prints."""
 
 import os
 import sys
@@ -7,11 +7,11 @@ from pathlib import Path
 
 from gymleague.storage import writing
 
-MOST_BYTES = 10 * 2**20
+MAX_BYTES = 10 * 2**20
 
 
 class BotLog:
-    """Within `with`, what Python prints goes to the file."""
+    """A bot's log file. Within a `with` block, all that Python prints goes to it."""
 
     def __init__(self, path: Path) -> None:
         with writing(path):
@@ -20,14 +20,14 @@ class BotLog:
         weakref.finalize(self, self._file.close)
 
     def take_over(self) -> None:
-        """In a bot's own process: take all output for good, that of compiled code too."""
+        """Redirect all of this process's output to the log for good, even from compiled code."""
         self._descriptors += [1, 2]
         for descriptor in (1, 2):
             os.dup2(self._file.fileno(), descriptor)
 
     def drop_if_full(self) -> None:
-        """Keep no more of a bot that would fill the disk."""
-        if not self._file.closed and os.fstat(self._file.fileno()).st_size > MOST_BYTES:
+        """Discard all further output once the log exceeds `MAX_BYTES`, to spare the disk."""
+        if not self._file.closed and os.fstat(self._file.fileno()).st_size > MAX_BYTES:
             with Path(os.devnull).open("w") as nowhere:
                 for descriptor in self._descriptors:
                     os.dup2(nowhere.fileno(), descriptor)

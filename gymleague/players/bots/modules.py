@@ -19,7 +19,7 @@ _SWAPPING = threading.RLock()
 
 
 class OwnModules:
-    """Within `with`, imports find this bot's modules and no other bot's.
+    """A context in which imports find this bot's modules, and no other bot's.
 
     Installed packages stay shared, and so does a file that the game has already imported.
     """
@@ -32,13 +32,13 @@ class OwnModules:
         self._given = set(self._path)
         self._modules: dict[str, ModuleType] = {}
         self._hidden: dict[str, ModuleType] = {}
-        self._rivals: list[str] = []
+        self._clashes: list[str] = []
         self._others_seen = -1
         self._count = 0
         self._outer_path: list[str] = []
 
     def run(self) -> Any:
-        """Import the bot's file, and give its player or factory. Call it within `with`."""
+        """Import the bot's file, and return its player or factory. Call it in the context."""
         entry, path = self._source.entry(), self._folder / self._source.path.name
         if entry != WHOLE_FILE and any(
             name.startswith(f"{path.stem}_") and _file_of(module) == path.resolve()
@@ -60,8 +60,8 @@ class OwnModules:
     def __enter__(self) -> None:
         _SWAPPING.acquire()
         if len(sys.modules) != self._others_seen:
-            self._rivals, self._others_seen = self._find_rivals(), len(sys.modules)
-        names = [*self._rivals, *self._modules]
+            self._clashes, self._others_seen = self._find_clashes(), len(sys.modules)
+        names = [*self._clashes, *self._modules]
         self._hidden = {name: sys.modules.pop(name) for name in names if name in sys.modules}
         sys.modules.update(self._modules)
         self._outer_path, sys.path = sys.path, self._path
@@ -79,7 +79,7 @@ class OwnModules:
             _SWAPPING.release()
 
     def _claim(self, new: list[str]) -> None:
-        """Of the modules just imported, keep those from the bot's folder or from one it added."""
+        """Keep as the bot's own the new modules from its folder, or from one that it added."""
         folders = [self._folder, *(Path(e).absolute() for e in self._path if e not in self._given)]
         for name in new:
             top, file = name.partition(".")[0], _file_of(sys.modules[name])
@@ -87,8 +87,8 @@ class OwnModules:
             if file and not shared and any(_holds(folder, top, file) for folder in folders):
                 self._modules[name] = sys.modules[name]
 
-    def _find_rivals(self) -> list[str]:
-        """Modules of the user's, such as the game's, that go by the name of one of the bot's."""
+    def _find_clashes(self) -> list[str]:
+        """Return the user's other modules, such as the game's, named like one of the bot's."""
         own = {key.partition("/")[0].removesuffix(".py") for key in self._source.files}
         own -= {self._source.path.stem, "gymleague", *sys.stdlib_module_names}
         tops = {
@@ -103,7 +103,7 @@ class OwnModules:
         )
 
     def _place(self) -> Path:
-        """The bot's folder; on a machine that lacks it, a copy of its code."""
+        """Return the bot's folder, or a temporary copy of its code on a machine without it."""
         if self._source.path.is_file():
             return self._source.path.parent
         self._copy = tempfile.TemporaryDirectory(prefix="gymleague-bot-")
@@ -114,14 +114,14 @@ class OwnModules:
 
 
 def _file_of(module: Any) -> Path | None:
-    """A module's file, or a namespace package's folder. It wakes no lazy module."""
+    """Return a module's file or a namespace package's folder, without loading a lazy module."""
     spec = getattr(module, "__dict__", {}).get("__spec__")
     place = spec and (spec.origin or next(iter(spec.submodule_search_locations or ()), None))
     return Path(place).absolute() if place else None
 
 
 def _holds(folder: Path, top: str, file: Path) -> bool:
-    """Whether `file` is that of the module `top` in `folder`, or of a part of it."""
+    """Return whether `file` belongs to the module or package `top` in `folder`."""
     return any(
         file.is_relative_to(place / top)
         or (file.parent == place and file.name.split(".")[0] == top)

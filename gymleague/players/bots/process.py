@@ -20,11 +20,11 @@ from gymleague.players.bots.terms import Terms
 from gymleague.players.contract import Fault, Player, Turn
 
 GRACE_SECONDS = 0.25
-"""A move is timed in the bot's process. This much more is for its answer to get here."""
+"""The seconds allowed beyond the move time for a bot's answer to arrive from its process."""
 
 
 class BotProcess(Player):
-    """Plays one game at a time. A process that died or hung is replaced for the next game."""
+    """Runs a bot in its own process, one game at a time, and restarts it after a death or hang."""
 
     remembers = True
     batched = False
@@ -36,22 +36,22 @@ class BotProcess(Player):
         self._make, self._terms, self._move_time = packed(make, "a player"), terms, terms.move_time
         self._worker: Worker | None = None
         self._fault: Fault | None = None
-        """Forfeits the game under way."""
-        self._for_good = False
-        """Whether it cannot start, so that its fault forfeits every later game too."""
+        """The fault, if any, that forfeits the game under way."""
+        self._cannot_start = False
+        """Whether the bot cannot start, so that its fault forfeits every later game too."""
 
     def begin(self, slots: np.ndarray, rng: np.random.Generator) -> None:
         seed = int(rng.integers(2**32))
-        if self._worker is None and not self._for_good:
-            # A bot that stayed awake would take a core from the one whose turn it is.
+        if self._worker is None and not self._cannot_start:
+            # A bot that busy-waited would take a core from the one whose turn it is.
             self._worker = Worker(partial(BotHost, self.spec, self._terms), spins=False)
             self._worker.settle()
             self._fault = self._start_up("load", self._make)
-            self._for_good = self._fault is not None
-        if not self._for_good:
+            self._cannot_start = self._fault is not None
+        if not self._cannot_start:
             self._fault = self._start_up("begin", (slots % len(self.spec.agents)).tolist(), seed)
-            self._for_good = self._fault is not None and self._fault.reason == "time"
-        if self._for_good:
+            self._cannot_start = self._fault is not None and self._fault.reason == "time"
+        if self._cannot_start:
             self.close()
 
     def choose(self, turn: Turn) -> np.ndarray:
@@ -66,12 +66,12 @@ class BotProcess(Player):
         return actions
 
     def take_time(self) -> tuple[float, int]:
-        """The bot's own seconds, and its moves, since this was last asked."""
+        """Return the seconds that the bot took, and its number of moves, since the last call."""
         taken, self._seconds, self._moves = (self._seconds, self._moves), 0.0, 0
         return taken
 
     def close(self) -> None:
-        """End its process, and any that the bot started."""
+        """End the bot's process, and any processes that the bot started."""
         worker, self._worker = self._worker, None
         if worker:
             try:
@@ -132,7 +132,7 @@ def _death(status: int | None, error: GameError) -> Fault:
 
 
 def _pickled(value: Any) -> bytes:
-    """Plain pickle is several times quicker, but a game's own classes must travel by value."""
+    """Pickle plain data with `pickle`, which is quicker, and a game's own classes by value."""
     if _is_plain(value):
         return pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
     return packed(value, "what the game shows a seat")

@@ -1,4 +1,4 @@
-"""A bot's file, and what can be told of it without running it."""
+"""Reads a bot's file, and inspects it without running it."""
 
 import ast
 import hashlib
@@ -11,22 +11,22 @@ from gymleague.errors import InputError, unknown
 from gymleague.parallel.sources import imported_modules, parsed
 
 WHOLE_FILE = ""
-"""In place of a name: the module is the player, with its own `act` and perhaps `reset`."""
+"""The entry name which means that the module itself is the player, with its own `act`."""
 
 
 @dataclass(frozen=True)
 class BotSource:
-    """A file as it was when it was entered, with the modules beside it that it imports."""
+    """The source of a bot's file when it was entered, with the sibling modules that it imports."""
 
     path: Path
     name: str | None
-    """Of the player or its factory; None if the file is to show which that is."""
+    """The name of the player or its factory, or None if it is to be inferred from the file."""
     files: dict[str, bytes]
-    """By their paths within the file's folder."""
+    """The source of each file, by its path relative to the bot's folder."""
 
     @classmethod
     def of(cls, reference: str) -> Self:
-        """From "file.py" or "file.py:name"."""
+        """Read the bot that "file.py" or "file.py:name" refers to."""
         place, name = (reference, None) if reference.endswith(".py") else reference.rsplit(":", 1)
         path = Path(place).expanduser().absolute()
         try:
@@ -42,22 +42,22 @@ class BotSource:
 
     @property
     def text(self) -> bytes:
-        """Of the bot's own file."""
+        """The source of the bot's own file."""
         return self.files[self.path.name]
 
     def checksum(self) -> str:
-        """Changes with its code, but not with where that is or with its line endings."""
+        """Return a hash of the bot's code, which ignores its location and line endings."""
         others = sorted(self.files.keys() - {self.path.name})
         texts = [self.text, *map(self.files.__getitem__, others)]
         code = repr([self.name, [text.splitlines() for text in texts]])
         return hashlib.sha256(code.encode()).hexdigest()[:16]
 
     def defines_act(self) -> bool:
-        """Whether it may be a bot, and not just a module that one imports."""
+        """Return whether the file may be a bot, and not just a module that a bot imports."""
         return self.name is not None or bool(re.search(rb"\b(act|player)\b *[(=]", self.text))
 
     def entry(self) -> str:
-        """The name of the player or its factory. A file that cannot be parsed is left to say so."""
+        """Return the name of the player or its factory, or `WHOLE_FILE` if the module plays."""
         if self.name is not None or (tree := parsed(self.text)) is None:
             return self.name or WHOLE_FILE
         names = _bound(tree)
@@ -78,7 +78,7 @@ class BotSource:
 
 
 def names_file(reference: str) -> bool:
-    """Whether a PLAYER has the form "file.py" or "file.py:name"."""
+    """Return whether a PLAYER has the form "file.py" or "file.py:name"."""
     return reference.endswith(".py") or reference.rpartition(":")[0].endswith(".py")
 
 
@@ -95,7 +95,7 @@ def _with_imports(path: Path) -> dict[str, bytes]:
 
 
 def _bound(node: ast.AST) -> list[str]:
-    """The names that a module's or a class's own statements bind."""
+    """Return the names that a module's or a class's own statements bind."""
     names = []
     for child in ast.iter_child_nodes(node):
         if isinstance(child, ast.FunctionDef | ast.ClassDef):
@@ -110,10 +110,10 @@ def _bound(node: ast.AST) -> list[str]:
 
 
 def _factories(tree: ast.Module) -> list[str]:
-    """A function that makes one of the file's players, else such a class, else any function."""
+    """Return likely factories: functions making a player, else player classes, else any other."""
     classes = [node for node in tree.body if isinstance(node, ast.ClassDef)]
     players = {node.name for node in classes if "act" in _bound(node)}
-    for node in classes:  # The last of a line of descent is the one that is meant.
+    for node in classes:  # A subclass is preferred to its bases.
         if bases := players & set(map(ast.unparse, node.bases)):
             players = players - bases | {node.name}
     functions = [
@@ -129,9 +129,9 @@ def _factories(tree: ast.Module) -> list[str]:
         for node in functions
         if any(isinstance(part, ast.Name) and part.id in players for part in ast.walk(node))
     ]
-    heirs = [node.name for node in classes if node.bases]
+    subclasses = [node.name for node in classes if node.bases]
     named = [node.name for node in functions]
-    return _public(makers) or sorted(players) or _public(named) or _public(heirs)
+    return _public(makers) or sorted(players) or _public(named) or _public(subclasses)
 
 
 def _public(names: list[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""What a guided search may spend on a move: a number of simulations, or a time."""
+"""The budget of a guided search for one move: a number of simulations, or a time."""
 
 import re
 from typing import NamedTuple
@@ -12,14 +12,14 @@ SHORTEST_SECONDS, LONGEST_SECONDS = 0.001, 600
 
 
 class MoveBudget(NamedTuple):
-    """A search ends at whichever comes first."""
+    """The simulations and seconds allowed for a move. Reaching either ends the search."""
 
     simulations: int
     seconds: float | None = None
 
     @classmethod
     def parse(cls, text: str) -> "MoveBudget":
-        """From "200", "0.1s" or "100ms"."""
+        """Return the budget that text such as "200", "0.1s" or "100ms" describes."""
         if re.fullmatch(r"\d{1,30}", text):
             return cls(within("the simulations of search", int(text), MAX_SIMULATIONS))
         if not (time := re.fullmatch(r"(\d+\.?\d*|\.\d+)(s|ms)", text)):

@@ -30,14 +30,14 @@ from gymleague.search.positions import (
     with_rows,
 )
 
-MOST_EDGES = 2**23
-"""In all the graphs that grow at once. A search that reaches it ends there."""
-MOST_ROWS = 1024
-"""Of one forward pass."""
+MAX_EDGES = 2**23
+"""The most edges in all the graphs that grow at once. Reaching it ends a search."""
+MAX_BATCH = 1024
+"""The largest batch for one forward pass of the network."""
 
 
 def guided(game: Game, trained: Player, budget: str | int, seed: int | None) -> Player:
-    """A trained player with a search on top; for a mixture, on top of each member."""
+    """Return a trained player with search added, to each member if it is a mixture."""
     members: list[tuple[float, Player]] = [
         (weight, GuidedPlayer(game, member, str(budget))) for weight, member in trained.members
     ]
@@ -45,7 +45,7 @@ def guided(game: Game, trained: Player, budget: str | int, seed: int | None) -> 
 
 
 class Findings(NamedTuple):
-    """What a search makes of G positions."""
+    """The results of searching G positions."""
 
     actions: np.ndarray  # [G] int32
     values: np.ndarray  # [G, A] float32, as Q-values; an illegal action has the network's own
@@ -79,11 +79,11 @@ class GuidedPlayer(SearchPlayer):
         self._search(start_of(game), MoveBudget(2), every_move=True)
 
     def findings(self, turn: Turn, every_move: bool = False) -> Findings:
-        """Search a turn. With `every_move` it goes on to the others once the best is proved."""
+        """Search a turn's positions. With `every_move`, go on after the best move is proved."""
         return self._search(self._positions_of(turn), self.budget, every_move)
 
     def advice(self, turn: Turn) -> Advice:
-        """Each move's value after a search, which does not say for sure what it would play."""
+        """Return each move's value after a search. The move played need not have the highest."""
         return Advice(None, self.findings(turn, every_move=True).values, unit=self._unit)
 
     def weights_checksum(self, checksum: int = 0, weight: float = 1.0) -> int:
@@ -93,16 +93,14 @@ class GuidedPlayer(SearchPlayer):
         return self.findings(turn).actions
 
     def _search(self, roots: Any, budget: MoveBudget, every_move: bool) -> Findings:
-        """With a time, each game has all of it in turn; else as many grow together as fit."""
+        """Search the roots one by one under a time limit, and else as many at once as fit."""
         rules, simulations, at_once = self._rules, budget.simulations, 1
         store: Callable[[Any], Positions] = partial(OpenSpielPositions, unit=self._unit)
         if rules is not None:
             store = partial(CompiledPositions, rules, simulations=simulations, unit=self._unit)
         if budget.seconds is None and len(roots) > 1:
-            nodes = min(
-                MOST_EDGES // self.spec.groups[0].actions.count, store(roots[:1]).most_nodes
-            )
-            at_once = max(min(nodes // (simulations + 1), MOST_ROWS // graph.width(simulations)), 1)
+            nodes = min(MAX_EDGES // self.spec.groups[0].actions.count, store(roots[:1]).most_nodes)
+            at_once = max(min(nodes // (simulations + 1), MAX_BATCH // graph.width(simulations)), 1)
         parts = [
             self._grow(store, roots[first : first + at_once], budget, every_move)
             for first in range(0, len(roots), at_once)
@@ -116,7 +114,7 @@ class GuidedPlayer(SearchPlayer):
         deadline = before + (budget.seconds or math.inf)
         (group,), games, positions = self.spec.groups, len(roots), store(roots)
         room = games * graph.width(budget.simulations)
-        leaves, trails = np.zeros(room, graph.LEAF), np.empty((room, graph.DEEPEST + 1), np.int32)
+        leaves, paths = np.zeros(room, graph.LEAF), np.empty((room, graph.DEEPEST + 1), np.int32)
         seen = Seen(
             np.empty((room, group.width), group.sensor.dtype),
             np.empty((room, group.actions.count), np.bool_),
@@ -133,16 +131,16 @@ class GuidedPlayer(SearchPlayer):
                 values = scores.copy()
             nodes = with_rows(nodes, free_node + found)
             edges = with_rows(edges, free_edge + int(np.count_nonzero(seen.masks[:rows])))
-            news = leaves[:found], seen.masks, scores, trails[:started]
-            free_edge = graph.enter(nodes, edges, free_node, free_edge, *news)
+            expansion = leaves[:found], seen.masks, scores, paths[:started]
+            free_edge = graph.enter(nodes, edges, free_node, free_edge, *expansion)
             free_node += found
             now = self._clock()  # The next round will take about as long as this one did.
-            full = free_edge > MOST_EDGES or free_node > positions.most_nodes
+            full = free_edge > MAX_EDGES or free_node > positions.most_nodes
             if full or now + (now - before) > deadline:
                 break
             before = now
             found, started = graph.descend(
-                nodes, edges, left, budget.simulations, every_move, free_node, leaves, trails
+                nodes, edges, left, budget.simulations, every_move, free_node, leaves, paths
             )
         actions, simulations = graph.conclude(nodes, edges, values)
         return Findings(actions, values, simulations)

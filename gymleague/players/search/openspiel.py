@@ -11,7 +11,7 @@ _MAX_TREE_MEGABYTES = 1_000
 
 
 def obstacle(game: Any, *, dice_allowed: bool) -> str | None:
-    """Why a `pyspiel.Game` cannot be searched, or None if it can."""
+    """Return the reason why a `pyspiel.Game` cannot be searched, or None if it can."""
     kinds = import_extra("pyspiel", "openspiel").GameType
     kind = game.get_type()
     if kind.dynamics != kinds.Dynamics.SEQUENTIAL:
@@ -28,7 +28,7 @@ def obstacle(game: Any, *, dice_allowed: bool) -> str | None:
 
 
 def alpha_beta(state: Any, rng: np.random.Generator, depth: int, max_moves: int) -> int:
-    """The first best move in a shuffled order, which is uniform among all the best."""
+    """Return a uniformly random best move by alpha-beta, or `TOO_DEEP` after `max_moves`."""
     seat, moves = state.current_player(), 0
 
     def value(node: Any, plies: int, alpha: int, beta: int) -> int:
@@ -57,7 +57,7 @@ def alpha_beta(state: Any, rng: np.random.Generator, depth: int, max_moves: int)
 
 
 def uct(state: Any, rng: np.random.Generator, simulations: int, exploration: float) -> int:
-    """The move of OpenSpiel's own search, with one random rollout for each simulation."""
+    """Return the move of OpenSpiel's own MCTS, with one random rollout for each simulation."""
     pyspiel = import_extra("pyspiel", "openspiel")
     game = state.get_game()
     rollout_seed, tree_seed = rng.integers(2**31, size=2).tolist()

@@ -36,12 +36,12 @@ EXPLORATION = math.sqrt(2)
 
 
 def can_search(game: Game) -> bool:
-    """Whether both search players can play this game."""
+    """Return whether both `alphabeta` and `mcts` can play this game."""
     return _obstacle(game, dice_allowed=False) is None
 
 
 class SearchPlayer(Player):
-    """Has checked that its game can be searched, and finds the positions of a turn."""
+    """The base of search players, which checks the game and gets the positions of a turn."""
 
     def __init__(self, game: Game, name: str, seed: int | None, *, dice_allowed: bool) -> None:
         if reason := _obstacle(game, dice_allowed=dice_allowed):
@@ -51,7 +51,7 @@ class SearchPlayer(Player):
         self._rules = game.rules
 
     def _positions_of(self, turn: Turn) -> Any:
-        """Rows of positions if the game has rules, and else a list of OpenSpiel's states."""
+        """Return a turn's states: array rows for a compiled game, or else OpenSpiel's objects."""
         positions = turn.positions()
         if self._rules is not None and not isinstance(positions, np.ndarray):
             return self._restored(self._rules, turn)
@@ -86,7 +86,7 @@ class SearchPlayer(Player):
 
 
 class _UnguidedPlayer(SearchPlayer):
-    """Has one search for compiled games, and another for OpenSpiel's."""
+    """A search without a network, written once for compiled games and once for OpenSpiel's."""
 
     def choose(self, turn: Turn) -> np.ndarray:
         if self._rules is None:
@@ -137,7 +137,7 @@ class AlphaBetaPlayer(_UnguidedPlayer):
 
 
 class MCTSPlayer(_UnguidedPlayer):
-    """Monte Carlo tree search (UCT), with one random rollout for each of its `simulations`."""
+    """Plays by Monte Carlo tree search (UCT), with one random rollout for each simulation."""
 
     def __init__(self, game: Game, simulations: int, seed: int | None = None) -> None:
         self.simulations = within("the simulations of mcts", simulations, MAX_SIMULATIONS)
@@ -172,14 +172,14 @@ def _search_rows(
 
 
 def within(what: str, value: int, limit: int) -> int:
-    """A search's setting, if it is from 1 to `limit`."""
+    """Return `value` as an int, or raise unless it is a whole number from 1 to `limit`."""
     if not isinstance(value, int | np.integer) or not 1 <= value <= limit:
         raise InputError(f"{what} must be a whole number from 1 to {limit:,}, not {value!r}")
     return int(value)
 
 
 def start_of(game: Game) -> Any:
-    """The positions of one new game, or None if they cannot be copied."""
+    """Return a batch with the position of one new game, or None if it cannot be copied."""
     if game.rules is not None:
         positions = new_positions(game.rules, 1)
         run(game.rules, START, positions[0])
@@ -191,7 +191,7 @@ def start_of(game: Game) -> Any:
 
 
 def _obstacle(game: Game, *, dice_allowed: bool) -> str | None:
-    """Why a game cannot be searched, or None if it can."""
+    """Return the reason why a game cannot be searched, or None if it can."""
     if len(game.spec.agents) < 2:
         return "it has one seat, so nobody wins or loses"
     if (rules := game.rules) is not None:
