@@ -1,1 +1,1 @@
-"""Where games are played: the play loop, workers and tournaments."""
+"""The play loop, and what is built on it: tournaments, matches, levels and replays."""

@@ -1,4 +1,4 @@
-"""The one play loop, behind training, evaluation, tournaments and the Gymnasium view."""
+"""The play loop behind training, evaluation, tournaments and the self-play environment."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -11,9 +11,9 @@ from gymleague.games.spec import put_actions
 from gymleague.players.contract import Fault, Player, Turn, by_value
 
 CALLER = -1
-"""In place of a player's id: the loop's caller writes this seat's actions."""
+"""The player id of a seat whose actions the loop's caller submits."""
 _NO_ACTION = -1
-"""Fills the history where a seat did not act. Stored checksums of games depend on it."""
+"""The entry in the history for a seat that did not act. Stored checksums depend on it."""
 
 
 class PlayLoop:
@@ -41,7 +41,7 @@ class PlayLoop:
         self.returns = np.zeros(table, np.float64)  # [B, P] float64
         self.resigned = np.zeros(table, np.bool_)  # [B, P] bool
         self.faults: dict[int, Fault] = {}
-        """By slot, why a player last gave up there. It holds only while the slot has `resigned`."""
+        """The fault for which each slot last forfeited, valid only while it has `resigned`."""
         self.actions = games.spec.action_table(games.size)  # [B, P, ...], for the next `advance`
         self.history = self.actions[:, None].repeat(16, axis=1)  # [B, T, P, ...]
         self._decided = np.zeros(table, np.bool_)  # [B, P] bool
@@ -104,7 +104,7 @@ class PlayLoop:
         self._decided.ravel()[slots] = True
 
     def resign(self, slots: np.ndarray | int) -> None:
-        """These slots give up, and the next `advance` ends their games."""
+        """Mark these slots as resigned, so that the next `advance` ends their games."""
         self.resigned.ravel()[slots] = True
 
     def advance(self) -> np.ndarray:
@@ -120,7 +120,7 @@ class PlayLoop:
         return ended
 
     def state(self) -> dict[str, Any]:
-        """The games under way, as their seeds and moves: all that `restore` needs."""
+        """Return the games under way as their seeds and actions, which `restore` replays."""
         which = np.flatnonzero(self.live)
         return {
             "which": which,
@@ -138,9 +138,9 @@ class PlayLoop:
         }
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        """Play the games of a `state` again up to where they were.
+        """Replay the games of a `state` up to where they were.
 
-        A game that goes another way this time, because it ignores its seed, is dropped.
+        A game that diverges this time, because it ignores its seed, is dropped.
         """
         which = state["which"]
         self.start(which, state["seating"], state["seeds"], state["openings"])
@@ -162,7 +162,7 @@ class PlayLoop:
                 player.recall(memory)
 
     def _all_legal(self) -> np.ndarray:
-        """Whether `actions` has a legal action for each acting seat: [B] bool."""
+        """Return whether `actions` is legal for every acting seat of each game: [B] bool."""
         games, legal = self.games, np.ones(self.games.size, np.bool_)
         for seat, group in enumerate(games.spec.group_of):
             actions = games.spec.groups[group].actions
@@ -171,7 +171,7 @@ class PlayLoop:
         return legal
 
     def turn(self, group: int, slots: np.ndarray) -> Turn:
-        """What `slots` ([N] int64), all of one group, have to decide on."""
+        """Return the decisions that `slots` ([N] int64), all of one group, face now."""
         games = self.games
         which, seats = np.divmod(slots, self._seats)
         return Turn(

@@ -13,8 +13,8 @@ from gymleague.games.contract import Game, GameBatch
 from gymleague.games.inspection.profile import Profile
 from gymleague.players.random import RandomPlayer
 
-DEEPEST_SHARE = 0.4
-"""Openings are not deepened beyond this share of a random game's length."""
+MAX_OPENING_FRACTION = 0.4
+"""The longest opening, as a fraction of the mean length of a random game."""
 
 USUAL_STARTS = 50
 
@@ -24,7 +24,7 @@ _SEED_LIMIT = 2**31
 
 @dataclass(frozen=True)
 class Openings:
-    """R starts of a game, each a seed and the random steps that follow from it."""
+    """R starts of a game, each a seed that fixes the first `steps` random steps."""
 
     steps: int
     seeds: np.ndarray  # [R] int64
@@ -33,7 +33,7 @@ class Openings:
 
 @dataclass(frozen=True)
 class Variety:
-    """What a game's profile says about varying its starts."""
+    """The bounds on an opening's length in steps, and whether seeds alone make games differ."""
 
     shortest: int
     deepest: int
@@ -41,8 +41,8 @@ class Variety:
 
     @classmethod
     def of(cls, profile: Profile) -> Self:
-        """The bounds on an opening's steps, and whether seeds alone make games differ."""
-        deepest = max(profile.opening, int(DEEPEST_SHARE * profile.mean_steps))
+        """Derive the variety of a game's starts from its profile."""
+        deepest = max(profile.opening, int(MAX_OPENING_FRACTION * profile.mean_steps))
         return cls(profile.opening, deepest, profile.chance)
 
 
@@ -54,10 +54,10 @@ def choose_openings(
     steps: int | None = None,
     sized_for: int = USUAL_STARTS,
 ) -> Openings:
-    """`count` starts that leave the game open, and are distinct as far as their length allows.
+    """Return `count` starts that do not end the game, as distinct as their length allows.
 
     They are `steps` long; by default as short as `variety` allows and `sized_for` distinct starts
-    need. A higher `count` only adds starts, so more games never change the question.
+    need. A higher `count` only adds starts, and never changes the earlier ones.
     """
     rng = np.random.default_rng(seed)
     shortest, deepest = (variety.shortest, variety.deepest) if steps is None else (steps, steps)
@@ -69,25 +69,25 @@ def choose_openings(
     with game.open(_BATCH) as games:
         for depth in range(shortest, deepest + 1):
             at_depth = copy.deepcopy(rng)
-            if depth < deepest:  # One that is running dry is left early.
+            if depth < deepest:  # Skip a depth as soon as it yields few new positions.
                 found = _explore(games, depth, sized_for, _BATCH // 8, variety.chance, rng)
                 if len({position for _, position in found}) >= sized_for:
                     break
         found = _explore(games, depth, count, 1, variety.chance, at_depth)
     if not found:
         raise InputError(f"{game.spec.name} is over after {depth} random steps; shorten --opening")
-    return _spread(depth, found, count)
+    return _round_robin(depth, found, count)
 
 
 def _explore(
-    games: GameBatch, depth: int, count: int, least_new: int, chance: bool, rng: np.random.Generator
+    games: GameBatch, depth: int, count: int, min_new: int, chance: bool, rng: np.random.Generator
 ) -> list[tuple[int, int]]:
-    """Seeds that leave the game open, each with the number of the position that it leads to."""
+    """Return seeds whose openings do not end the game, each with the id of its position."""
     loop = PlayLoop(games, lambda _: RandomPlayer(games.spec), rng)
     positions: dict[bytes | int, int] = {}
     found = []
-    dry_batches = 0
-    while len(positions) < count and dry_batches < 2:
+    stale_batches = 0
+    while len(positions) < count and stale_batches < 2:
         seeds = rng.integers(_SEED_LIMIT, size=games.size)
         loop.start(np.arange(games.size), np.zeros_like(loop.seating), seeds, depth)
         while loop.live.any() and loop.steps.max() < depth:
@@ -97,7 +97,7 @@ def _explore(
         for game in np.flatnonzero(loop.live).tolist():
             key = int(seeds[game]) if chance else _position(games, game)
             found.append((int(seeds[game]), positions.setdefault(key, len(positions))))
-        dry_batches = dry_batches + 1 if len(positions) - before < least_new else 0
+        stale_batches = stale_batches + 1 if len(positions) - before < min_new else 0
     return found
 
 
@@ -108,8 +108,8 @@ def _position(games: GameBatch, game: int) -> bytes:
     return digest.digest()
 
 
-def _spread(steps: int, found: list[tuple[int, int]], count: int) -> Openings:
-    """Use every position once before any twice, and so on."""
+def _round_robin(steps: int, found: list[tuple[int, int]], count: int) -> Openings:
+    """Choose `count` starts, using every position once before any is used twice."""
     seeds_of: dict[int, list[int]] = {}
     for seed, position in found:
         seeds_of.setdefault(position, []).append(seed)

@@ -20,7 +20,7 @@ def rate(
 
     Args:
         files: A CSV, PGN or .xlsx file, a tournament's folder, or a list of them.
-        columns: The heading for each role that its usual name does not give, as in
+        columns: The heading of each column that does not have its usual name, as in
             `{"a": "Heim", "b": "Gast"}`. The roles are `a`, `b`, `score`, `points_a`,
             `points_b`, `winner` and `loser`.
         encoding: The encoding of text files that are not UTF-8, such as `"cp1250"`.

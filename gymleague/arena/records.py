@@ -1,4 +1,4 @@
-"""A finished game in the least that it takes to play it again."""
+"""The compact record from which a finished game can be replayed."""
 
 import math
 from collections import defaultdict
@@ -11,7 +11,7 @@ from gymleague.games.spec import GameSpec
 
 
 class Forfeit(NamedTuple):
-    """A seat that gave up its game, and the `Fault` for which it did."""
+    """A seat that forfeited its game, with the reason and detail of its `Fault`."""
 
     seat: int
     reason: str
@@ -19,20 +19,20 @@ class Forfeit(NamedTuple):
 
 
 class GameRecord(NamedTuple):
-    """One game. Which seat made each move follows from the rules, so it is not kept."""
+    """One finished game. The rules say which seat made each move, so that is not stored."""
 
     seed: int
     players: list[int]
-    """By seat."""
+    """The id of the player in each seat."""
     returns: list[float]
-    """By seat, and up to the forfeit if there was one."""
+    """The return of each seat, up to the forfeit if there was one."""
     actions: list[Any]
-    """By step and then by seat, the opening's too. Each is a number or a row, as `Actions` says."""
+    """All actions, the opening's too, ordered by step and then seat, as `Actions` encodes them."""
     forfeits: list[Forfeit]
 
 
 def records_of(spec: GameSpec, schedule: Schedule, outcome: Outcome) -> list[GameRecord]:
-    """The games of a schedule that was `recorded`."""
+    """Return a record for each game of a schedule that was `recorded`."""
     forfeits = defaultdict(list)
     for (row, seat), fault in sorted(outcome.faults.items()):
         forfeits[row].append(Forfeit(seat, *fault))
@@ -41,7 +41,7 @@ def records_of(spec: GameSpec, schedule: Schedule, outcome: Outcome) -> list[Gam
             GameRecord,
             schedule.seeds.tolist(),
             schedule.seating.tolist(),
-            [list(map(_short, returns)) for returns in outcome.returns.tolist()],
+            [list(map(_rounded, returns)) for returns in outcome.returns.tolist()],
             [_moves(spec, *game) for game in zip(outcome.histories, outcome.acted, strict=True)],
             [forfeits[row] for row in range(len(schedule.seeds))],
         )
@@ -52,11 +52,11 @@ def _moves(spec: GameSpec, history: np.ndarray, acted: np.ndarray) -> list[Any]:
     if spec.numbered:
         return history[acted].tolist()
     widths = [math.prod(spec.groups[group].actions.shape) for group in spec.group_of]
-    # By way of text, a float32 keeps just the digits that bring it back exactly.
+    # Going through text keeps the fewest digits that restore a float32 exactly.
     rows = history[acted].astype(str).astype(np.float64).tolist()
     return [row[: widths[seat]] for row, seat in zip(rows, acted.nonzero()[1], strict=True)]
 
 
-def _short(paid: float) -> float:
-    """Rewards are float32, so that further digits are noise."""
-    return int(paid) if paid.is_integer() else float(f"{paid:.7g}")
+def _rounded(value: float) -> float:
+    """Round a return to the seven digits that a float32 reward holds."""
+    return int(value) if value.is_integer() else float(f"{value:.7g}")

@@ -1,4 +1,4 @@
-"""Plays a stored game again, and checks that it goes as it did."""
+"""Replays a stored game, and checks that it matches its record."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,7 +17,7 @@ from gymleague.games.words.api import Words
 from gymleague.players.random import RandomPlayer
 
 TOLERANCE = 1e-4
-"""Of a return, for the last digits in which machines differ."""
+"""The tolerance for a replayed return, since machines differ in the last digits."""
 
 
 class Move(NamedTuple):
@@ -27,14 +27,14 @@ class Move(NamedTuple):
     action: Any
     name: str
     opening: bool
-    """Whether it was played at random, and not by the seat's player."""
+    """Whether the action was part of the random opening, and so not the player's choice."""
 
 
 class Position(NamedTuple):
     """A game after some steps. The replayer's `games` show it until the next is asked for."""
 
     moves: list[Move]
-    """Of the step that led here."""
+    """The moves of the step that led to this position."""
     returns: list[float]
 
 
@@ -45,13 +45,13 @@ class Replayer:
         self.log, self.game, self.games, self.words = log, game, games, Words(game)
 
     def record(self, number: int) -> GameRecord:
-        """One game, numbered from 1."""
+        """Return the record of a game. Games are numbered from 1."""
         if (record := self.log.record(number)) is None:
             raise InputError(f"game {number} was played before moves were kept; choose a later one")
         return record
 
     def positions(self, number: int) -> Iterator[Position]:
-        """From the start to the end. Raises `InputError` as soon as the game goes another way."""
+        """Yield each position of a game. Raise `InputError` if it diverges from its record."""
         record, spec, games = self.record(number), self.game.spec, self.games
         if list(spec.agents) != self.log.recipe.agents:
             raise self._changed(number, "it has other agents")
@@ -73,12 +73,12 @@ class Replayer:
         if games.acting.any() != bool(record.forfeits):
             raise self._changed(number, "it ends at another step")
         if not np.allclose(loop.returns[0], record.returns, TOLERANCE, TOLERANCE):
-            now = ", ".join(f"{paid:g}" for paid in loop.returns[0])
-            then = ", ".join(f"{paid:g}" for paid in record.returns)
+            now = ", ".join(f"{value:g}" for value in loop.returns[0])
+            then = ", ".join(f"{value:g}" for value in record.returns)
             raise self._changed(number, f"its returns are {now} and were {then}")
 
     def to_json(self, number: int) -> dict[str, Any]:
-        """One game with its moves, which is what `--json` prints."""
+        """Return a game's summary and moves, which is what `--json` prints."""
         agents = self.log.recipe.agents
         moves = [
             {"agent": agents[seat], "action": _plain(action), "name": name, "opening": opening}
@@ -112,7 +112,7 @@ class Replayer:
 
 
 def log_in(folder: str | Path) -> GameLog:
-    """The games of a tournament or a match."""
+    """Return the log of games in the folder of a tournament or a match."""
     if (log := read_log(folder := Path(folder).expanduser())) is not None:
         return log
     if (folder / DESCRIPTION_FILE).is_file():
@@ -122,14 +122,14 @@ def log_in(folder: str | Path) -> GameLog:
 
 @contextmanager
 def replaying(log: GameLog, source: Any = None, render: bool = False) -> Iterator[Replayer]:
-    """A replayer, with the game found where it was or at `source`."""
+    """Open a replayer, with the game's code from where the log says, or else from `source`."""
     game = log.recipe.find(source, render)
     with game.open(1) as games:
         yield Replayer(log, game, games)
 
 
 def summary(log: GameLog, number: int, record: GameRecord) -> dict[str, Any]:
-    """All of a game but its moves."""
+    """Return a game's number, seed, players, returns and forfeit as JSON data."""
     agents, names = log.recipe.agents, [log.names[player] for player in record.players]
     forfeits = (
         {"player": names[seat], "agent": agents[seat], "reason": reason, "detail": detail}

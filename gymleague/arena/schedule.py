@@ -20,38 +20,38 @@ class Schedule:
     seating: np.ndarray  # [M, P] int64, player ids
     seeds: np.ndarray  # [M] int64; games with one seed have the same deal and opening
     opening: int = 0
-    """Steps played at random before the players take over."""
+    """The number of steps played at random before the players take over."""
     stream: Sequence[int] = (0,)
-    """Seeds the players' own chance."""
+    """The seed of the random generator that the players draw from."""
     recorded: bool = False
-    """Whether the outcome is to hold the actions."""
+    """Whether the outcome keeps the actions of every game."""
     most_moves: float = math.inf
-    """After so many the whole schedule is given up, since its short games alone would mislead."""
+    """The moves after which the whole schedule is abandoned, as its short games are biased."""
 
     def part(self, rows: slice) -> Self:
-        """Some of the games, with a stream of their own."""
+        """Return the schedule of these `rows`, with a random stream of its own."""
         stream = (*self.stream, rows.start)
         seating, seeds = self.seating[rows], self.seeds[rows]
-        most = self.most_moves * (len(seeds) / len(self.seeds) if len(seeds) else 1)
-        return replace(self, seating=seating, seeds=seeds, stream=stream, most_moves=most)
+        max_moves = self.most_moves * (len(seeds) / len(self.seeds) if len(seeds) else 1)
+        return replace(self, seating=seating, seeds=seeds, stream=stream, most_moves=max_moves)
 
 
 class Outcome(NamedTuple):
-    """How the M games of a schedule went."""
+    """The results of the M games of a schedule."""
 
     returns: np.ndarray  # [M, P] float64
     resigned: np.ndarray  # [M, P] bool
     histories: list[np.ndarray]  # each [T, P, ...], the actions; none unless recorded
     acted: list[np.ndarray]  # each [T, P] bool, which of those are moves; none unless recorded
     faults: dict[tuple[int, int], Fault]
-    """By row and seat, why each player that resigned did so."""
+    """The fault of each player that resigned, keyed by row and seat."""
     moves: int
     cut_at: int | None = None
-    """If `most_moves` ran out, the steps of the longest game; then only `moves` counts."""
+    """The longest game's steps if `most_moves` ran out. Only `moves` is then valid."""
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        """The outcome of a schedule that was played in parts."""
+        """Join the outcomes of a schedule that was played in parts."""
         returns, resigned, histories, acted, faults, moves, cuts = zip(*parts, strict=True)
         tables = np.concatenate(returns), np.concatenate(resigned)
         renumbered = {
@@ -111,5 +111,5 @@ def _settle(
 
 
 def play_out(games: GameBatch, players: Callable[[int], Player], schedule: Schedule) -> Outcome:
-    """Play a whole schedule."""
+    """Play all the games of a schedule, and return their outcome."""
     return next(filter(None, play_in_steps(games, players, schedule)))

@@ -62,28 +62,28 @@ def main(arguments: list[str] | None = None) -> None:
             only_json_on_stdout() if "--json" in arguments else nullcontext(),
             exits_as_errors(),
         ):
-            warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
+            warnings.showwarning = lambda message, *_, **__: _print_error(f"warning: {message}")
             status = app(arguments, prog_name="gymleague", standalone_mode=False)
     except typer.TyperException as error:
-        _say(f"error: {error.format_message()} See --help.")
+        _print_error(f"error: {error.format_message()} See --help.")
         status = 2
     except (InputError, GameError) as error:
-        _say(f"error: {error}")
+        _print_error(f"error: {error}")
         status = 2 if isinstance(error, InputError) else 1
     except (KeyboardInterrupt, typer.Abort):
         status = 130
     except Exception as error:
-        _say(_their_traceback(error))
+        _print_error(_user_traceback(error))
         status = 1
     sys.exit(status or 0)
 
 
-def _say(text: str) -> None:
+def _print_error(text: str) -> None:
     print(text, file=sys.stderr)
 
 
-def _their_traceback(error: Exception) -> str:
-    """The traceback from where our code called theirs; all of it if the fault is our own."""
+def _user_traceback(error: Exception) -> str:
+    """Format the user's part of a traceback, or all of it if the error arose in gymleague."""
     report = traceback.TracebackException.from_exception(error)
     package = Path(__file__).parents[1]
     ours = [

@@ -45,11 +45,10 @@ def check(
     """
     from gymleague.training import game_check
 
-    options = game_settings(settings) | {"compiled": not no_compiled, "sensor": sensor}
+    options = game_settings(settings)
+    options.update(game_args=parse_pairs(game_arg), compiled=not no_compiled, sensor=sensor)
     with redirect_stdout(sys.stderr):  # What the game prints is no part of the report.
-        result = game_check.check(
-            game, algorithm=algorithm, game_args=parse_pairs(game_arg), **options
-        )
+        result = game_check.check(game, algorithm=algorithm, **options)
     if json:
         print_json(result.to_json())
     else:

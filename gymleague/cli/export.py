@@ -1,4 +1,4 @@
-"""`gymleague export`."""
+"""`gymleague export`: write a trained player to an ONNX file."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,7 +15,7 @@ def export(
     ],
     out: Annotated[Path, typer.Option(metavar="FILE.onnx", help="The file to write.")],
     agent: Annotated[
-        str | None, typer.Option(help="Whose network to write, where seats have unequal spaces.")
+        str | None, typer.Option(help="The agent to export, if the seats' spaces differ.")
     ] = None,
     network: Network = None,
     sensor: SensorOption = None,
@@ -41,9 +41,9 @@ def export(
         print_json({"file": str(out), **description})
         return
     print(f"Wrote {out}")
-    for way in ("inputs", "outputs"):
-        for name, form in description[way].items():
-            print(f"  {way[:-1]:<8}{name:<13}{form}")
+    for direction in ("inputs", "outputs"):
+        for name, form in description[direction].items():
+            print(f"  {direction[:-1]:<8}{name:<13}{form}")
     for row in ("observation", "action"):
         _print_fields(row, description[f"{row}_fields"])
     if "seat" in description["inputs"]:
@@ -64,10 +64,10 @@ def _print_fields(row: str, fields: list[dict[str, Any]]) -> None:
     print(f"  {'offset':>6}  {'width':>6}  field")
     for field in fields:
         form = f"{field['dtype']} {field['shape']}"
-        if hot := field.get("one_hot"):
-            spans = zip(hot["starts"], hot["sizes"], strict=True)
+        if one_hot := field.get("one_hot"):
+            spans = zip(one_hot["starts"], one_hot["sizes"], strict=True)
             ranges = [f"{start} to {start + size - 1}" for start, size in spans]
-            form = "one-hot of " + ", then of ".join(ranges[:4] + ["..."] * (len(ranges) > 4))
+            form = "one-one_hot of " + ", then of ".join(ranges[:4] + ["..."] * (len(ranges) > 4))
         elif "word_flags" in field:
             form = field["word_flags"]
         elif (axes := field.get("axes", [])) != sorted(axes):

@@ -1,4 +1,4 @@
-"""`gymleague games`: what can be played."""
+"""`gymleague games`: list the games that have a name."""
 
 import textwrap
 from importlib.util import find_spec

@@ -1,4 +1,4 @@
-"""gymleague play: a local page where a person plays an agent."""
+"""`gymleague play`: serve a local page where a person plays an agent."""
 
 from typing import Annotated
 
@@ -26,7 +26,7 @@ def play(
             "Name one for each seat or side to watch them play each other.",
         ),
     ],
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8765,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port; 0 takes any.")] = 8765,
     game_arg: GameArgs = None,
     network: Network = None,
     sensor: SensorOption = None,

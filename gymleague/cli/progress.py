@@ -9,8 +9,8 @@ from rich.progress import MofNCompleteColumn, Progress
 
 
 @contextmanager
-def progress_bar(doing: str) -> Iterator[Callable[[int, int], None]]:
-    """Yield a function of what is done and the total. Printing goes to standard error."""
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Show a bar, and yield its `update(done, total)`. Meanwhile, prints go to standard error."""
     console = Console(stderr=True)
     bar = Progress(
         *Progress.get_default_columns(),
@@ -19,6 +19,6 @@ def progress_bar(doing: str) -> Iterator[Callable[[int, int], None]]:
         transient=True,
         disable=not console.is_terminal,
     )
-    task = bar.add_task(doing, total=None)
+    task = bar.add_task(label, total=None)
     with redirect_stdout(sys.stderr), bar:
         yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,4 +1,4 @@
-"""`gymleague replay`."""
+"""`gymleague replay`: list stored games, or show one of them."""
 
 import shlex
 from pathlib import Path
@@ -17,10 +17,10 @@ if TYPE_CHECKING:
 
 def replay(
     folder: Annotated[
-        Path, typer.Argument(metavar="DIR", help="The --out of a tournament or a match.")
+        Path, typer.Argument(metavar="DIR", help="The --out folder of a tournament or a match.")
     ],
     game: Annotated[
-        int | None, typer.Option(metavar="N", help="The Nth row of results.csv, from 1.")
+        int | None, typer.Option(metavar="N", help="Show the Nth game of results.csv, from 1.")
     ] = None,
     out: Annotated[
         Path | None,
@@ -57,8 +57,8 @@ def replay(
             random = " (random)" * move["opening"]
             print(printable(f"{number:>5}. {move['agent']}: {move['name']}{random}"))
         if forfeit := shown["forfeit"]:
-            said = "{player} forfeits ({reason}): {detail}".format(**forfeit)
-            print(*map(printable, said.splitlines()), sep="\n")
+            message = "{player} forfeits ({reason}): {detail}".format(**forfeit)
+            print(*map(printable, message.splitlines()), sep="\n")
 
 
 def _list(log: "GameLog", as_json: bool) -> None:
@@ -78,7 +78,7 @@ def _list(log: "GameLog", as_json: bool) -> None:
 
 def _line(game: dict[str, Any]) -> str:
     seats = zip(game["players"].values(), game["returns"].values(), strict=True)
-    line = f"Game {game['game']}: " + ", ".join(f"{name} {paid:z.4g}" for name, paid in seats)
+    line = f"Game {game['game']}: " + ", ".join(f"{name} {total:z.4g}" for name, total in seats)
     if forfeit := game["forfeit"]:
         line += "; {player} forfeits ({reason})".format(**forfeit)
     return printable(line)

@@ -1,1 +1,1 @@
-"""The report and the play page."""
+"""The HTML report, the replay page and the play page."""

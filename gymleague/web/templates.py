@@ -1,4 +1,4 @@
-"""Fills the pages that work offline."""
+"""Renders the HTML templates of the pages that work offline."""
 
 from pathlib import Path
 from typing import Any
@@ -7,7 +7,7 @@ import jinja2
 
 
 def render(template: str, **values: Any) -> str:
-    """A file of `static/` with these values, which stay text."""
+    """Render a template from `static/` with these values, which are HTML-escaped."""
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "static"),
         autoescape=True,

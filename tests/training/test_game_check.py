@@ -44,3 +44,12 @@ def test_a_game_that_cannot_be_played_still_shows_its_spaces():
     shown = gymleague.check(lambda: Rope(3, on_step=fail)).to_json()
     assert set(shown) == {"game", "compiled", "seats", "groups", "mask", "faults", "not_seen"}
     assert "KeyError" in shown["faults"][0]
+
+
+def test_an_algorithms_faults_are_reported_once_the_game_has_passed(monkeypatch):
+    def failing(algorithm, game):
+        raise gymleague.GameError(f"{algorithm} is slow\n{len(game.spec.agents)} seats")
+
+    monkeypatch.setattr("gymleague.training.conformance.check_algorithm", failing)
+    result = gymleague.check("tictactoe_v3", algorithm="own.py:Own")
+    assert result.faults == ["own.py:Own is slow", "2 seats"] and result.zero_sum

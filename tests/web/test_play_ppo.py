@@ -31,9 +31,9 @@ def test_the_shares_are_those_of_a_player_that_has_followed_the_real_game(tmp_pa
     env.reset()
     for _ in range(3):
         seen, legal = (env.last()[0], {}), [move["action"] for move in tab.view["moves"]]
-        leanings = np.exp(twin.advice(twin.turn_for(*seen, None)).logits[0, legal])
-        expected = twin.probabilities(*seen)[legal] if samples else leanings / leanings.sum()
-        assert tab.view["advice"] == ("chances" if samples else "leanings")
+        preferences = np.exp(twin.advice(twin.turn_for(*seen, None)).logits[0, legal])
+        expected = twin.probabilities(*seen)[legal] if samples else preferences / preferences.sum()
+        assert tab.view["advice"] == ("probabilities" if samples else "preferences")
         assert [move["share"] for move in tab.view["moves"]] == pytest.approx(expected, abs=1e-5)
         assert {move["value"] for move in tab.view["moves"]} == {None}
         if len(legal) == 5:
@@ -119,10 +119,10 @@ def test_sliders_and_lists_make_a_move_and_keep_their_values(page):
         expect(page.locator("#controls")).to_be_hidden()
 
 
-def test_chances_are_shown_as_chances(page, tmp_path):
+def test_probabilities_are_shown_as_probabilities(page, tmp_path):
     ppo_player(tmp_path / "p", (game := find_game("kuhn_poker")).spec, spread=0, samples=True)
     with serving(Roster(game, [str(tmp_path / "p")])) as address:
         page.goto(address)
         page.check("#values")
         expect(page.locator("#moves small")).to_have_text(["50%", "50%"])
-        expect(page.locator("#values-note")).to_contain_text("The chance that it would play")
+        expect(page.locator("#values-note")).to_contain_text("The probability that it would play")

@@ -19,6 +19,7 @@ from gymleague.players.lookup import load
 from gymleague.players.user_code import UserCode
 from gymleague.web.play.roster import Roster, action_bins_of
 from gymleague.web.play.server import MAX_TABLES, listen
+from tests.support.action_values import action_values
 from tests.support.browser import serving
 from tests.support.foreseeable_players import save_untrained
 from tests.support.tab import LEFTMOST, Tab, client_of
@@ -130,7 +131,7 @@ def test_a_snapshots_values_are_those_it_gives_in_the_real_game(tmp_path):
     env.reset()
     for action in (3, 4, 2):
         seen = env.observe("player_0"), {}, "player_0"
-        values = twin.q_values(twin.turn_for(*seen))[0]
+        values = action_values(twin, *seen)
         assert [move["value"] for move in tab.view["moves"]] == pytest.approx(values, abs=1e-5)
         twin.act(*seen)
         env.step(action)

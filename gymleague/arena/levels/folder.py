@@ -18,9 +18,9 @@ class Level:
     name: str
     file: str
     temperature: float
-    """How far it strays from the full player, which has 0."""
+    """The temperature of its softmax over actions. The full player has 0."""
     elo: float
-    """Above random play."""
+    """Its Elo rating above random play."""
     low: float
     high: float
     mean_return: float | None
@@ -36,30 +36,30 @@ class Levels:
     player: str
     seed: int
     games: int
-    """Of the tournament that the figures come from."""
+    """The number of games in the tournament that the figures come from."""
     spaced_by: Literal["elo", "return"]
     levels: list[Level]
-    """Weakest first."""
+    """The levels, weakest first."""
     notes: list[str]
 
     def to_json(self) -> dict[str, Any]:
-        """The same as plain dicts and lists, which is what `--json` prints."""
+        """Return the fields as plain dicts and lists, which is what `--json` prints."""
         return asdict(self)
 
 
 def is_levels(folder: str | Path) -> bool:
-    """Whether `levels` made this folder."""
+    """Return whether `levels` made this folder."""
     return Path(folder, LEVELS_FILE).is_file()
 
 
 def write_levels(folder: Path, levels: Levels) -> None:
-    """Describe the folder's files, by their bare names so that it can be moved."""
+    """Write the folder's index, with bare file names so that the folder can be moved."""
     bare = [replace(level, file=Path(level.file).name) for level in levels.levels]
     write_json(folder / LEVELS_FILE, LEVELS, replace(levels, levels=bare).to_json())
 
 
 def read_levels(folder: str | Path) -> Levels:
-    """What `write_levels` wrote, with each file's path leading through `folder`."""
+    """Read a folder's index of levels, with each file's path under `folder`."""
     path = Path(folder, LEVELS_FILE)
     content = read_json(path, LEVELS)
     try:

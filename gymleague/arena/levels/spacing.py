@@ -10,15 +10,15 @@ from typing import Self
 import numpy as np
 
 LADDER = np.geomspace(30, 0.002, 10)
-"""The temperatures measured first: from all but random to all but the full player."""
+"""The temperatures that are measured first, from nearly random to nearly greedy."""
 LOWEST_SHARE = 0.05
-"""Of the weakest level, which is near random play and yet takes what is plainly on offer."""
+"""The share of the weakest level, which is nearly random but still takes an obvious gain."""
 LINEAR_BLEND = 0.05
-"""Of a measured curve is taken from a straight one, so that a flat stretch has an inverse."""
+"""The weight of a straight line blended into a measured curve, so that it can be inverted."""
 
 
 def wanted_shares(count: int) -> np.ndarray:
-    """The share of each level, weakest first: [count]."""
+    """Return the target share of each level, weakest first: [count]."""
     return np.linspace(LOWEST_SHARE, 1, count)
 
 
@@ -30,18 +30,18 @@ class StrengthCurve:
 
     @classmethod
     def of(cls, strengths: np.ndarray) -> Self:
-        """From the strengths of random play, the ladder and the full player."""
+        """Fit the curve to the strengths of random play, the ladder and the full player."""
         return cls(_shares(strengths, np.linspace(0, 1, len(strengths)))[1:])
 
     def temperatures(self, places: np.ndarray) -> np.ndarray:
-        """The temperature at each place; 0 at the place of the full player."""
+        """Return the temperature at each place, which is 0 at the full player's."""
         steps = np.log([*LADDER, LADDER[-1] ** 2 / LADDER[-2]])
         found = np.exp(np.interp(places, self.places, steps))
         return np.array([float(f"{one:.4g}") for one in np.where(places < 1, found, 0)])
 
 
 def corrected(places: np.ndarray, strengths: np.ndarray) -> np.ndarray:
-    """Better places for levels, given the strengths of random play and of those at `places`.
+    """Return better places, given the strengths of random play and of the levels at `places`.
 
     Ratings depend on who meets whom, so only games among the levels themselves show their gaps.
     """
@@ -50,7 +50,7 @@ def corrected(places: np.ndarray, strengths: np.ndarray) -> np.ndarray:
 
 
 def _shares(strengths: np.ndarray, expected: np.ndarray) -> np.ndarray:
-    """The nearest shares that rise from exactly 0 to exactly 1, as the `expected` ones do."""
+    """Scale strengths to shares that rise strictly from 0 to 1, as the `expected` ones do."""
     from scipy.optimize import isotonic_regression
 
     rising = isotonic_regression(strengths).x

@@ -1,4 +1,4 @@
-"""How often each seat takes each numbered action where it may."""
+"""Counts how often each seat takes each numbered action when it is legal."""
 
 from collections import defaultdict
 
@@ -9,17 +9,17 @@ from gymleague.games.spec import GameSpec
 from gymleague.games.teams import team_name
 from gymleague.games.words.api import Words
 from gymleague.players.contract import Player, Turn, by_value
-from gymleague.rating.notes import listed
+from gymleague.rating.formatting import listed
 
-LEAST_CHOICES = 10
+MIN_CHOICES = 10
 """An action is called never or always taken only if the seat had a choice this often."""
-MOST_LISTED = 256
-"""Of more actions than this, only those that were ever legal are listed."""
-MOST_FINDINGS = 12
+MAX_LISTED = 256
+"""With more actions than this, only those that were ever legal are listed."""
+MAX_FINDINGS = 12
 
 
 class ActionCounts:
-    """For each seat, [3, A] int64: where an action was legal, was chosen, and was the only one."""
+    """Counts for each seat, [3, A] int64, of when an action was legal, chosen and forced."""
 
     def __init__(self, spec: GameSpec) -> None:
         self._agents = spec.agents
@@ -37,19 +37,19 @@ class ActionCounts:
                 forced += masks[masks.sum(axis=1) == 1].sum(axis=0)
 
     def uses(self, words: Words) -> list[ActionUse]:
-        """By seat, and then by action."""
+        """Return the counts of each action, ordered by seat and then by action."""
         return [
             ActionUse(agent, action, words.action(seat, action), legal, chosen)
             for seat, (agent, counts) in enumerate(zip(self._agents, self._counts, strict=True))
             for action, (legal, chosen, _) in enumerate(counts.T.tolist())
-            if legal or counts.shape[1] <= MOST_LISTED
+            if legal or counts.shape[1] <= MAX_LISTED
         ]
 
     def findings(self, words: Words) -> list[str]:
-        """Sentences on the actions that are never or always taken. Like seats share one."""
+        """Describe the actions that were never or always taken, grouping seats that agree."""
         agents_of = defaultdict(list)
         for seat, (legal, chosen, forced) in enumerate(self._counts):
-            free = legal - forced >= LEAST_CHOICES
+            free = legal - forced >= MIN_CHOICES
             for when, which in [("Never", chosen == forced), ("Always", chosen == legal)]:
                 if names := [words.action(seat, a) for a in np.flatnonzero(free & which).tolist()]:
                     agents_of[when, listed(names, 12)].append(self._agents[seat])
@@ -59,8 +59,8 @@ class ActionCounts:
             sentences.append(f"{when} taken{by} where there was a choice: {what}.")
         if not any(counts.size for counts in self._counts):
             return ["The actions are continuous or too many to number, so they are not counted."]
-        if more := len(sentences[MOST_FINDINGS:]):
-            return [*sentences[:MOST_FINDINGS], f"There are {more:,} more such findings."]
+        if more := len(sentences[MAX_FINDINGS:]):
+            return [*sentences[:MAX_FINDINGS], f"There are {more:,} more such findings."]
         return sentences or ["No action is shown to be never or always taken."]
 
 

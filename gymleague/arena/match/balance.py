@@ -1,4 +1,4 @@
-"""What a match comes to. Intervals are 95%, and None stands for "cannot be told"."""
+"""The results of a match. Intervals are 95%, and None means that a value is unknown."""
 
 from dataclasses import asdict, dataclass
 from typing import Any, Self
@@ -6,12 +6,12 @@ from typing import Any, Self
 
 @dataclass(frozen=True)
 class Seat:
-    """How one seat fared. A game is won by the side with the highest return; a tie is shared."""
+    """One seat's results. The side with the highest return wins a game, and a tie is shared."""
 
     agent: str
     player: str
     win_rate: float | None
-    """None in a game of one side, as are `low` and `high`."""
+    """The share of games won. It is None in a game of one side, as are `low` and `high`."""
     low: float | None
     high: float | None
     mean_return: float | None
@@ -21,7 +21,7 @@ class Seat:
 
 @dataclass(frozen=True)
 class ActionUse:
-    """At how many of a seat's decisions a numbered action was `legal`, and was `chosen`."""
+    """The number of a seat's decisions at which a numbered action was `legal`, and was `chosen`."""
 
     agent: str
     action: int
@@ -40,11 +40,11 @@ class Balance:
     games: int
     teams: list[list[str]]
     opening: int
-    """The random steps that began each game."""
+    """The number of random steps that began each game."""
     seats: list[Seat]
     actions: list[ActionUse]
     draws: int
-    """The games in which all sides tied."""
+    """The number of games in which all sides tied."""
     mean_steps: float
     lengths: list[tuple[int, int]]
     """Each length in steps, shortest first, with the number of games that had it."""
@@ -63,12 +63,12 @@ class Balance:
         return "\n".join([self.verdict, *self.findings, *self.notes])
 
     def to_json(self) -> dict[str, Any]:
-        """The same as plain dicts and lists, which is what `--json` prints."""
+        """Return the fields as plain dicts and lists, which is what `--json` prints."""
         return asdict(self)
 
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> Self:
-        """The inverse of `to_json`."""
+        """Rebuild a result from what `to_json` returned."""
         parts: dict[str, Any] = {
             "seats": [Seat(**seat) for seat in content["seats"]],
             "actions": [ActionUse(**use) for use in content["actions"]],

@@ -1,4 +1,4 @@
-"""From the returns of a match to its verdict. Letters: M games, P seats, S sides."""
+"""Tests a match's returns for a favoured side. Letters: M games, P seats, S sides."""
 
 import math
 from collections.abc import Sequence
@@ -9,12 +9,12 @@ from scipy.special import ndtri, stdtrit
 
 from gymleague.arena.match.balance import Seat
 from gymleague.games.teams import Sides, side_of_seats, side_returns, team_name
-from gymleague.rating.headline import percent
+from gymleague.rating.formatting import percent
 from gymleague.rating.returns import stakes_vary
 
-DOUBT = 0.05
-LEAST_GAMES = 5
-"""Fewer may agree by luck, and show nothing."""
+ALPHA = 0.05
+MIN_GAMES = 5
+"""The fewest games from which a side may be called favoured, since fewer can agree by luck."""
 
 
 class Fairness(NamedTuple):
@@ -41,33 +41,35 @@ def judge(
     agents: Sequence[str],
     players: list[str],
 ) -> Fairness:
-    """From `returns` ([M, P]), of which the rows `counting` are evidence. `players` are by seat."""
-    paid = side_returns(returns, sides).astype(np.float32)  # Further digits would break ties.
-    best, count = paid == paid.max(axis=1, keepdims=True), len(sides)
+    """Judge a match by the rows `counting` of `returns` ([M, P]). `players` names each seat's."""
+    payoffs = side_returns(returns, sides).astype(np.float32)  # Further digits would break ties.
+    best, count = payoffs == payoffs.max(axis=1, keepdims=True), len(sides)
     draws = int(best.all(axis=1).sum()) * (count > 1)
     wins = (best / best.sum(axis=1, keepdims=True))[counting]
-    returns, paid = returns[counting], paid[counting].astype(np.float64)
+    returns, payoffs = returns[counting], payoffs[counting].astype(np.float64)
     rates: list[tuple[float | None, float | None, float | None]] = [(None, None, None)]
     if count > 1:
-        rates = [_share(side, DOUBT) for side in wins.T]
+        rates = [_win_rate(side, ALPHA) for side in wins.T]
     seats = []
     for seat, side in enumerate(side_of_seats(sides)):
         rate, low, high = rates[side]
         seats.append(
-            Seat(agents[seat], players[seat], rate, low, high, *_mean(returns[:, seat], DOUBT))
+            Seat(agents[seat], players[seat], rate, low, high, *_mean(returns[:, seat], ALPHA))
         )
     if count == 1:
-        verdict = f"The game has one side, whose mean return is {_said(_mean(paid[:, 0], DOUBT))}."
+        own = _format(_mean(payoffs[:, 0], ALPHA))
+        verdict = f"The game has one side, whose mean return is {own}."
         return Fairness(seats, draws, None, True, [], verdict)
 
-    by_return = stakes_vary(paid)
-    # Each side is a chance of a false alarm, but two sides are one comparison.
-    doubt = DOUBT / (count if count > 2 else 1)
+    by_return = stakes_vary(payoffs)
+    # Bonferroni correction over the sides. Two sides make only one comparison.
+    alpha = ALPHA / (count if count > 2 else 1)
     # What each side gets, and what it would get in a fair game.
-    leads, even = (paid - paid.mean(axis=1, keepdims=True), 0.0) if by_return else (wins, 1 / count)
-    tested = [(_mean if by_return else _share)(side, doubt) for side in leads.T]
+    leads = payoffs - payoffs.mean(axis=1, keepdims=True) if by_return else wins
+    even = 0.0 if by_return else 1 / count
+    tested = [(_mean if by_return else _win_rate)(side, alpha) for side in leads.T]
     top, bottom = int(leads.mean(axis=0).argmax()), int(leads.mean(axis=0).argmin())
-    enough = len(paid) >= LEAST_GAMES
+    enough = len(payoffs) >= MIN_GAMES
     ahead, behind = (
         enough and (tested[top].low or 0) > even,
         enough and (tested[bottom].high or 0) < even,
@@ -78,9 +80,9 @@ def judge(
         if len(set(players)) > 1:
             word = f"does {'best' if side == top else 'worst'}, which may be its player's doing"
         if by_return:
-            own, mean = _said(_mean(paid[:, side], DOUBT)), f"{paid.mean():z.3g}"
+            own, mean = _format(_mean(payoffs[:, side], ALPHA)), f"{payoffs.mean():z.3g}"
             return f"{who} {word}: its mean return is {own}, where the mean of all sides is {mean}."
-        rate = _share(wins[:, side], DOUBT)
+        rate = _win_rate(wins[:, side], ALPHA)
         return (
             f"{who} {word}: it wins {percent(rate.mean)} of the games (95% interval "
             f"{percent(rate.low or 0)} to {percent(rate.high or 0)}), where an even share is "
@@ -103,23 +105,23 @@ def judge(
     return Fairness(seats, draws, 1 / count, by_return, favoured, verdict)
 
 
-def _share(wins: np.ndarray, doubt: float) -> Estimate:
-    """Agresti and Coull's interval, with the variance that shared wins ([M]) have."""
-    z, rate = float(ndtri(1 - doubt / 2)), float(wins.mean())
+def _win_rate(wins: np.ndarray, alpha: float) -> Estimate:
+    """Return the win rate of `wins` ([M]), which may be shared, with an Agresti-Coull interval."""
+    z, rate = float(ndtri(1 - alpha / 2)), float(wins.mean())
     games = len(wins) + z * z
-    middle = float(wins.sum() + z * z / 2) / games
-    reach = z * math.sqrt(((wins @ wins + z * z / 2) / games - middle**2) / games)
-    return Estimate(rate, max(min(middle - reach, rate), 0.0), min(max(middle + reach, rate), 1.0))
+    mid = float(wins.sum() + z * z / 2) / games
+    margin = z * math.sqrt(((wins @ wins + z * z / 2) / games - mid**2) / games)
+    return Estimate(rate, max(min(mid - margin, rate), 0.0), min(max(mid + margin, rate), 1.0))
 
 
-def _mean(values: np.ndarray, doubt: float) -> Estimate:
+def _mean(values: np.ndarray, alpha: float) -> Estimate:
     mean, count = float(values.mean()), len(values)
     if count < 2:
         return Estimate(mean, None, None)
-    reach = float(stdtrit(count - 1, 1 - doubt / 2) * values.std(ddof=1) / math.sqrt(count))
-    return Estimate(mean, mean - reach, mean + reach)
+    margin = float(stdtrit(count - 1, 1 - alpha / 2) * values.std(ddof=1) / math.sqrt(count))
+    return Estimate(mean, mean - margin, mean + margin)
 
 
-def _said(estimate: Estimate) -> str:
+def _format(estimate: Estimate) -> str:
     mean, low, high = estimate
     return f"{mean:z.4g}" + ("" if low is None else f" (95% interval {low:z.4g} to {high:z.4g})")

@@ -1,4 +1,4 @@
-"""A match's folder."""
+"""Writes and reads the folder that keeps a match's games and result."""
 
 import csv
 from pathlib import Path
@@ -16,7 +16,7 @@ MATCH = Format("match")
 
 
 def is_match(folder: str | Path) -> bool:
-    """Whether `match` made this folder."""
+    """Return whether `match` made this folder."""
     return Path(folder, MATCH_FILE).is_file()
 
 
@@ -39,7 +39,7 @@ def write_match(
 
 
 def read_match(folder: str | Path) -> Balance:
-    """The result in a folder made by `match`."""
+    """Read the result from a folder that `match` made."""
     path = Path(folder, MATCH_FILE)
     content = read_json(path, MATCH)
     try:

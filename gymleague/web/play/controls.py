@@ -1,4 +1,4 @@
-"""Actions of several elements, or of continuous ones: the controls that make one."""
+"""The form controls with which a person enters a factored or continuous action."""
 
 from typing import Any
 
@@ -12,16 +12,16 @@ from gymleague.games.spec import SeatGroup
 from gymleague.games.words.names import ActionNames, Element
 
 NO_BOUND = 1e30
-"""Games write "no bound" as the largest float too."""
+"""A bound of this size or more counts as infinite, since games often use the largest float."""
 
 
 def needs_controls(group: SeatGroup) -> bool:
-    """Whether an action is put together from elements, and not picked from a list."""
+    """Return whether an action is assembled from elements, rather than picked from a list."""
     return not group.actions.count or len(group.actions.choices) > 1
 
 
 def controls(group: SeatGroup, names: ActionNames, mask: np.ndarray) -> list[dict[str, Any]]:
-    """One for each element of an action: its legal `options`, or `low` and `high`."""
+    """Return a control for each element of an action: its legal `options`, or `low` and `high`."""
     places = [(part, at) for part in leaves(group.action_space) for at in np.ndindex(part.shape)]
     found = []
     for element, options, (part, at) in zip(
@@ -33,14 +33,14 @@ def controls(group: SeatGroup, names: ActionNames, mask: np.ndarray) -> list[dic
             control |= {"low": _bound(part.low[at]), "high": _bound(part.high[at]), "whole": whole}
         else:
             switch = isinstance(part, spaces.MultiBinary) and not element.names
-            said = list(map(element.say, options))
-            control |= {"options": options, "names": said, "switch": switch}
+            labels = list(map(element.say, options))
+            control |= {"options": options, "names": labels, "switch": switch}
         found.append(control)
     return found
 
 
 def action_from(group: SeatGroup, offered: list[dict[str, Any]], values: list[float]) -> Any:
-    """The action, as `Actions` holds it, for a value from each control; or `InputError`."""
+    """Encode one value from each control as an action. Raise `InputError` for a bad value."""
     if len(values) != len(offered):
         raise InputError(f"Give {len(offered)} values, not {len(values)}.")
     for control, value in zip(offered, values, strict=True):
@@ -58,7 +58,7 @@ def action_from(group: SeatGroup, offered: list[dict[str, Any]], values: list[fl
 
 
 def _legal_options(group: SeatGroup, names: ActionNames, mask: np.ndarray) -> list[Any]:
-    """For each element, the values that some legal action has; None if it is continuous."""
+    """Return each element's values that occur in a legal action, or None if it is continuous."""
     if isinstance(actions := group.actions, JointActions):
         legal = np.nonzero(mask.reshape(actions.choices))
         pairs = zip(actions.levels, legal, strict=True)
@@ -72,5 +72,5 @@ def _legal_options(group: SeatGroup, names: ActionNames, mask: np.ndarray) -> li
 
 
 def _bound(value: Any) -> float | None:
-    # The shortest decimal that stands for it: 0.1, not a float32's 0.10000000149.
+    # Going through text gives the shortest decimal: 0.1, not a float32's 0.10000000149.
     return float(str(value + 0)) if abs(float(value)) < NO_BOUND else None

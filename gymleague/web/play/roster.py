@@ -26,7 +26,7 @@ class Roster:
     ) -> None:
         self.game = game
         self.named: list[str] = []
-        """One name for each of `players`. A folder of levels is stood for by its middle one."""
+        """The name shown for each of `players`. A folder of levels gives its middle one's."""
         self._named: dict[str, str] = {}
         self._levels: dict[str, str] = {}
         for name, source in map(split_name, players):
@@ -37,14 +37,14 @@ class Roster:
                 raise InputError(f"two players are called {name}; name each, as in NAME={source}")
             self.named.append(name)
         self._code = code or UserCode()
-        # Asked once: it opens and closes a game, which must not happen while others are drawn.
+        # `can_search` closes a game, which is unsafe while others render, so it runs only here.
         self._searchers = ["alphabeta:2", "alphabeta:4", "mcts:1000"] if can_search(game) else []
         # Loading them now refuses a wrong name before the page opens.
         given = self._named | self._levels
         self._originals = {name: self._load(source) for name, source in given.items()}
 
     def groups(self) -> dict[str, dict[str, str]]:
-        """Under each heading, the players by the name shown. A live run's snapshots keep coming."""
+        """Return each heading's PLAYER strings by name shown, with each run's snapshots."""
         runs = [_run_of(source) for source in self._named.values()]
         others = {
             "Baselines": ["random", *self._searchers],
@@ -56,7 +56,7 @@ class Roster:
         }
 
     def fresh(self, name: str) -> Player:
-        """A player that shares no memory with one in another game."""
+        """Load the named player so that it shares no state with its copies in other games."""
         sources = {key: value for group in self.groups().values() for key, value in group.items()}
         if name not in sources:
             raise unknown("player", name, sources)
@@ -75,7 +75,7 @@ class Roster:
 
 
 def action_bins_of(players: Sequence[str], code: UserCode) -> int | None:
-    """The levels that the trained players cut `Box` actions into, if they all did so alike."""
+    """Return the `game.action_bins` that all the trained players share, or None if they differ."""
     sources = [source for _, source in map(split_name, players)]
     bins = {
         load(file, **code._asdict()).spec.action_bins
@@ -87,7 +87,7 @@ def action_bins_of(players: Sequence[str], code: UserCode) -> int | None:
 
 
 def _levels_of(source: str, prefix: str = "") -> dict[str, str]:
-    """The file of each level by the name shown, if `source` is a folder of levels."""
+    """Return each level's file by the name shown, if `source` is a folder of levels."""
     if not is_levels(folder := Path(source).expanduser()):
         return {}
     found, files = read_levels(folder), {}

@@ -22,11 +22,11 @@ from gymleague.web.scene import Scene
 
 LOG_LENGTH = 200
 FAVOURITES = 5
-"""Where an action is made with controls, only so many are listed with their values."""
+"""The number of best actions listed with their values when actions are entered by controls."""
 
 
 class Refused(Exception):
-    """A move that cannot be played now. The game is as it was."""
+    """Raised for a move that cannot be played now. The game is left unchanged."""
 
 
 class Table:
@@ -51,27 +51,27 @@ class Table:
         self._players = [player for _, player in players]
         self._loop = PlayLoop(games, self._players.__getitem__, rng)
         self._scene = Scene(venue.game, games, venue.words)
-        self._open = person is None or venue.hides_nothing
+        self._shows_all = person is None or venue.hides_nothing
         self._log: deque[dict[str, Any]] = deque(maxlen=LOG_LENGTH)
         self._passed: int | None = None
         seating = [CALLER if seat == person else seat for seat in range(len(players))]
         self._loop.start(np.array([0]), np.array([seating]), rng.integers(2**31, size=1), opening)
         if person is not None:
             self._players[person].begin(np.array([person]), rng)
-        self._view = self._outline()
+        self._view = self._base_view()
         self._work: Work | None = Work(self._until_shown())
 
     @property
     def in_use(self) -> bool:
-        """Whether a player is still looking at `games`."""
+        """Whether a player's thread may still be reading `games`."""
         return self._work is not None and self._work.thinking
 
     def view(self) -> dict[str, Any]:
-        """All that the page shows, and nothing that it must not."""
+        """Return all that the page shows, without anything that is hidden from the person."""
         return self._view | {"thinking": self._work is not None}
 
     def play(self, step: int, given: int | list[float] | None) -> None:
-        """Begin step number `step`: the person's action, or None when only players are to move.
+        """Begin step number `step`, with the person's action, or None if only players are to move.
 
         An action is its number, or else a value for each of the view's controls.
         """
@@ -85,19 +85,20 @@ class Table:
 
     def advise(self) -> None:
         """Begin to add a player's values to the moves shown, unless that is done or under way."""
-        if not self._work and not self._view["adviser"] and (seat := self._offering()) is not None:
+        due = not self._work and not self._view["adviser"]
+        if due and (seat := self._shown_seat()) is not None:
             self._work = Work(self._advice(seat))
 
     def proceed(self) -> Future[object] | None:
-        """Go on with the work: a player's thought to wait for, or None when all is done."""
+        """Advance the work. Return a player's call to wait for, or None when all is done."""
         try:
-            if self._work and (thought := self._work.proceed()):
-                return thought
+            if self._work and (pending := self._work.proceed()):
+                return pending
         except Exception as error:  # The page may not be listening now, so the view keeps it.
             traceback.print_exception(error)
-            said = f"{type(error).__name__}: {error} (the terminal has the traceback)"
+            message = f"{type(error).__name__}: {error} (the terminal has the traceback)"
             self._loop.live[0] = False
-            self._view |= self._outline() | {"status": "Stopped by an error", "error": said}
+            self._view |= self._base_view() | {"status": "Stopped by an error", "error": message}
         self._work = None
         return None
 
@@ -110,10 +111,10 @@ class Table:
 
     def _until_shown(self) -> Steps:
         # A game draws itself for the seat to move, so the person sees it on their own turns only.
-        while not self._open and self._loop.live[0] and self._waiting_seat() is None:
+        while not self._shows_all and self._loop.live[0] and self._waiting_seat() is None:
             yield from self._step(None)
-        shown = self._scene.shown(self._person, self._open)
-        self._view = self._outline() | shown | self._offer()
+        shown = self._scene.shown(self._person, self._shows_all)
+        self._view = self._base_view() | shown | self._offer()
 
     def _step(self, action: Any) -> Steps:
         loop, movers = self._loop, self._acting()
@@ -145,10 +146,10 @@ class Table:
             moves = [move | {key: _finite(numbers[move["action"]])} for move in moves]
         self._view |= {"moves": moves, "advice": kind, "adviser": self._names[seat]}
 
-    def _outline(self) -> dict[str, Any]:
-        """The part of a view that asks nothing of the game's own code."""
+    def _base_view(self) -> dict[str, Any]:
+        """Return the part of the view that calls none of the game's own code."""
         live, person = bool(self._loop.live[0]), self._person
-        acting = self._acting() if live else []
+        acting, secret = self._acting() if live else [], live and not self._shows_all
         seats = [
             {
                 "agent": agent,
@@ -165,8 +166,8 @@ class Table:
             "person": person,
             "status": self._status(acting),
             "seats": seats,
-            "log": [move for move in self._log if self._open or not live or move["seat"] == person],
-            "secret": live and not self._open,
+            "log": [move for move in self._log if not secret or move["seat"] == person],
+            "secret": secret,
             "moves": [],
             "controls": None,
             "advice": None,
@@ -177,7 +178,7 @@ class Table:
         if (seat := self._waiting_seat()) is not None and needs_controls(self._group(seat)):
             names, mask = self._venue.words.names[seat], self._turn(seat).masks[0]
             return {"controls": controls(self._group(seat), names, mask)}
-        if (seat := self._offering()) is None or needs_controls(self._group(seat)):
+        if (seat := self._shown_seat()) is None or needs_controls(self._group(seat)):
             return {}
         return {"moves": self._moves(seat, np.flatnonzero(self._turn(seat).masks[0]))}
 
@@ -189,7 +190,7 @@ class Table:
         ]
 
     def _checked(self, seat: int, given: int | list[float] | None) -> Any:
-        """The person's action as `Actions` holds it."""
+        """Validate the person's action, and return it as `Actions` encodes it."""
         group = self._group(seat)
         if given is None:
             raise Refused("It is your turn; choose a move.")
@@ -222,12 +223,12 @@ class Table:
         return bool(self._loop.steps[0] < self._loop.openings[0])
 
     def _waiting_seat(self) -> int | None:
-        """The person's seat, if the game is waiting for them."""
+        """Return the person's seat if the game is waiting for them, or else None."""
         due = self._loop.live[0] and not self._in_opening() and self._person in self._acting()
         return self._person if due else None
 
-    def _offering(self) -> int | None:
-        """The seat whose moves are shown, if they are numbered."""
+    def _shown_seat(self) -> int | None:
+        """Return the seat whose moves are shown, or None if there is none with numbered actions."""
         watching = self._person is None and self._loop.live[0]
         seat = self._acting()[0] if watching else self._waiting_seat()
         return seat if seat is not None and self._group(seat).actions.count else None
@@ -240,7 +241,7 @@ class Table:
 
 
 def _follow(adviser: Player, turn: Turn) -> None:
-    """Let an adviser remember a turn that the person plays."""
+    """Show an adviser a turn that the person plays, so that its memory stays up to date."""
     if adviser.advice(turn):
         adviser.choose(turn)
 

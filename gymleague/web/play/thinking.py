@@ -1,4 +1,4 @@
-"""Work that leaves the server free while players think."""
+"""Runs players' slow calls in threads, so that the server stays responsive."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -7,30 +7,30 @@ from concurrent.futures import Future
 from gymleague.games.exits import exits_as_errors
 
 Steps = Iterator[Callable[[], object]]
-"""Runs on the server's thread, which games that draw need, and yields the calls that are slow."""
+"""A generator that yields its slow calls. The rest runs on the main thread, as rendering needs."""
 
 
 class Work:
-    """`steps` under way. Each call that they yield is made in a thread before they go on."""
+    """A running `Steps` generator. Each call that it yields runs in a thread before it resumes."""
 
     def __init__(self, steps: Steps) -> None:
         self._steps = steps
-        self._thought: Future[object] | None = None
+        self._pending: Future[object] | None = None
 
     @property
     def thinking(self) -> bool:
         """Whether a thread may be reading the game now."""
-        return self._thought is not None and not self._thought.done()
+        return self._pending is not None and not self._pending.done()
 
     def proceed(self) -> Future[object] | None:
-        """Go on as far as can be done at once: the call to wait for, or None at the end."""
+        """Advance without blocking. Return the call to wait for, or None at the end."""
         if not self.thinking:
-            if self._thought:
-                self._thought.result()
+            if self._pending:
+                self._pending.result()
             with exits_as_errors():
                 call = next(self._steps, None)
-            self._thought = None if call is None else _in_thread(call)
-        return self._thought
+            self._pending = None if call is None else _in_thread(call)
+        return self._pending
 
 
 def _in_thread(call: Callable[[], object]) -> Future[object]:
@@ -43,6 +43,6 @@ def _in_thread(call: Callable[[], object]) -> Future[object]:
         except BaseException as error:
             future.set_exception(error)
 
-    # Not an executor's thread, which Ctrl-C would have to wait for.
+    # A daemon thread, since Ctrl-C would have to wait for an executor's.
     threading.Thread(target=run, daemon=True).start()
     return future

@@ -12,14 +12,14 @@ from gymleague.games.words.api import Words
 
 MINUS = "\N{MINUS SIGN}"
 PROFILE_SECONDS = 3.0
-MOST_PLACES = 8
-"""With more seats than this, the page chooses players side by side."""
+MAX_PLACES = 8
+"""With more seats than this, the page chooses a player for each side rather than each seat."""
 
 
 class Venue:
     """A game, and the players that were `named` for it, in order.
 
-    A *place* is the seats that the page chooses one player for.
+    A *place* is a set of seats for which the page chooses one player.
     """
 
     def __init__(self, game: Game, named: Sequence[str]) -> None:
@@ -30,16 +30,16 @@ class Venue:
         self.in_turns = bool(profile and profile.turn_based)
         self.hides_nothing = seats == 1 or game.declared.perfect_information is True
         self.opening = profile.opening if profile and self.hides_nothing else 0
-        """The random steps that a game may begin with. Where chance varies it, none."""
+        """The number of random steps that a game may begin with; 0 if chance varies it already."""
         self._named, self._side_of = named, side_of_seats(self.sides).tolist()
         by_seat = len(named) >= seats or len(self.sides) == 1
         self._first_players = np.minimum(range(seats) if by_seat else self._side_of, len(named) - 1)
-        kinds = self._side_of if len(self.sides) <= MOST_PLACES else [0] * seats
+        kinds = self._side_of if len(self.sides) <= MAX_PLACES else [0] * seats
         alike = list(zip(self._first_players.tolist(), kinds, strict=True))
-        self.places = sides_by_label(range(seats) if seats <= MOST_PLACES else alike)
+        self.places = sides_by_label(range(seats) if seats <= MAX_PLACES else alike)
 
     def setup(self) -> dict[str, Any]:
-        """What the page builds its form from."""
+        """Return the data from which the page builds its form for a new game."""
         places = [
             {
                 "label": self._name(seats),
@@ -58,7 +58,7 @@ class Venue:
         }
 
     def result(self, returns: np.ndarray, person: int | None) -> str:
-        """How a game with these `returns` ([P]) ended, for the person in a seat or for all."""
+        """Describe the result of `returns` ([P]) to the person in a seat, or to a spectator."""
         totals = side_returns(returns[None], self.sides)[0]
         if len(totals) == 1:
             whose = "the team's return" if len(returns) > 1 else "the return"
@@ -68,14 +68,14 @@ class Venue:
         if len(best) == len(totals):
             return "A draw"
         if person is None:
-            names = " and ".join(self._name(self.sides[side]) for side in best[:MOST_PLACES])
+            names = " and ".join(self._name(self.sides[side]) for side in best[:MAX_PLACES])
             if len(best) > 1:
-                return f"{names if len(best) <= MOST_PLACES else len(best)} share first place"
+                return f"{names if len(best) <= MAX_PLACES else len(best)} share first place"
             return f"{names} win" if len(self.sides[best[0]]) > 1 else f"{names} wins"
         side = self._side_of[person]
         verb = "lose" if side not in best else "win" if len(best) == 1 else "share"
-        said = f"You {verb}" if len(self.sides[side]) == 1 else f"Your team {verb}s"
-        return said + " first place" * (verb == "share")
+        outcome = f"You {verb}" if len(self.sides[side]) == 1 else f"Your team {verb}s"
+        return outcome + " first place" * (verb == "share")
 
     def _name(self, seats: Sequence[int]) -> str:
         return team_name([self.agents[seat] for seat in seats])

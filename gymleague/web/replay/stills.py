@@ -10,24 +10,24 @@ from gymleague.arena.records import GameRecord
 from gymleague.arena.replay import Replayer
 from gymleague.web.scene import Scene
 
-MOST_PICTURES = 500
-WIDEST = 640
-MOST_LINES, LONGEST_LINE = 60, 120
+MAX_FRAMES = 500
+MAX_PIXELS = 640
+MAX_LINES, MAX_COLUMNS = 60, 120
 CELL = 11, 20
-"""The pixels of a character. Each is drawn by itself, so that a board in text stays aligned."""
+"""A character's width and height in pixels. Each is drawn alone, to keep text boards aligned."""
 STEP_MILLISECONDS = 40, 600
-"""The least and the most that a picture is shown; within those, a game takes `GAME_SECONDS`."""
+"""The bounds on a frame's duration. Within them, a whole game lasts `GAME_SECONDS`."""
 GAME_SECONDS, END_MILLISECONDS = 15, 2500
 
 
 def stride_for(replayer: Replayer, record: GameRecord) -> int:
-    """At the start of a game: the steps from one picture to the next."""
+    """Return the number of steps between frames. Call it while the game is at its start."""
     steps = len(record.actions) / max(int(replayer.games.acting.sum()), 1)
-    return max(math.ceil(steps / MOST_PICTURES), 1)
+    return max(math.ceil(steps / MAX_FRAMES), 1)
 
 
 def write_gif(replayer: Replayer, number: int, path: Path) -> None:
-    """The game's own pictures, or else its text."""
+    """Write a stored game as a GIF of its rendered frames, or of its text if it has none."""
     games, scene = replayer.games, Scene(replayer.game, replayer.games, replayer.words)
     stills, stride = [], 1
     for step, (moves, _) in enumerate(replayer.positions(number)):
@@ -36,22 +36,22 @@ def write_gif(replayer: Replayer, number: int, path: Path) -> None:
             continue
         if isinstance(drawn := games.render(0), np.ndarray):
             stills.append(Image.fromarray(drawn).convert("RGB"))
-            stills[-1].thumbnail((WIDEST, WIDEST))
+            stills[-1].thumbnail((MAX_PIXELS, MAX_PIXELS))
         else:
             played = [f"{games.spec.agents[move.seat]}: {move.name}" for move in moves]
             text = scene.shown(None, hides_nothing=True)["text"]
-            stills.append(_typed([*text.splitlines(), "", f"Step {step}", *played]))
+            stills.append(_text_image([*text.splitlines(), "", f"Step {step}", *played]))
     size = max(still.width for still in stills), max(still.height for still in stills)
     for index, still in enumerate(stills):
         stills[index] = Image.new("RGB", size, "white")
         stills[index].paste(still)
-    pause = int(np.clip(1000 * GAME_SECONDS / len(stills), *STEP_MILLISECONDS))
-    pauses = [pause] * (len(stills) - 1) + [END_MILLISECONDS]
-    stills[0].save(path, "GIF", save_all=True, append_images=stills[1:], duration=pauses, loop=0)
+    delay = int(np.clip(1000 * GAME_SECONDS / len(stills), *STEP_MILLISECONDS))
+    delays = [delay] * (len(stills) - 1) + [END_MILLISECONDS]
+    stills[0].save(path, "GIF", save_all=True, append_images=stills[1:], duration=delays, loop=0)
 
 
-def _typed(lines: list[str]) -> Image.Image:
-    lines = [line[:LONGEST_LINE] for line in lines[:MOST_LINES]]
+def _text_image(lines: list[str]) -> Image.Image:
+    lines = [line[:MAX_COLUMNS] for line in lines[:MAX_LINES]]
     (width, height), font = CELL, ImageFont.load_default(16)
     size = width * (max(map(len, lines)) + 2), height * (len(lines) + 1)
     pen = ImageDraw.Draw(picture := Image.new("RGB", size, "white"))

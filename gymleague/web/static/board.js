@@ -1,8 +1,8 @@
 // Draws a board of square or hexagonal cells as SVG. A cell is 100 units wide.
 
 const HEX_RADIUS = 100 / Math.sqrt(3);
-const [AXIS_PIXELS, WORTH_PIXELS] = [12, 10]; // the smallest text on the screen
-const LARGEST_WORTH = 30; // in units: a longer number would not fit its disc
+const [AXIS_PIXELS, HINT_PIXELS] = [12, 10]; // the smallest text on the screen
+const MAX_HINT_SIZE = 30; // in units: a longer number would not fit its disc
 const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 
 export const seatClass = (seat) => `seat${seat % 4}`;
@@ -43,15 +43,15 @@ function drawEdges(svg, centre, rows, columns) {
   for (const [seat, points] of edges) add(svg, "polyline", { points, class: `edge ${seatClass(seat)}` });
 }
 
-// Sizes for a board that gets `width` by `height` pixels, so that its text can still be read.
+// Returns font sizes that stay legible when the board is drawn in `width` by `height` pixels.
 function fit(across, down, [width, height]) {
   const scale = Math.min(width / (across + 90), height / (down + 90));
   const axis = Math.max(20, Math.ceil(AXIS_PIXELS / scale));
-  const worth = Math.max(22, Math.ceil(WORTH_PIXELS / scale));
-  return { axis, worth: worth <= LARGEST_WORTH ? worth : 0, every: Math.ceil(axis / 75) };
+  const hint = Math.max(22, Math.ceil(HINT_PIXELS / scale));
+  return { axis, hint: hint <= MAX_HINT_SIZE ? hint : 0, every: Math.ceil(axis / 75) };
 }
 
-// The move nearest to `from` in a direction, preferring those that are in line with it.
+// Returns the move nearest to `from` in a direction, preferring those that are in line with it.
 function nextTarget(from, targets, [down, right]) {
   const costs = targets.map(({ row, column }) => {
     const [rows, columns] = [row - from.row, column - from.column];
@@ -74,7 +74,7 @@ export function drawBoard(board, { moves, mover, before, play, room }) {
   const sizes = fit(width, height, room ?? [Math.min(innerWidth - 50, 700), 0.68 * innerHeight]);
   const margin = 20 + 1.4 * sizes.axis;
   const viewBox = `${-margin} ${-margin} ${width + margin + 20} ${height + margin + 20}`;
-  const svg = add(null, "svg", { viewBox, class: `${board.cell} ${sizes.worth ? "" : "terse"}` });
+  const svg = add(null, "svg", { viewBox, class: `${board.cell} ${sizes.hint ? "" : "terse"}` });
   if (!hex) add(svg, "rect", { class: "frame", x: -10, y: -10, width: width + 20, height: height + 20, rx: 22 });
   if (board.edges) drawEdges(svg, centre, rows, columns);
   const label = (x, y, text) => add(svg, "text", { class: "axis", x, y, "font-size": sizes.axis }, text);
@@ -113,7 +113,7 @@ export function drawBoard(board, { moves, mover, before, play, room }) {
     const { cell: target, x, y } = place;
     target.classList.add("target");
     target.classList.toggle("best", move.best);
-    if (move.hint && sizes.worth) add(target, "text", { class: "worth", x, y, "font-size": sizes.worth }, move.hint);
+    if (move.hint && sizes.hint) add(target, "text", { class: "worth", x, y, "font-size": sizes.hint }, move.hint);
     if (!play) continue;
     target.setAttribute("tabindex", 0);
     target.setAttribute("role", "button");

@@ -11,7 +11,7 @@ export class Refusal extends Error {
   }
 }
 
-// With a `body` it is a POST. `patient` is for a request that may have to load or compile a player.
+// Sends a GET, or a POST of `body`. `patient` allows time to load or compile a player.
 export async function ask(path, body, patient = false) {
   const post = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
   let response, answer;

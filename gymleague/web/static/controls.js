@@ -12,7 +12,7 @@ function choice({ label, options, names, switch: isSwitch }, before) {
   return [list];
 }
 
-// The number comes last and is the one that is sent. A value that lacks a bound has no slider.
+// Builds a number field, whose value is sent, after a slider if the value has both bounds.
 function value({ label, low, high, whole }, before) {
   const bounded = low !== null && high !== null;
   const middle = bounded ? Number(((low + high) / 2).toPrecision(6)) : 0;
@@ -33,7 +33,7 @@ function value({ label, low, high, whole }, before) {
 const valueOf = (field) => Number(field.type === "checkbox" ? field.checked : field.value);
 const valuesOf = (form) => [...form.querySelectorAll(".control > :last-child")].map(valueOf);
 
-// `shown` is the form on the page, if any. It stays while it fits, and else hands on its values.
+// `shown` is the form on the page, if any. It is reused if its controls match; otherwise its values are copied.
 export function controlsForm(controls, shown, play) {
   const key = JSON.stringify(controls);
   if (shown?.dataset.key === key) return shown;

@@ -2,14 +2,14 @@
 
 import { ask, Lost, Refusal, sleep } from "./connection.js";
 import { $ } from "./elements.js";
-import { offer, restore, wish } from "./seating.js";
+import { offer, restore, newGame } from "./seating.js";
 import { draw } from "./view.js";
 
 const LOST = "The server is not answering; trying again. If it has stopped, run gymleague play again.";
-const SAME_GESTURE = 400; // milliseconds
+const DOUBLE_TAP = 400; // milliseconds
 
 let setup = null;
-let game = null; // { server, id, wish }: what a reload needs
+let game = null; // { server, id, options }: what a reload needs
 let view = null;
 let before = null; // the board's owners one step ago
 let paused = false;
@@ -40,8 +40,8 @@ function show(answer) {
   if (view.error) say("error", view.error);
 }
 
-// Runs `task(request)` for a view, and then sees the game through to where nobody is thinking.
-// `request` is `ask`, but tries again for as long as it takes, unless it is told to try `once`.
+// Runs `task(request)` to get a view, and then polls until no player is thinking.
+// `request` is `ask` with retries until the server answers, unless `once` is set.
 async function run(task) {
   clearTimeout(timer);
   const mine = ++latest;
@@ -63,7 +63,7 @@ async function run(task) {
   try {
     show(await task(request));
     while (view.thinking || ($("values").checked && !advised)) show(await position(request));
-    carryOn();
+    scheduleNextMove();
   } catch (error) {
     if (error instanceof Superseded) return;
     say("error", error.message);
@@ -71,17 +71,17 @@ async function run(task) {
   $("table").ariaBusy = "false";
 }
 
-async function meetServer(request) {
+async function loadSetup(request) {
   offer((setup = await request("/api/setup")));
   $("game").textContent = setup.game;
   document.title = `${setup.game} · gymleague`;
 }
 
 async function start(request) {
-  await meetServer(request);
-  const wished = wish();
-  const answer = await request(`/api/games${advice()}`, { ...wished, replaces: game?.id ?? null }, { patient: true });
-  [game, paused] = [{ server: setup.server, id: answer.id, wish: wished }, false];
+  await loadSetup(request);
+  const options = newGame();
+  const answer = await request(`/api/games${advice()}`, { ...options, replaces: game?.id ?? null }, { patient: true });
+  [game, paused] = [{ server: setup.server, id: answer.id, options }, false];
   remember();
   return answer;
 }
@@ -117,7 +117,7 @@ function move(given) {
 
 const play = (action) => move({ action });
 
-function carryOn() {
+function scheduleNextMove() {
   clearTimeout(timer);
   if (view.over || view.yours || paused) return;
   const delay = view.person !== null ? 200 : view.image && !setup.in_turns ? 60 : 600;
@@ -125,21 +125,21 @@ function carryOn() {
 }
 
 // The second half of a double click lands on the next position, which nobody has looked at yet.
-// A touch screen may not count its taps, so a quick one on another move in the same spot goes too.
+// A touch screen may not count its taps, so a quick tap on another move in the same spot is dropped too.
 function dropSecondClick(event) {
   const pressed = event.target.closest(".cell, #moves button, #controls button, #again");
   if (!pressed || !event.detail) return;
   const { x, y, timeStamp } = event;
   const [earlier, label] = [lastClick, pressed.firstChild.textContent];
   lastClick = { x, y, timeStamp, label };
-  const hasty = earlier && timeStamp - earlier.timeStamp < SAME_GESTURE && Math.hypot(x - earlier.x, y - earlier.y) < 8;
+  const hasty = earlier && timeStamp - earlier.timeStamp < DOUBLE_TAP && Math.hypot(x - earlier.x, y - earlier.y) < 8;
   if (event.detail > 1 || (hasty && label !== earlier.label)) {
     event.preventDefault();
     event.stopPropagation();
   }
 }
 
-// A key that is held steers a game in real time, but takes only one turn.
+// A held key repeats in a real-time game, but plays only one move in a turn-based one.
 function dropIdleKey(event) {
   const held = event.repeat && setup?.in_turns && ["Enter", " "].includes(event.key);
   if (held || (event.target === $("status") && event.key === " ")) {
@@ -166,7 +166,7 @@ $("pause").onclick = () => {
   paused = !paused;
   remember();
   redraw();
-  if (!busy()) carryOn();
+  if (!busy()) scheduleNextMove();
 };
 let width = innerWidth;
 addEventListener("resize", () => width !== (width = innerWidth) && redraw());
@@ -175,9 +175,9 @@ addEventListener("pageshow", ({ persisted }) => persisted && run(game ? position
 run(async (request) => {
   const kept = JSON.parse(sessionStorage.getItem("gymleague"));
   $("values").checked = kept?.values ?? false;
-  await meetServer(request);
+  await loadSetup(request);
   if (kept?.game?.server !== setup.server) return start(request);
   ({ game, paused } = kept);
-  restore(game.wish);
+  restore(game.options);
   return position(request);
 });

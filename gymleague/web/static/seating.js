@@ -7,7 +7,7 @@ let setup = null;
 const lists = () => [...$("places").querySelectorAll("select")];
 const person = () => ($("seat").value === "watch" ? null : Number($("seat").value));
 
-// The list for each place. The person's own place has none, and the first list is then the spare
+// Returns the list for each place. The person's own place has none, and the first list is then the spare
 // one, so that an opponent stays the opponent when the person changes seats.
 function listsByPlace() {
   const own = setup.places.findIndex(({ seats }) => seats.length === 1 && seats[0] === person());
@@ -30,7 +30,7 @@ function label() {
   }
 }
 
-// Builds the form, unless it is already this server's. Either way it offers the newest snapshots.
+// Builds the form if the server is new, and always refreshes its lists of players.
 export function offer(given) {
   const same = given.server === setup?.server;
   const chosen = same ? lists().map((list) => list.value) : given.places.map(({ player }) => player);
@@ -54,8 +54,8 @@ export function offer(given) {
   label();
 }
 
-// What the server needs to start a game. The last list's player advises the person.
-export const wish = () => ({
+// Returns the request for a new game. The last list's player advises the person.
+export const newGame = () => ({
   seat: person(),
   players: listsByPlace().map((list) => (list ?? $("opponent")).value),
   opening: $("opening").checked ? setup.opening : 0,

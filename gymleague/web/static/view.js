@@ -1,21 +1,21 @@
-// Draws the server's view of a game, and keeps the keyboard's place in it.
+// Draws the server's view of a game, and keeps the keyboard focus across redraws.
 
 import { drawBoard, seatClass, signed } from "./board.js";
 import { controlsForm } from "./controls.js";
 import { $, make } from "./elements.js";
 
-const MOST_BUTTONS = 200;
+const MAX_BUTTONS = 200;
 const FAVOURITES = 5;
 const NOTES = {
   values: "The reward that it expects for the mover from here on. Its own choice is ringed.",
-  chances: "The chance that it would play each move. The likeliest is ringed.",
-  leanings: "How strongly it favours each move. Its favourite is ringed.",
+  probabilities: "The probability that it would play each move. The likeliest is ringed.",
+  preferences: "How strongly it favours each move. Its favourite is ringed.",
 };
 
-let spot = null; // the middle of the move that last had the focus, from the table's corner
-let unfolded = null; // whether the server last wanted the observation in sight
+let lastFocus = null; // the middle of the move that last had the focus, from the table's corner
+let unfolded = null; // whether the server last asked for the observation to be expanded
 
-const worth = (move) => move.value ?? move.share ?? -Infinity;
+const score = (move) => move.value ?? move.share ?? -Infinity;
 
 function hintOf({ value, share }) {
   if (value !== null) return signed(value);
@@ -24,7 +24,7 @@ function hintOf({ value, share }) {
 }
 
 function moveButtons(moves, play) {
-  if (moves.length > MOST_BUTTONS) {
+  if (moves.length > MAX_BUTTONS) {
     const text = ({ label, hint }) => (hint ? `${label}  ${hint}` : label);
     const list = make("select", { ariaLabel: "Move" });
     for (const move of moves) list.add(new Option(text(move), move.action));
@@ -49,10 +49,10 @@ function drawScene(view, moves, before, play) {
   if (image) image.src = view.image; // A new element would have no height until it loaded.
   $("scene").replaceChildren(...[board, image, view.text && make("pre", {}, view.text)].filter(Boolean));
   const onBoard = new Set(view.board?.actions.flat());
-  const unsaid = board?.classList.contains("terse") ? moves.filter(({ hint }) => hint) : [];
-  const favourites = unsaid.sort((one, other) => worth(other) - worth(one)).slice(0, FAVOURITES);
+  const unlabelled = board?.classList.contains("terse") ? moves.filter(({ hint }) => hint) : [];
+  const favourites = unlabelled.sort((one, other) => score(other) - score(one)).slice(0, FAVOURITES);
   const listed = new Set([...favourites, ...moves.filter((move) => !onBoard.has(move.action))]);
-  // One who watches can press none, so buttons are there only to carry values.
+  // A spectator cannot press buttons, so they appear only to show values.
   $("moves").replaceChildren(...moveButtons([...listed].filter(({ hint }) => hint || view.person !== null), play));
   $("unchecked").hidden = !view.unchecked;
   $("observed").hidden = !view.observation;
@@ -112,7 +112,7 @@ function explainValues(view, shown) {
 
 function middle(node) {
   const [box, table] = [node, $("table")].map((each) => each.getBoundingClientRect());
-  // Buttons ride on the text above them, so theirs is measured from their own row.
+  // Buttons move with the text above them, so their position is relative to their own row.
   const top = $("moves").contains(node) ? $("moves").getBoundingClientRect().top : table.top;
   return [box.x + box.width / 2 - table.left, box.y + box.height / 2 - top];
 }
@@ -120,22 +120,22 @@ function middle(node) {
 // The status holds the focus while there is no move to make, and the nearest move then takes it.
 function refocus() {
   const stops = [...$("table").querySelectorAll(".target[tabindex], #moves :enabled, #controls:not([hidden]) :enabled")];
-  // Across counts for more than down, so that a column keeps the focus as it fills.
-  const away = ([x, y]) => 3 * Math.abs(x - spot[0]) + Math.abs(y - spot[1]);
-  const distances = stops.map((stop) => (spot ? away(middle(stop)) : 0));
+  // Horizontal distance counts for more, so that a column keeps the focus as it fills.
+  const away = ([x, y]) => 3 * Math.abs(x - lastFocus[0]) + Math.abs(y - lastFocus[1]);
+  const distances = stops.map((stop) => (lastFocus ? away(middle(stop)) : 0));
   (stops[distances.indexOf(Math.min(...distances))] ?? $("status")).focus({ preventScroll: true });
 }
 
-// `before` is the board's owners one step ago. `play(action)` and `submit(values)` move.
+// `before` is the board's owners one step ago. `play(action)` and `submit(values)` send a move.
 export function draw(view, { before, paused, play, submit }) {
   const shown = $("values").checked;
-  const top = view.moves.reduce((most, move) => Math.max(most, worth(move)), -Infinity);
+  const top = view.moves.reduce((most, move) => Math.max(most, score(move)), -Infinity);
   const moves = view.moves
-    .map((move) => ({ ...move, hint: shown ? hintOf(move) : "", best: shown && top > -Infinity && worth(move) === top }))
+    .map((move) => ({ ...move, hint: shown ? hintOf(move) : "", best: shown && top > -Infinity && score(move) === top }))
     .filter(({ hint }) => hint || !view.controls);
   const focused = document.activeElement;
   const hadFocus = $("table").contains(focused);
-  if (focused.closest("#scene, #moves")) spot = middle(focused);
+  if (focused.closest("#scene, #moves")) lastFocus = middle(focused);
   drawScene(view, moves, before, view.yours ? play : null);
   drawControls(view, submit);
   drawSeats(view);
