@@ -1,4 +1,4 @@
-"""Files that are replaced whole or not at all, and that carry a format version and a checksum."""
+"""Atomic file writes, and files that carry a format version and a checksum."""
 
 import json
 import os
@@ -21,7 +21,7 @@ LOCK_FILE = ".lock"
 SCRATCH_SUFFIX = ".gymleague-scratch"
 """The end of the name of a folder in which a file is being written. It holds nothing else."""
 _HEAD = '{{"checksum": "{:08x}", '
-"""Starts a tree's JSON. A second key of metadata would be written in a random order."""
+"""The start of a tree's JSON. A second metadata key would be written in a random order."""
 
 Migration = Callable[[dict[str, Any]], dict[str, Any]]
 
@@ -32,15 +32,15 @@ class Format:
 
     kind: str
     migrations: Sequence[Migration] = ()
-    """The first turns the content of version 1 into that of version 2, and so on."""
+    """The first migration turns content of version 1 into version 2, and so on."""
 
     @property
     def version(self) -> int:
-        """The version that is written."""
+        """The format version that new files are written in."""
         return len(self.migrations) + 1
 
     def upgraded(self, content: dict[str, Any], path: Path) -> dict[str, Any]:
-        """The `content` of any version so far, in today's form and without its version."""
+        """Return the `content` of the file at `path`, migrated to the current version."""
         version = content.pop("version", None)
         if type(version) is not int or not 1 <= version <= self.version:
             raise InputError(
@@ -59,7 +59,7 @@ class Format:
 
 @contextmanager
 def locked(folder: Path, when_taken: str) -> Iterator[None]:
-    """Be a folder's only writer, or refuse with `when_taken`. The lock ends with the process."""
+    """Hold a folder's write lock, or raise `when_taken`. The lock ends with the process."""
     lock = filelock.FileLock(folder / LOCK_FILE, blocking=False, thread_local=False)
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
@@ -116,7 +116,7 @@ def write_json(path: Path, form: Format, content: Mapping[str, Any]) -> None:
 
 
 def read_json(path: Path, form: Format) -> dict[str, Any]:
-    """Read what `write_json` wrote."""
+    """Read a file that `write_json` wrote, and migrate it to the current version."""
     with _reading(path):
         content = json.loads(path.read_text(encoding="utf-8"))
     return form.upgraded(_of_kind(path, form, content), path)
@@ -139,7 +139,7 @@ def write_tree(path: Path, form: Format, tree: Mapping[str, Any]) -> None:
 
 
 def read_tree(path: Path, form: Format) -> dict[str, Any]:
-    """Read what `write_tree` wrote. Nothing in the file is ever executed."""
+    """Read and migrate a file that `write_tree` wrote. Nothing in it is ever executed."""
     with _reading(path), safetensors.safe_open(path, "numpy") as file:
         text, arrays = (file.metadata() or {}).get("gymleague", "{}"), {}
 
@@ -150,7 +150,7 @@ def read_tree(path: Path, form: Format) -> dict[str, Any]:
             return array
 
         content = _of_kind(path, form, json.loads(text, object_hook=take_back))
-        # The first release wrote no checksums, and a later one may sum in another way.
+        # Version 1 has no checksum, and a future version may compute it in another way.
         if content.pop("checksum", None) and content.get("version") in range(form.version + 1):
             rest = text[len(_HEAD.format(0)) :]
             if text != _HEAD.format(_checksum(rest, arrays)) + rest:

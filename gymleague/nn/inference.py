@@ -1,4 +1,4 @@
-"""Running a network on NumPy arrays, wherever and in whichever precision it lives."""
+"""Inference without gradients, transfers to a device, and the choice of precision."""
 
 import time
 from collections.abc import Iterable
@@ -10,29 +10,29 @@ import torch
 from torch import nn
 
 FEWEST_INPUTS_FOR_BF16 = 2**15
-"""Below so many numbers, converting them and the weights costs more than bfloat16 saves."""
+"""The input size below which casting to bfloat16 costs more time than it saves."""
 
 
 def precision_for(device: torch.device, bf16: bool) -> AbstractContextManager[Any]:
-    """The context in which networks compute in bfloat16, if asked to."""
+    """Return a context that autocasts to bfloat16 if `bf16` is set, and else does nothing."""
     return torch.autocast(device.type, torch.bfloat16) if bf16 else nullcontext()
 
 
 def infer(network: nn.Module, *inputs: torch.Tensor, bf16: bool = False) -> torch.Tensor:
-    """A network's float32 outputs, without gradients."""
+    """Return a network's outputs as float32, without gradients. Small inputs ignore `bf16`."""
     rows = len(inputs[0])
     bf16 = bf16 and inputs[0].numel() >= FEWEST_INPUTS_FOR_BF16
     if bf16:
         # A bfloat16 kernel is compiled for each batch size, so round sizes up to a few.
-        granule = max(16, 1 << max(rows.bit_length() - 4, 0))
-        if spare := -rows % granule:
-            inputs = tuple(torch.cat([x, x.new_zeros(spare, *x.shape[1:])]) for x in inputs)
+        multiple = max(16, 1 << max(rows.bit_length() - 4, 0))
+        if padding := -rows % multiple:
+            inputs = tuple(torch.cat([x, x.new_zeros(padding, *x.shape[1:])]) for x in inputs)
     with torch.no_grad(), precision_for(inputs[0].device, bf16):
         return network(*inputs)[:rows].float()
 
 
 def to_device(array: np.ndarray | torch.Tensor, device: torch.device) -> torch.Tensor:
-    """An array as a tensor. On the CPU they share their memory; CUDA copies in the background."""
+    """Return an array as a tensor on `device`. On the CPU it shares the array's memory."""
     if isinstance(array, torch.Tensor):
         return array
     tensor = torch.from_numpy(array)
@@ -45,7 +45,7 @@ def to_device(array: np.ndarray | torch.Tensor, device: torch.device) -> torch.T
 
 
 def bf16_helps(device: torch.device, may_measure: bool) -> bool:
-    """Whether bfloat16 is clearly faster: by the processor's features, and by trial if allowed."""
+    """Return whether the device supports bfloat16 and, if `may_measure`, is faster with it."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     features = torch.cpu.get_capabilities()
@@ -55,7 +55,7 @@ def bf16_helps(device: torch.device, may_measure: bool) -> bool:
 
 
 def drop_slow_bf16(networks: Iterable[nn.Module]) -> None:
-    """Networks that came to this CPU from another device keep their `bf16` only if it helps."""
+    """Switch off `bf16` in networks from another device, unless it is faster on this CPU."""
     using = [part for whole in networks for part in whole.modules() if getattr(part, "bf16", False)]
     if using and not bf16_helps(torch.device("cpu"), may_measure=True):
         for part in using:

@@ -19,17 +19,17 @@ from gymleague.players.weakened import Weakened
 from gymleague.storage import Format, read_tree, write_tree
 
 Recipe = Sequence[tuple[float, Sequence[str]]]
-"""A mixture's members: each one's weight, and the name of the snapshot in each seat."""
+"""A mixture's members, each as (its weight, the name of the snapshot in each seat)."""
 
 
 def refuse_blank(policies: Sequence[Mapping[str, Any]]) -> None:
-    """Version 1 has no checksums, but weights that are all zero can only be a damaged file's."""
+    """Raise if a policy's weights are all zero, which shows damage where there is no checksum."""
     if not all(any(array.any() for array in weights.values()) for weights in policies):
         raise ValueError("its weights are all zero")
 
 
 def _player_1(content: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 knew only DQN, with one architecture for all groups."""
+    """Name the algorithm, since version 1 had only DQN, with one architecture for all groups."""
     for policies in content["snapshots"].values():
         refuse_blank(policies)
     architecture = {"patterns": 0} | content.pop("network")
@@ -64,7 +64,7 @@ def save_player(
     snapshots: Mapping[str, Sequence[Policy]],
     recipe: Recipe = (),
 ) -> None:
-    """Write named snapshots (a policy per group) and how they mix. One alone needs no recipe."""
+    """Write named snapshots (a policy per group) as a player. `recipe` mixes several of them."""
     name, sample = next(iter(snapshots.items()))
     recipe = recipe or [(1.0, [name] * len(spec.agents))]
     content = {
@@ -81,17 +81,17 @@ def save_player(
 
 
 def load_player(path: Path, seed: int | None, code: UserCode) -> Player:
-    """Read a player."""
+    """Load the trained player in the file at `path`."""
     return player_of(read_tree(path, PLAYER), path, seed, code)
 
 
 def warmed(content: dict[str, Any], temperature: float) -> dict[str, Any]:
-    """The content of a player's file for a copy that is `Weakened` by so much more."""
+    """Return the content of a player's file with its softmax temperature raised by this much."""
     return content | {"temperature": content.get("temperature", 0.0) + temperature}
 
 
 def player_of(content: dict[str, Any], path: Path, seed: int | None, code: UserCode) -> Player:
-    """The player in the `content` of the file at `path`."""
+    """Build the player from `content`, which was read from the file at `path`."""
     spec = GameSpec.from_json(content["spec"], sensor=resolve(code.sensor))
     snapshots = _build(path, content, spec, code)
     if temperature := content.get("temperature"):
@@ -111,7 +111,7 @@ def player_of(content: dict[str, Any], path: Path, seed: int | None, code: UserC
 
 
 def load_policies(path: Path, spec: GameSpec, code: UserCode) -> list[Policy]:
-    """The policies of a file that holds one snapshot of a game with this `spec`."""
+    """Load each group's policy from a file that holds a single snapshot."""
     (policies,) = _build(path, read_tree(path, PLAYER), spec, code).values()
     return policies
 

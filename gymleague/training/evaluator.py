@@ -1,4 +1,4 @@
-"""Plays snapshots against each other and a baseline, to find out which to deliver."""
+"""Plays snapshots against each other and a baseline, to choose the delivered player."""
 
 import warnings
 from collections.abc import Callable
@@ -18,18 +18,18 @@ MOST_GAMES_IN_A_ROUND = 2**20
 PROGRESS_GAMES = 200
 HEADLINE_GAMES = 20, 2_000
 OVERDRAFT_SHARE, OVERDRAFT_PHASES = 0.25, 8
-"""Games may last longer than was planned. A round may then borrow from later ones, but at most
-this share of the training so far, and at most the moves of so many phases."""
+"""How far a round whose games run long may exceed its budget of moves: at most this fraction of the
+training moves so far, and at most the moves of this many phases."""
 HEADLINE_SHARE, FIRST_GAMES_SHARE = 0.1, 0.5
-"""The most moves for the headline, as a share of the training's; and for the fewest games that
-measure the delivered player at all."""
+"""The fractions of the training moves that the delivered player's final measurement may use: for
+its full set of games, and for the minimum set that gives any estimate."""
 
 Play = Callable[[Schedule, Callable[[], bool]], Outcome | None]
-"""Plays a schedule of the league's ids; None if it is told to stop first."""
+"""A function that plays a schedule of league members. It returns None if it is stopped first."""
 
 
 class Evaluator(Stateful):
-    """Works through a queue of rounds. A round counts whole or not at all, so stopping early
+    """Plays a queue of evaluation rounds. A round counts whole or not at all, so stopping early
     neither favours short games nor changes what a resumed run does."""
 
     saved = ("contenders", "_newcomers", "_rounds", "_credit", "_played", "_game_moves", "repeats")
@@ -40,18 +40,18 @@ class Evaluator(Stateful):
         self._sides = tuple(map(tuple, record.sides))
         rules = [rule for role in league.roles.values() for rule in role.opponents]
         self.steers = any(rule.pool == "equilibrium" for rule in rules)
-        """Whether learners train against the solution."""
+        """Whether learners train against the equilibrium that evaluation finds, as in PSRO."""
         self.contenders: list[int] = []
         self._newcomers = league.ids("guest") if self.steers else []
         self._rounds: list[int] = []
         self._credit = 0.0  # in moves
         self._played = 0
-        self._advised = False
+        self._warned = False
         self._game_moves = 0.0  # Moves per game in the last evaluation; 0 before the first.
         self.repeats = Repeats()
 
     def enter(self, snapshots: list[int], moves: float, game_moves: float, rounds: int) -> None:
-        """Grant so many moves, and queue rounds for the snapshots if the moves saved up will do."""
+        """Add `moves` to the evaluation budget, and queue rounds if it covers the new snapshots."""
         self._credit += moves
         guests = [id for id in self._newcomers if self._league.members[id].kind == "guest"]
         self._newcomers = guests + snapshots if snapshots else self._newcomers
@@ -62,9 +62,9 @@ class Evaluator(Stateful):
             self._rounds += [min(games // rounds, MOST_GAMES_IN_A_ROUND)] * rounds
 
     def work(self, stop: Callable[[], bool], trained: int, phase_moves: int) -> bool:
-        """Play the queued rounds until `stop` says so. True if that emptied the queue.
+        """Play the queued rounds until `stop()` is true. Return whether that emptied the queue.
 
-        The moves `trained` so far, and those of a phase, bound what the rounds may borrow.
+        The moves `trained` so far and `phase_moves` limit how far a round may exceed its budget.
         """
         queued = bool(self._rounds)
         share = max(self._settings.evaluation, 1.0)
@@ -91,17 +91,17 @@ class Evaluator(Stateful):
         return queued and not self._rounds
 
     def strategy(self) -> MetaStrategy:
-        """What the evidence supports; nothing until there is some."""
+        """Return the mixture that the results support. It is empty before the first round."""
         if not self.contenders:
             return []
-        # Where information may be hidden, a lone champion needs a cleaner record.
+        # Under hidden information, a single snapshot needs stronger evidence to beat a mixture.
         return self._selection(self.contenders).strategy(3.0 if self._record.opening else 1.5)
 
     def measure(
         self, strategy: MetaStrategy, games: int, trained: int, stop: Callable[[], bool]
     ) -> None:
-        """Play a mixture's members for a report's headline: against the baseline, or else the
-        oldest snapshot, or alone. Few `games` are raised as far as the moves `trained` allow."""
+        """Play the games behind a report's headline: a mixture's members against the baseline, else
+        the oldest snapshot, or alone. The moves `trained` limit the number of `games`."""
         league = self._league
         seats = sorted({(id, side) for _, ids in strategy for side, id in enumerate(ids)})
         rivals = league.ids("baseline") or league.ids("snapshot")[:1]
@@ -124,7 +124,7 @@ class Evaluator(Stateful):
         return SnapshotSelection(self._league, sorted(field), self._settings.solver)
 
     def _steer(self) -> None:
-        """Give each side's learner the other side's solved mixture to train against."""
+        """Make the other side's equilibrium mixture the opponent of each side's learner."""
         mixtures = self._selection(self.contenders).mixtures()
         self._league.equilibrium = [
             {id: weight for id, weight in zip(self.contenders, mixture, strict=True) if weight}
@@ -132,7 +132,7 @@ class Evaluator(Stateful):
         ]
 
     def _against(self, rivals: list[int], seats: list[tuple[int, int]], games: int) -> Fixtures:
-        """So many games in all for some (snapshot, side) pairs against each of the `rivals`."""
+        """Return fixtures that split `games` among (snapshot, side) pairs, for each rival."""
         rows = []
         for rival in rivals:
             for snapshot, side in seats:
@@ -146,7 +146,7 @@ class Evaluator(Stateful):
         return [(id, side) for id in mains[-1:] for side in range(len(self._sides))]
 
     def _play(self, fixtures: Fixtures, stop: Callable[[], bool], most: float) -> Outcome | None:
-        """Play for at `most` so many moves, and record the games if all end; None if stopped."""
+        """Play at `most` this many moves, and record the games if all end. None means stopped."""
         player, opponent, side = (
             np.repeat(column, fixtures.games)
             for column in (fixtures.player, fixtures.opponent, fixtures.side)
@@ -162,7 +162,7 @@ class Evaluator(Stateful):
         self._credit -= outcome.moves
         self._played += 1
         if outcome.cut_at is not None:
-            self._advise(outcome.cut_at)
+            self._warn_of_long_games(outcome.cut_at)
             return outcome
         returns, ends = side_returns(outcome.returns, self._sides), np.cumsum(fixtures.games)
         self._game_moves = outcome.moves / len(side) if outcome.moves else self._game_moves
@@ -173,11 +173,11 @@ class Evaluator(Stateful):
                 self.repeats.note(pair, int(played), outcome.histories[first:end], opening)
         return outcome
 
-    def _advise(self, steps: int) -> None:
+    def _warn_of_long_games(self, steps: int) -> None:
         record = self._record
-        # In a task with one side, to last longer than random play does is often the very aim.
-        if len(self._sides) > 1 and steps > 4 * record.mean_steps and not self._advised:
-            self._advised = True
+        # In a one-sided task, outlasting random play is often the goal.
+        if len(self._sides) > 1 and steps > 4 * record.mean_steps and not self._warned:
+            self._warned = True
             warnings.warn(
                 f"trained players make games of {record.game} long ({steps:,} steps or more, "
                 f"against {record.mean_steps:,.0f} in random play), so evaluation was cut short to "

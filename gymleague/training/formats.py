@@ -1,4 +1,4 @@
-"""The versions of a run's files, and how each follows from the one before."""
+"""The formats of a run's files, with the migrations from each older version."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -39,7 +39,7 @@ def _league_2(content: dict[str, Any]) -> dict[str, Any]:
 
 
 def _checkpoint_1(checkpoint: dict[str, Any]) -> dict[str, Any]:
-    """In version 1 the trainer held DQN's parts, and its learners shared their buffers."""
+    """Move DQN's parts from the trainer to its learners, and split their shared buffers."""
     trainer = checkpoint["trainer"]
     learners, buffers = trainer.pop("trainees"), trainer.pop("buffers")
     refuse_blank([group["online"] for learner in learners for group in learner["learners"]])

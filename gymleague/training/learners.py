@@ -15,20 +15,20 @@ from gymleague.nn.arrays import as_arrays, as_tensors
 from gymleague.training import randomness
 
 Weights = list[dict[str, np.ndarray]]
-"""Of one learner's policy for each group."""
+"""One learner's policy weights, as a state dict for each group of seats."""
 
 
 class Version(NamedTuple):
-    """Of the weights: for each learner, its updates so far and how often it has started afresh."""
+    """A version of the weights: each learner's number of updates and of resets so far."""
 
     updates: tuple[int, ...]
     restarts: tuple[int, ...]
 
 
 class LearnerGroup:
-    """Learners are numbered as in the league. With a `thread`, they update while games are played.
+    """All of a league's learners, by league id. With a `thread`, updates overlap with play.
 
-    `shares` are their weights in sharing out the games. Updates that draw from torch's global
+    `shares` are their relative shares of the games. Updates that draw from torch's global
     generator, as Dropout does, never use the thread: two threads would draw in no fixed order.
     """
 
@@ -43,15 +43,15 @@ class LearnerGroup:
         self.policies = policies
         self._algorithm, self._seed, self._thread = algorithm, seed, thread
         self._shares = [share / sum(shares) for share in shares]
-        self._draws: bool | None = None  # The first updates show it.
+        self._uses_global_rng: bool | None = None  # Unknown until the first updates have run.
         self._first_weights = self.weights()
         self._updates, self._restarts = [0] * len(policies), [0] * len(policies)
         self._learners = [self._new_learner(index) for index in range(len(policies))]
 
     @contextmanager
     def updating(self, progress: Progress, losses: list[torch.Tensor]) -> Iterator[None]:
-        """Learn from earlier steps, during the block if that can be done, and add to `losses`."""
-        if self._thread is None or self._draws is not False:
+        """Run the due updates, during the block if possible, and append their `losses`."""
+        if self._thread is None or self._uses_global_rng is not False:
             done = self._update_here(progress)
             yield
         else:
@@ -70,12 +70,12 @@ class LearnerGroup:
                 losses += (loss.detach() for loss in own)
 
     def observe(self, experience: Mapping[int, Sequence[Experience]], moves: int) -> None:
-        """Hand each learner what its policies have finished."""
+        """Give each learner its finished trajectories, and its share of the new `moves`."""
         for index, learner in enumerate(self._learners):
             learner.observe(experience.get(index, ()), moves * self._shares[index])
 
     def reset(self, index: int) -> None:
-        """Start one afresh: its first weights, and a new learner."""
+        """Reset one learner to its initial weights, with a new optimizer and no experience."""
         unit = float(self.policies[index][0].value_unit)
         self._load(index, self._first_weights[index])
         self.set_value_unit(unit)
@@ -83,30 +83,30 @@ class LearnerGroup:
         self._learners[index] = self._new_learner(index)
 
     def set_value_unit(self, reward: float) -> None:
-        """Say what reward the learners are given as 1."""
+        """Tell every policy the reward that corresponds to a value of 1."""
         for policies in self.policies:
             for policy in policies:
                 policy.value_unit.fill_(reward)
 
     def validation_losses(self) -> list[float]:
-        """Of every learner and group that has one."""
+        """Return the validation loss of every learner and group that has one."""
         return [loss for learner in self._learners for loss in learner.validation_losses()]
 
     def is_finite(self) -> bool:
-        """Whether all weights are still numbers."""
+        """Return whether all policy weights are finite."""
         weights = (w for own in self.policies for policy in own for w in policy.parameters())
         return all(bool(tensor.isfinite().all()) for tensor in weights)
 
     def version(self) -> Version:
-        """What tells these weights from earlier ones in this call."""
+        """Return the current version of the weights. Updates are counted from this call's start."""
         return Version(tuple(self._updates), tuple(self._restarts))
 
     def weights(self) -> list[Weights]:
-        """Copies of each learner's."""
+        """Return a copy of each learner's weights."""
         return [[as_arrays(policy.state_dict()) for policy in own] for own in self.policies]
 
     def state(self) -> list[dict[str, Any]]:
-        """All that `restore` needs."""
+        """Return each learner's weights, learner state and number of resets."""
         parts = zip(self.weights(), self._learners, self._restarts, strict=True)
         return [
             {"policies": weights, "learner": learner.state(), "restarts": restarts}
@@ -114,7 +114,7 @@ class LearnerGroup:
         ]
 
     def restore(self, state: Sequence[Mapping[str, Any]]) -> None:
-        """Go on from a `state`."""
+        """Restore the learners from a list that `state` returned."""
         for index, saved in enumerate(state):
             self._load(index, saved["policies"])
             self._learners[index].restore(saved["learner"])
@@ -122,10 +122,10 @@ class LearnerGroup:
 
     def _update_here(self, progress: Progress) -> list[list[torch.Tensor]]:
         device = self.policies[0][0].value_unit.device
-        before = randomness.states(device) if self._draws is None else None
+        before = randomness.states(device) if self._uses_global_rng is None else None
         done = [[update() for update in one.updates(progress)] for one in self._learners]
         if before and any(done):
-            self._draws = randomness.states(device) != before
+            self._uses_global_rng = randomness.states(device) != before
         return done
 
     def _load(self, index: int, weights: Weights) -> None:

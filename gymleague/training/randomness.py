@@ -1,4 +1,4 @@
-"""Torch's global generators, from which a user's layers draw: Dropout has no other."""
+"""Seeds and restores torch's global generators, which a user's layers such as Dropout draw from."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,7 +7,7 @@ import torch
 
 
 def generators(device: torch.device) -> list[torch.Generator]:
-    """Those that a network on this device can draw from."""
+    """Return the global generators that a network on this device can draw from."""
     if device.type != "cuda":
         return [torch.default_generator]
     index = torch.cuda.current_device() if device.index is None else device.index
@@ -15,12 +15,12 @@ def generators(device: torch.device) -> list[torch.Generator]:
 
 
 def states(device: torch.device) -> list[bytes]:
-    """What changes with every draw."""
+    """Return the state of each global generator, which changes with every draw."""
     return [generator.get_state().numpy().tobytes() for generator in generators(device)]
 
 
 def reseed(device: torch.device, seed: int, moves: int) -> None:
-    """Let the next draws follow from the run's seed and its moves so far."""
+    """Seed the global generators from the run's seed and its number of moves so far."""
     for generator in generators(device):
         # The CPU's generator uses only the low 32 bits.
         generator.manual_seed((seed * 0x9E3779B1 + moves) % 2**63)
@@ -28,7 +28,7 @@ def reseed(device: torch.device, seed: int, moves: int) -> None:
 
 @contextmanager
 def borrowed(device: torch.device) -> Iterator[None]:
-    """Leave the generators as they were before the block."""
+    """Restore the global generators' states when the block ends."""
     before = [(generator, generator.get_state()) for generator in generators(device)]
     try:
         yield

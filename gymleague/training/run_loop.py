@@ -27,7 +27,7 @@ MOST_ADDED_PHASES = 200
 
 
 class RunLoop(Stateful):
-    """One call's run through a budget, given in seconds and moves since the run's very start."""
+    """Runs one call to `train` or `resume`. Its budget counts from the start of the whole run."""
 
     saved = ("_trainer", "_reporter", "_finished", "_epoch", "_epoch_moves", "_granted_at")
 
@@ -37,7 +37,9 @@ class RunLoop(Stateful):
         self._record, self._settings = record, record.config.training
         self.budget = record.budget
         self._epoch, self._seconds_before, self._moves_before = 0, 0.0, 0
-        self._granted_at = 0  # A mere stop must not shorten the last evaluation.
+        self._granted_at = (
+            0  # The move count at the last new budget. It sizes the final evaluation.
+        )
         self._epoch_moves, self._finished = self._settings.epoch_moves, False
         self._clock, self._next_save = TrainingClock(), time.monotonic()
         self._device, self._seeded_at = setup.machine.device, -1
@@ -45,7 +47,7 @@ class RunLoop(Stateful):
         self._status: TrainingStatus | None = None
         self._stopped: Alarm | None = None
         self._interrupts = Interrupts()
-        self._savable = True  # Not amid a step or the last save, which a second signal cuts short.
+        self._savable = True  # False during a step or the last save, in case of a second signal.
 
     def state(self) -> dict[str, Any]:
         spent = {"budget": asdict(self.budget), "seconds": self._seconds()}
@@ -58,7 +60,7 @@ class RunLoop(Stateful):
         self._seconds_before, self._moves_before = state["seconds"], self._trainer.moves
 
     def grant(self, budget: Budget) -> None:
-        """Replace what is left of the budget with this much."""
+        """Replace the remaining budget with `budget`, and resize epochs and phases to suit it."""
         before, self.budget = self.budget, budget.after(self._seconds_before, self._moves_before)
         self._finished = False
         if self.budget == before or not self._moves_before:
@@ -73,7 +75,7 @@ class RunLoop(Stateful):
         self._trainer.phase_moves = max(planned, int(moves / MOST_ADDED_PHASES))
 
     def run(self) -> Generator[TrainingStatus, None, None]:
-        """Yield statuses to the end. However the run ends, what it has learned is saved."""
+        """Train to the end, yielding statuses. However the run ends, what it learned is saved."""
         self._clock = TrainingClock()
         self._save()
         try:
@@ -92,7 +94,7 @@ class RunLoop(Stateful):
             warnings.warn(why, stacklevel=2)
 
     def result(self) -> TrainingResult:
-        """Where the run stands."""
+        """Return the run's result so far."""
         trainer, seconds = self._trainer, self._seconds() - self._seconds_before
         delivered: dict[str, float] = {}
         for weight, ids in self._strategy:
@@ -134,7 +136,7 @@ class RunLoop(Stateful):
             raise
 
     def _next_status(self) -> TrainingStatus | None:
-        """Train until a status is due; None if a signal came first."""
+        """Train until a status is due and return it, or None if a signal came first."""
         alarms: list[Alarm] = []
         while True:
             if not self._train_epoch():
@@ -151,7 +153,7 @@ class RunLoop(Stateful):
                 return self._status
 
     def _train_epoch(self) -> bool:
-        """Step to the end of an epoch, or of the budget. False if a signal came first."""
+        """Train to the end of an epoch or of the budget. Return False if a signal came first."""
         trainer, size = self._trainer, self._epoch_moves
         # Not from the trainer's moves: a checkpoint may fall between an epoch's end and its line.
         end = (self._reporter.moves // size + 1) * size
@@ -180,18 +182,18 @@ class RunLoop(Stateful):
         return False
 
     def _finish(self, reserve: float) -> bool:
-        """Settle which player to deliver, with the time that is left."""
+        """Choose the delivered player in the time left. Return False if a signal came first."""
         stops = self._stop_at(reserve / 3), self._stop_at(min(reserve / 8, 1.0))
         self._trainer.finish(self._trainer.moves - self._granted_at, *stops)
         self._finished = not self._interrupts.received
         return self._finished
 
     def _reserve(self) -> float:
-        """The seconds that the last evaluation and save are left."""
+        """Return the seconds to reserve for the final evaluation and save."""
         league = self._record.config.league
         seconds = (self.budget.seconds or 0) - self._seconds_before
         reserve = min(0.025 + 0.05 * league.evaluation, 0.2) * seconds
-        if league.solver == "average":  # Each of its many members has to play for the headline.
+        if league.solver == "average":  # Each of its many members has to be measured.
             reserve = max(reserve, min(0.15 * seconds, 6))
         return min(reserve, 120)
 
@@ -203,7 +205,7 @@ class RunLoop(Stateful):
         return self._seconds_before + self._clock.seconds()
 
     def _snapshots_are_written(self) -> bool:
-        """A checkpoint that names a snapshot which could not be written would never resume."""
+        """Return whether the newest snapshot is on disk. A checkpoint cannot resume without it."""
         names = [self._league.members[id].name for id in self._league.ids("snapshot")[-1:]]
         return all(snapshot_path(self._folder.path, name).exists() for name in names)
 
@@ -217,7 +219,7 @@ class RunLoop(Stateful):
         return Moment(trainer.moves, trainer.games, seconds, progress, state, reason)
 
     def _save(self, unless_ended: RunState = "training", reason: str | None = None) -> None:
-        """Weights that are no longer numbers never replace the last good checkpoint."""
+        """Publish the player, and write a checkpoint unless some weights are not finite."""
         began, trainer = time.monotonic(), self._trainer
         if trainer.is_finite():
             self._folder.write_checkpoint(self.state())

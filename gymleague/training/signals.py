@@ -1,4 +1,4 @@
-"""Signals that end the program, held back until a run has saved."""
+"""Defers SIGINT and SIGTERM until a run has saved."""
 
 import signal
 import sys
@@ -8,26 +8,26 @@ from contextlib import contextmanager
 
 
 class Interrupts:
-    """The first signal is noted in `received`; a second one stops the run at once."""
+    """Records the first SIGINT or SIGTERM in `received`. A second one stops the run at once."""
 
     def __init__(self) -> None:
         self.received: signal.Signals | None = None
 
     @contextmanager
     def deferred(self) -> Iterator[None]:
-        """Note signals within the block. Only the main thread gets any."""
+        """Record signals within the block, in place of acting on them. Main thread only."""
         main = threading.current_thread() is threading.main_thread()
         numbers = (signal.SIGINT, signal.SIGTERM) if main else ()
         handlers = {number: signal.signal(number, self._note) for number in numbers}
         try:
             yield
         finally:
-            # Ctrl-C's goes back last, or it could cut this loop short.
+            # SIGINT's handler is restored last, or Ctrl-C could cut this loop short.
             for number, handler in reversed(handlers.items()):
                 signal.signal(number, handler)
 
     def deliver(self) -> None:
-        """End the program as the signal would have, if one came."""
+        """Raise `KeyboardInterrupt` or `SystemExit` if a signal was received."""
         if self.received == signal.SIGINT:
             raise KeyboardInterrupt
         if self.received:
@@ -39,7 +39,7 @@ class Interrupts:
 
 
 def exit_on_signal(number: int, _: object) -> None:
-    """A handler that unwinds as Ctrl-C does, so that whatever is under way is saved and closed."""
+    """Handle a signal by raising `SystemExit`, so that work under way is saved and closed."""
     sys.exit(128 + number)
 
 

@@ -21,11 +21,11 @@ from gymleague.training.setup.preparation import Setup
 CACHE_BYTES = 96 * 2**20
 
 Frozen = list[Policy] | Callable[[], Player]
-"""A snapshot's policy for each group, or a way to load a guest."""
+"""A frozen league member: a snapshot's policy for each group, or a function that loads a guest."""
 
 
 class SnapshotStore:
-    """Keeps the `room` snapshots that were used last in memory, so a league of any size fits."""
+    """Stores snapshots on disk, and caches the `room` most recently used ones in memory."""
 
     def __init__(self, setup: Setup) -> None:
         self._setup, self._members, self._spec = setup, setup.league.members, setup.game.spec
@@ -34,7 +34,7 @@ class SnapshotStore:
         self._policies = lru_cache(self.room)(self._read)
 
     def save(self, member_id: int, policies: Sequence[Policy]) -> None:
-        """Write a new snapshot."""
+        """Write `policies` as the snapshot of a new league member."""
         name, setup = self._members[member_id].name, self._setup
         path = snapshot_path(setup.folder.path, name)
         if path.exists():
@@ -42,7 +42,7 @@ class SnapshotStore:
         save_player(path, self._spec, setup.record.algorithm, {name: policies})
 
     def deliver(self, strategy: MetaStrategy, live: Sequence[Policy] | None) -> None:
-        """Write the run's player: a mixture of snapshots or, while there is none, a `live` one."""
+        """Write the run's player: the mixture `strategy` or, if that is empty, `live` policies."""
         record, side_of = self._setup.record, side_of_seats(self._setup.record.sides)
         recipe = [
             (weight, [self._members[ids[side]].name for side in side_of])
@@ -56,11 +56,11 @@ class SnapshotStore:
             save_player(file, self._spec, record.algorithm, snapshots, recipe)
 
     def players(self, sparring_with: Sequence[Policy] = ()) -> Callable[[int], Player]:
-        """Players by id, for one play loop in this process."""
+        """Return a function from league id to player, for one play loop in this process."""
         return players_from(self._frozen, self._spec, self.room, sparring_with)
 
     def portable(self, member_id: int) -> Frozen:
-        """A player in a form that needs neither this machine's files nor its GPU."""
+        """Return a member in a form that needs neither this machine's files nor its GPU."""
         member = self._members[member_id]
         if member.kind == "snapshot":
             return on_the_cpu(self._policies(member.name))
@@ -90,10 +90,9 @@ def _move_aside(path: Path) -> None:
 def players_from(
     find: Callable[[int], Frozen], spec: GameSpec, room: int, sparring_with: Sequence[Policy] = ()
 ) -> Callable[[int], Player]:
-    """Players by id for one play loop.
-
-    Snapshots play as the delivered player will, unless they are `sparring_with` live policies.
-    """
+    """Return a cached function from league id to player. Each play loop needs its own, since a
+    player keeps state by slot. Snapshots that are `sparring_with` live policies may play more
+    cheaply."""
 
     def make(member_id: int) -> Player:
         if not isinstance(frozen := find(member_id), list):
@@ -106,5 +105,5 @@ def players_from(
 
 
 def on_the_cpu(policies: Sequence[Policy]) -> list[Policy]:
-    """Copies of policies, for a machine that may have no GPU."""
+    """Return CPU copies of policies, for a machine that may have no GPU."""
     return [copy.deepcopy(policy).cpu() for policy in policies]

@@ -30,10 +30,10 @@ from gymleague.training.setup.preparation import Setup
 from gymleague.training.snapshots import SnapshotStore
 
 UNREAD_LOSSES = 64
-"""Reading a loss waits for the GPU, so there they are read so many at a time."""
+"""The number of losses read from a GPU at a time, since each read waits for the device."""
 FINAL_ROUNDS = 4
 FINAL_MOVES_SHARE = 0.25
-"""The last evaluation's moves, as a share of all the evaluation before it."""
+"""The final evaluation's budget of moves, as a fraction of all earlier evaluation."""
 
 
 def _spent() -> float:
@@ -41,7 +41,7 @@ def _spent() -> float:
 
 
 class Trainer(Stateful):
-    """Games → the sampler → learners → snapshots → the evaluator → the league → games."""
+    """Runs the league's cycle: sample games, update learners, take snapshots, evaluate them."""
 
     saved: ClassVar[tuple[str, ...]] = ("_learners", "_sampler", "_evaluator", "moves", "games")
     saved += ("phase_moves", "_phase_began", "_value_scale", "_recent_steps")
@@ -55,7 +55,7 @@ class Trainer(Stateful):
         self.moves = self.games = self._phase_began = 0
         self.phase_moves = config.league.phase_moves
         self.diverged = False
-        """Whether a loss, a value or an action of this call was not a number."""
+        """Whether a loss, a value or an action in this call was NaN or infinite."""
         self._value_scale, self._recent_steps = record.value_scale, record.mean_steps
         self._progress: Callable[[], float] = _spent
         self._latest = Progress(1.0, 1.0)
@@ -75,24 +75,24 @@ class Trainer(Stateful):
         self._sampler = open_sampler(setup, actors, *parts, resources)
 
     def step(self, progress: float) -> None:
-        """Play and learn a little, and end the phase if that is due."""
+        """Collect one rollout, run the due updates, and end the phase if it is over."""
         self._advance(progress)
         if self.moves - self._phase_began >= self.phase_moves and self.is_finite():
             self._matchmaker.report()
             self._end_phase(self._league.end_phase(), rounds=1 + self._evaluator.steers)
 
     def evaluate(self, stop: Callable[[], bool], progress: Callable[[], float] = _spent) -> None:
-        """Play the evaluation that is queued, and let the next games follow from it.
+        """Play the queued evaluation, and then draw new opponents from its results.
 
-        Rollout workers go on training meanwhile, until the `progress` of the budget reaches 1.
+        Rollout workers keep playing training games meanwhile, until `progress()` reaches 1.
         """
-        # A best response has nothing to learn until it knows the mixture that it must answer.
+        # A best response cannot train until the mixture that it responds to is known.
         self._progress = _spent if self._evaluator.steers else progress
         if self._evaluator.work(stop, self.moves, self.phase_moves):
             self._sampler.redraw()
 
     def finish(self, new_moves: int, stop: Callable[[], bool], last: Callable[[], bool]) -> None:
-        """Take the last snapshots and evaluate them until `stop`, then the player until `last`."""
+        """Evaluate the final snapshots until `stop()`, and the delivered player until `last()`."""
         league = self._league
         if league.members[-1].moves < self.moves and self.is_finite():
             share = self._setup.record.config.league.evaluation * FINAL_MOVES_SHARE
@@ -102,26 +102,26 @@ class Trainer(Stateful):
         self._evaluator.measure(self._strategy(), self.games // 100, self.moves, last)
 
     def end_epoch(self) -> EpochMetrics:
-        """What has happened since the last call."""
+        """Return the metrics gathered since the last call, and start new ones."""
         self._read_losses()
         metrics, self._metrics = self._metrics, EpochMetrics()
         metrics.valid_loss = self._learners.validation_losses()
         return metrics
 
     def live_player(self) -> Player:
-        """The first learner as it is now."""
+        """Return a player that uses the first learner's current weights."""
         return NetworkPlayer(self._setup.game.spec, self._learners.policies[0])
 
     def is_finite(self) -> bool:
-        """Whether every learner's weights are still numbers."""
+        """Return whether every learner's weights are finite."""
         return self._learners.is_finite()
 
     def abandon_games(self) -> None:
-        """After a failure, which may have come within a step."""
+        """Drop the games under way, since a failure may have left them in the middle of a step."""
         self._sampler.abandon()
 
     def publish(self, moment: Moment) -> MetaStrategy:
-        """Write the player that the evidence supports, and the league for readers."""
+        """Write the delivered player and the league file, and return the delivered mixture."""
         strategy = self._strategy()
         self._snapshots.deliver(strategy, self._learners.policies[0] if self.is_finite() else None)
         self._setup.folder.write_league(self._league, strategy, moment, self._evaluator.repeats)
@@ -137,7 +137,7 @@ class Trainer(Stateful):
         self._learners.set_value_unit(self._value_scale or 1.0)
 
     def _advance(self, used: float) -> None:
-        """Take in one rollout, and learn from the earlier ones meanwhile."""
+        """Collect one rollout, while the learners update on earlier ones."""
         phase = (self.moves - self._phase_began) / self.phase_moves
         progress = self._latest = Progress(used, phase if self._evaluator.steers else used)
         losses = self._unread_losses
@@ -190,12 +190,12 @@ class Trainer(Stateful):
         self._evaluator.enter(snapshots, earned, game_moves, rounds)
 
     def _strategy(self) -> MetaStrategy:
-        """The evaluator's, unless that is about snapshots far older than the newest."""
-        league, judged = self._league, self._evaluator.contenders
+        """Return the mixture to deliver, or the newest snapshot if evaluation lags far behind."""
+        league, contenders = self._league, self._evaluator.contenders
         mains = [id for id in league.ids("snapshot") if league.role_of(id).main]
         if self._setup.record.config.league.solver == "average":
             return time_average(league, mains)
-        if judged and league.members[judged[-1]].moves >= 0.7 * league.members[-1].moves:
+        if contenders and league.members[contenders[-1]].moves >= 0.7 * league.members[-1].moves:
             return self._evaluator.strategy()
         return [(1.0, [mains[-1]] * league.payoffs.sides)] if mains else []
 

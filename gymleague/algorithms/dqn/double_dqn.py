@@ -67,10 +67,10 @@ class DoubleDQN:
     def targets(
         self, batch: Batch, online: nn.Module | None = None, temperature: float = 0.0
     ) -> torch.Tensor:
-        """The Double DQN target of each row: [N] float32.
+        """Return the Double DQN target of each row: [N] float32.
 
-        A copy of the `online` network can stand in for it, while another thread updates that.
-        With a `temperature`, the next action is taken to come from its softmax.
+        `online` may be a copy of the online network, for use while another thread updates that.
+        With a `temperature`, the target is the expectation under the softmax of the online values.
         """
         columns = _columns(batch)
         reward = self._floats(columns["reward"])
@@ -91,7 +91,7 @@ class DoubleDQN:
         )
 
     def loss(self, batch: Batch, targets: torch.Tensor | None = None) -> torch.Tensor:
-        """The mean loss per row that is not padding. `targets` replace the Double DQN ones."""
+        """Return the mean loss over rows that are not padding. `targets` replace Double DQN's."""
         columns = _columns(batch)
         if targets is None:
             targets = self.targets(columns)
@@ -125,7 +125,7 @@ class DoubleDQN:
         self.target.load_state_dict(self.online.state_dict())
 
     def state(self) -> dict[str, Any]:
-        """Both networks and the optimizer, as NumPy arrays."""
+        """Return both networks and the optimizer's state, as NumPy arrays."""
         return {
             "online": as_arrays(self.online.state_dict()),
             "target": as_arrays(self.target.state_dict()),
@@ -134,7 +134,7 @@ class DoubleDQN:
         }
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        """Go on from a `state`, on this learner's device."""
+        """Restore what `state` returned, on this learner's device."""
         self.online.load_state_dict(as_tensors(state["online"]))
         self.target.load_state_dict(as_tensors(state["target"]))
         restore_optimizer(self.optimizer, state["optimizer"])

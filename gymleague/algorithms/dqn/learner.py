@@ -1,4 +1,4 @@
-"""DQN's learner: when an update is due, and what it is fed."""
+"""DQN's learner, which schedules updates and builds their batches."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
@@ -25,12 +25,12 @@ from gymleague.stateful import Stateful
 
 WARM_UP_UPDATES = 32
 FINAL_RATE_FRACTION = 0.02
-"""The learning rate decays to this share of its first value."""
+"""The fraction of the initial learning rate to which it decays."""
 MOST_VALIDATION_ROWS = 512
 
 
 class DQNLearner(Stateful, Learner):
-    """Each group of seats has a `DoubleDQN`, which trains a copy of its policy, and a store."""
+    """Trains a copy of each group's policy with a `DoubleDQN`, from that group's replay rows."""
 
     saved = ("_groups", "_replay", "_held_out", "_credit", "_unshared_moves")
 
@@ -49,7 +49,7 @@ class DQNLearner(Stateful, Learner):
         ]
         self._replay, self._held_out = replay_buffers(config, seed, self._groups[0].device)
         self._synced = [0] * len(policies)
-        self._temperature = 0.0  # Of the targets.
+        self._temperature = 0.0  # The softmax temperature of soft targets.
         # Where `samples_per_move` sets the pace: the rows that each group may still train on, and
         # the moves that will be shared among the groups when rows next come.
         self._credit, self._unshared_moves = [0.0] * len(policies), 0.0
@@ -66,7 +66,7 @@ class DQNLearner(Stateful, Learner):
             self._credit, self._unshared_moves = (self._credit + earned).tolist(), 0.0
 
     def updates(self, progress: Progress) -> Iterator[Update]:
-        # An average needs its last snapshots to answer their opponents as quickly as its first.
+        # Mixing delivers an average, whose last snapshots must adapt as fast as its first.
         decay = 1 if self._settings.mixing else max(1 - progress.schedule, FINAL_RATE_FRACTION)
         rate = self._settings.learning_rate * decay
         self._temperature = self._settings.soft * temperature_at(self._settings, progress.run)
@@ -97,7 +97,7 @@ class DQNLearner(Stateful, Learner):
         self._synced = [dqn.updates for dqn in self._groups]
 
     def _claim_update(self, group: int) -> bool:
-        """Whether a batch's fresh rows are there, or else its credit, which this uses up."""
+        """Return whether a group's update is due, and if so deduct its cost from any credit."""
         size = self._settings.batch_size
         if not self._replay.is_warm(str(group)):
             self._credit[group] = 0
@@ -135,7 +135,7 @@ def _optimizer(
 def _update(
     dqn: DoubleDQN, rate: float, batch: Mapping[str, np.ndarray], targets: torch.Tensor
 ) -> torch.Tensor:
-    # An optimizer's first steps are too bold for a network that knows nothing yet.
+    # Warm up, since an optimizer's first steps are too large for an untrained network.
     for parameters in dqn.optimizer.param_groups:
         parameters["lr"] = rate * min((dqn.updates + 1) / WARM_UP_UPDATES, 1)
     return dqn.update(batch, targets)

@@ -16,13 +16,13 @@ from gymleague.replay.fifo import ExperienceReplayBuffer, in_memory
 from gymleague.replay.mixin import Draw, MultiAgentMixInReplayBuffer
 
 DEVICE_COLUMNS = ("state", "mask")
-"""Nearly all of a row's bytes. The rest are read on the host, to find a row's neighbours."""
+"""The columns kept on the GPU. They hold nearly all the bytes; the rest are read on the host."""
 
 
 def replay_buffers(
     config: DQNConfig, seed: int, device: torch.device
 ) -> list[MultiAgentMixInReplayBuffer]:
-    """The buffer that is trained on, and a small one for held-out games."""
+    """Return the training buffer, and a small buffer for held-out games."""
 
     def allocate(name: str, shape: tuple[int, ...], dtype: np.dtype) -> Any:
         if device.type != "cpu" and name in DEVICE_COLUMNS:
@@ -46,7 +46,7 @@ def replay_buffers(
 
 
 def replay_rows(rows: Trajectories, settings: DQNSettings) -> dict[str, np.ndarray]:
-    """The columns that replay stores."""
+    """Return the columns that the replay buffer stores for these trajectories."""
     extras = rows.extras
     ends = (extras["greedy"], rows.terminal, rows.bootstrap, settings.gamma)
     reward, discount, ahead = n_step_rewards(rows.reward, *ends, settings.n_step)
@@ -74,7 +74,7 @@ def fitting_batch(
     acting: QPolicy,
     temperature: float = 0.0,
 ) -> tuple[dict[str, Any], torch.Tensor]:
-    """Rows to fit, and their targets. `acting` is a copy of the online network.
+    """Return a training batch and its targets. `acting` is a copy of the online network.
 
     If `traced`, fresh rows are fitted to their λ-returns. Those go stale, so replayed rows always
     get Double DQN targets, which a `temperature` makes soft.
@@ -95,7 +95,7 @@ def fitting_batch(
 
 
 def stacked_states(rows: ExperienceReplayBuffer, positions: np.ndarray, frames: int) -> np.ndarray:
-    """The states at `positions`, each behind its earlier frames: [N, frames * D]."""
+    """Return the frame stack that ends at each of `positions`: [N, frames * D]."""
     if frames > 1:
         reach = np.minimum(rows.take(positions, ["back"])["back"], positions - rows.start)
         positions = positions[:, None] - np.minimum(np.arange(frames)[::-1], reach[:, None])
@@ -103,7 +103,7 @@ def stacked_states(rows: ExperienceReplayBuffer, positions: np.ndarray, frames: 
 
 
 def augment_with_symmetries(batch: dict[str, Any], network: QPolicy) -> None:
-    """Show an equal share of the rows through each of the game's symmetries."""
+    """Transform an equal share of a batch's rows, in place, by each of the game's symmetries."""
     states, forms = batch["state"], len(network.cell_orders)
     states = states.reshape(len(states), network.frames, -1)
     for form, (cells, _) in enumerate(network.symmetries, 1):

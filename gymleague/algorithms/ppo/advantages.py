@@ -14,10 +14,10 @@ def advantages(
     gamma: float,
     trace: float,
 ) -> np.ndarray:
-    """For N rows of `Trajectories`, with `trace` as λ: [N] float32, and 0 for a bootstrap row."""
-    found = np.zeros_like(reward)
+    """Return the GAE(λ = `trace`) advantage of each row: [N] float32, 0 for a bootstrap row."""
+    advantage = np.zeros_like(reward)
     for row in range(len(reward) - 1, -1, -1):
         if not bootstrap[row]:
-            later = 0.0 if terminal[row] else value[row + 1] + trace * found[row + 1]
-            found[row] = reward[row] + gamma * later - value[row]
-    return found
+            later = 0.0 if terminal[row] else value[row + 1] + trace * advantage[row + 1]
+            advantage[row] = reward[row] + gamma * later - value[row]
+    return advantage

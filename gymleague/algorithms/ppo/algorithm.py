@@ -19,7 +19,7 @@ from gymleague.nn.inputs import ModuleFactory
 
 
 class PPO(Algorithm):
-    """Learns a distribution over any kind of action, from its own latest games."""
+    """Proximal policy optimisation, for discrete, continuous and mixed actions."""
 
     Config = PPOConfig
 

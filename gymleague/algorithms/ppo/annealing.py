@@ -7,13 +7,13 @@ from gymleague.algorithms.ppo.settings import PPOConfig
 from gymleague.algorithms.task import Progress
 
 FINAL_RATE_FRACTION = 0.03
-"""The learning rate decays to this share of its first value."""
+"""The fraction of the initial learning rate to which it decays."""
 MIN_STD_RANGE = (0.5, 0.1)
-"""Of continuous values, at the start and the end. Left free, they stop exploring too soon."""
+"""The initial and final floor on the Gaussian's standard deviation, which keeps it exploring."""
 
 
 class Annealed(NamedTuple):
-    """Their values for one update."""
+    """The values of PPO's annealed settings for one update."""
 
     learning_rate: float
     entropy: float
@@ -21,9 +21,9 @@ class Annealed(NamedTuple):
 
 
 def annealed_at(config: PPOConfig, progress: Progress) -> Annealed:
-    """Each falls as the run goes on."""
+    """Return the annealed settings at this point of the run. Each decays linearly."""
     left = max(1 - progress.schedule, FINAL_RATE_FRACTION)
-    # A player that will take its best action should end up trained on nearly that alone.
+    # The entropy bonus decays if the delivered player will act greedily.
     entropy = config.ppo.entropy * (left if config.ppo.play == "best" else 1)
     initial, final = MIN_STD_RANGE
     return Annealed(

@@ -14,7 +14,7 @@ from gymleague.replay.batches import spans
 
 
 class Minibatch(NamedTuple):
-    """N rows. If the policy has a memory, they are whole sequences, laid end to end."""
+    """N rows as tensors. For a recurrent policy they are whole sequences, laid end to end."""
 
     rows: torch.Tensor  # [N] int64, their places in the `Batch`
     inputs: Inputs
@@ -24,7 +24,7 @@ class Minibatch(NamedTuple):
 
 
 class Batch:
-    """The `rows` of one update for one policy, less those that only served as earlier frames."""
+    """The `rows` of one update for one policy, with frames stacked and burn-in rows dropped."""
 
     def __init__(self, trajectories: Trajectories, policy: Policy) -> None:
         stacked = trajectories._replace(observation=trajectories.stacked(policy.frames))
@@ -34,12 +34,12 @@ class Batch:
         self._starts = np.roll(ends, 1) | (not policy.memory_size)  # [N] bool
 
     def in_order(self, size: int) -> Iterator[Minibatch]:
-        """All the rows, about `size` at a time."""
+        """Yield all rows in order, in minibatches of about `size`."""
         firsts = np.flatnonzero(self._starts)
         return self._cut(firsts, np.diff(firsts, append=len(self._starts)), size)
 
     def shuffled(self, size: int, rng: np.random.Generator) -> Iterator[Minibatch]:
-        """The rows that are whole transitions, about `size` at a time."""
+        """Yield the trainable rows in random order, in minibatches of about `size`."""
         firsts = np.flatnonzero(self._starts)
         lengths = np.add.reduceat(self.rows.trainable.astype(np.int64), firsts)
         order = rng.permutation(np.flatnonzero(lengths))

@@ -1,5 +1,5 @@
-"""The distribution over any kind of action: a masked softmax for each choice, and a normal one
-for each continuous value. N counts rows, C choices, W a choice's options, V continuous values."""
+"""The policy's distribution: a masked categorical for each discrete choice, and a Gaussian for each
+continuous value. N counts rows, C choices, W a choice's options, V continuous values."""
 
 import math
 from typing import NamedTuple
@@ -12,14 +12,14 @@ from gymleague.games.actions.contract import Actions
 from gymleague.nn.inference import to_device
 
 ILLEGAL = -1e30
-"""An illegal option's logit. Its probability is exactly 0, and yet 0 times its log is a number."""
+"""The logit of an illegal option. It is finite, so that p * log p is 0 and not NaN."""
 INITIAL_STD = 0.6
-"""Of a continuous value, whose range runs from -1 to 1 here."""
+"""The Gaussian's initial standard deviation, where an action's range is scaled to [-1, 1]."""
 MAX_LOG_STD = 1.0
 
 
 class Noise:
-    """Standard noise shaped like a tensor: from `rng`, or with none, from an exported graph."""
+    """Draws standard noise like a tensor: from `rng` or, for ONNX export, with torch's ops."""
 
     def __init__(self, rng: np.random.Generator | None) -> None:
         self._rng = rng
@@ -36,21 +36,21 @@ class Noise:
 
 
 class Sample(NamedTuple):
-    """Actions as they were drawn, before any is clipped to its bounds."""
+    """Sampled actions, before continuous values are rescaled and clipped to their bounds."""
 
     options: torch.Tensor  # [N, C] int64
     values: torch.Tensor  # [N, V] float32
 
 
 class Distribution(NamedTuple):
-    """N distributions. A kind of part that the actions lack is None."""
+    """N action distributions. The field of a discrete or continuous part is None if absent."""
 
     log_probs: torch.Tensor | None  # [N, C, W]
     means: torch.Tensor | None  # [N, V]
     log_std: torch.Tensor  # [V]
 
     def sample(self, noise: Noise | None) -> Sample:
-        """A sample, or without `noise` the likeliest action."""
+        """Return a sample of each distribution or, without `noise`, its mode."""
         scores, values = self.log_probs, self.means
         if scores is not None and noise:
             scores = scores + noise.gumbel(scores)
@@ -62,7 +62,7 @@ class Distribution(NamedTuple):
         return Sample(scores.argmax(dim=2), scores[:, 0, :0] if values is None else values)
 
     def log_prob(self, sample: Sample) -> torch.Tensor:
-        """[N], but for a constant."""
+        """Return the log-probability of each sampled action, up to a constant: [N]."""
         parts = []
         if self.log_probs is not None:
             parts.append(self.log_probs.gather(2, sample.options[:, :, None]).sum(dim=(1, 2)))
@@ -72,20 +72,20 @@ class Distribution(NamedTuple):
         return sum(parts[1:], parts[0])
 
     def entropy(self) -> torch.Tensor:
-        """The mean over the rows, of the choices alone."""
+        """Return the mean entropy of the discrete part over the rows."""
         if self.log_probs is None:
             return self.log_std.new_zeros(())
         return -(self.log_probs.exp() * self.log_probs).sum() / len(self.log_probs)
 
     def overshoot(self, bounded: torch.Tensor) -> torch.Tensor:
-        """How far the `bounded` means ([V] bool) lie outside, where most samples are clipped."""
+        """Return a penalty on `bounded` means ([V] bool) outside [-1, 1], where samples clip."""
         if self.means is None:
             return self.log_std.new_zeros(())
         return ((self.means.abs() - 1).relu() * bounded).square().sum() / len(self.means)
 
 
 class ActionHead(nn.Module):
-    """Reads a network's `outputs`: a logit for each option of each choice, then the means.
+    """Turns a network's `outputs` (each choice's logits, then the means) into a distribution.
 
     Numbered actions are one choice. If they are combinations, the logit of each is the sum of those
     of its parts, so a mask may rule out any combination.
@@ -112,7 +112,7 @@ class ActionHead(nn.Module):
             self.register_buffer(name, torch.from_numpy(table), persistent=False)
 
     def forward(self, outputs: torch.Tensor, masks: torch.Tensor) -> Distribution:
-        """From `outputs` ([N, outputs]) and `masks` ([N, M] bool)."""
+        """Return the distribution for `outputs` ([N, outputs]) and `masks` ([N, M] bool)."""
         log_probs = None
         if self.numbered:
             log_probs = torch.where(masks, self.logits(outputs), ILLEGAL).log_softmax(1)[:, None]
@@ -123,14 +123,14 @@ class ActionHead(nn.Module):
         return Distribution(log_probs, means, self.log_std)
 
     def logits(self, outputs: torch.Tensor) -> torch.Tensor:
-        """Of numbered actions, legal or not: [N, A]."""
+        """Return the unmasked logit of each numbered action: [N, A]."""
         logits, *parts = outputs.split(self._sizes, dim=1)
         for part in parts:
             logits = (logits[:, :, None] + part[:, None]).flatten(1)
         return logits
 
     def actions(self, sample: Sample) -> torch.Tensor:
-        """As `Actions` holds them: [N] int64, or [N, K] float32."""
+        """Return samples in the form that games take: [N] int64, or [N, K] float32."""
         if self.numbered:
             return sample.options[:, 0]
         return torch.cat(

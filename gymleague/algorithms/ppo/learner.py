@@ -27,21 +27,21 @@ from gymleague.nn.torsos import seeded
 from gymleague.stateful import Stateful
 
 WARM_UP_STEPS = 12
-"""An optimizer's first steps are too bold for a network that knows nothing yet."""
+"""The number of gradient steps over which the learning rate rises from 0."""
 MAX_GRAD_NORM = 1.0
 MAX_IMPORTANCE_WEIGHT = 2.0
 OVERSHOOT_WEIGHT = 0.01
 MAX_LOG_STD_RISE = 0.05
 MAX_MEAN_LOG_RATIO = 5.0
-"""The mean size of the log-ratios past which an update has exploded. It is usually below 0.3."""
+"""The mean absolute log-ratio above which an update is rolled back. It is usually below 0.3."""
 
 
 class Targets(NamedTuple):
-    """What a gradient step needs to know of its N rows."""
+    """The fixed quantities in the loss of a minibatch of N rows."""
 
     advantage: torch.Tensor  # [N] float32
     returns: torch.Tensor  # [N] float32
-    old_log_prob: torch.Tensor  # [N] float32, under the policy as the update found it
+    old_log_prob: torch.Tensor  # [N] float32, under the policy before this update
 
 
 class GroupLearner:
@@ -60,15 +60,15 @@ class GroupLearner:
         self._optimizer, self._steps = self._new_optimizer(), 0
         self._rng = np.random.default_rng(seed)
         self.validation_loss: float | None = None
-        """The critic's on the latest rollout, before it was trained on it."""
+        """The critic's relative loss on the latest rollout, before it was trained on it."""
 
     def update(self, trajectories: Trajectories, schedule: Annealed) -> torch.Tensor:
-        """Learn from one rollout, and give the critic's loss, relative to the size of returns."""
+        """Run PPO's epochs on one rollout. Return the value loss, relative to the returns' size."""
         settings, batch = self._config.learner, Batch(trajectories, self._policy)
         rows, last_good = batch.rows, copy.deepcopy(self._networks.state_dict())
         trainable = to_device(rows.trainable, self._device)
 
-        # How much better than the critic expected did each action turn out?
+        # Estimate and normalise the advantages.
         if "central" in rows.extras:
             self._critic.view_scale.update(to_device(rows.extras["central"], self._device))
         with torch.no_grad():
@@ -91,9 +91,9 @@ class GroupLearner:
         behaviour_log_prob = to_device(rows.extras["log_probability"], self._device)
         advantage *= (old_log_prob - behaviour_log_prob).exp().clamp(max=MAX_IMPORTANCE_WEIGHT)
 
-        # Make the better actions likelier, and fit the critic to what followed.
+        # Optimise the clipped surrogate objective and the value loss.
         losses, log_std = [], self._policy.head.log_std.detach()
-        # A new budget or phase lifts the floor, and to jump up to it would look like an explosion.
+        # A new budget or phase lifts the floor. Approach it slowly, or the update is rolled back.
         floor = (log_std + MAX_LOG_STD_RISE).clamp(max=schedule.min_log_std)
         for _ in range(self._config.ppo.epochs):
             for part in batch.shuffled(settings.batch_size, self._rng):
@@ -104,7 +104,7 @@ class GroupLearner:
                 log_std.clamp_(min=floor).clamp_(max=MAX_LOG_STD)
                 losses.append(loss)
 
-        # The scale moves last, so that the rows above were seen as when they were played.
+        # Update the input normalisation last, so that training saw inputs as acting did.
         if scale := self._policy.input_scale:
             seen = (to_device(column, self._device) for column in (rows.observation, rows.seat))
             scale.update(self._policy.inputs(*seen))
@@ -113,7 +113,7 @@ class GroupLearner:
         return torch.tensor(sum(losses) / len(losses) / size)
 
     def _step(self, part: Minibatch, targets: Targets, schedule: Annealed) -> tuple[float, float]:
-        """One gradient step. Gives the critic's loss, and the mean size of the log-ratios."""
+        """Take one gradient step. Return the value loss and the mean absolute log-ratio."""
         policy, critic, clip = self._policy, self._critic, self._config.ppo.clip
         advantage, returns, old_log_prob = targets
         features, distribution = self._forward(part)
@@ -137,7 +137,7 @@ class GroupLearner:
         return float(value_loss.detach()), float(log_ratio.detach().abs().mean())
 
     def _evaluate_actions(self, part: Minibatch) -> tuple[torch.Tensor, torch.Tensor]:
-        """Each row's value, and the log-probability of its action."""
+        """Return each row's value, and the log-probability of its action."""
         features, distribution = self._forward(part)
         return self._critic(features, part.central), distribution.log_prob(part.sample)
 
@@ -147,7 +147,7 @@ class GroupLearner:
         return features, policy.head(policy.actor(features).float(), part.inputs.masks)
 
     def _roll_back(self, last_good: Mapping[str, torch.Tensor]) -> torch.Tensor:
-        """Take the update back. Its loss raises the alarm that stops the run."""
+        """Undo the update, and return an infinite loss, whose alarm stops the run."""
         self._networks.load_state_dict(last_good)
         self._optimizer, self._steps = self._new_optimizer(), 0
         return torch.tensor(math.inf)
@@ -158,7 +158,7 @@ class GroupLearner:
         return optimizer(self._parameters, lr=settings.learning_rate)
 
     def state(self) -> dict[str, Any]:
-        """All that `restore` needs."""
+        """Return the state of the critic, the optimizer and the minibatch shuffling."""
         return {
             "critic": as_arrays(self._critic.state_dict()),
             "optimizer": optimizer_state(self._optimizer),
@@ -167,7 +167,7 @@ class GroupLearner:
         }
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        """Go on from a `state`."""
+        """Restore what `state` returned."""
         self._critic.load_state_dict(as_tensors(state["critic"]))
         restore_optimizer(self._optimizer, state["optimizer"])
         self._steps, self._rng.bit_generator.state = state["steps"], state["rng"]

@@ -1,4 +1,4 @@
-"""The layers of an actor, of a critic and of a memory."""
+"""PPO's building blocks: an MLP, a critic and a recurrent memory."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -10,12 +10,12 @@ from gymleague.nn.running_scale import RunningScale
 from gymleague.nn.torsos import normalise
 
 MAX_INPUT = 8.0
-"""In standard deviations. A rarer value says no more, and would swamp the others."""
+"""The bound on normalised inputs, in standard deviations, so that no outlier swamps the rest."""
 MIN_INPUT_VARIANCE = 0.02
 
 
 def mlp(inputs: int, hidden: Sequence[int], outputs: int, last_gain: float) -> nn.Sequential:
-    """Dense layers, of which the first is normalised."""
+    """Return an orthogonally initialised ReLU network whose first hidden layer is normalised."""
     sizes, layers = [inputs, *hidden], list[nn.Module]()
     for pair in pairwise(sizes):
         layers += [_linear(*pair, gain=2**0.5), nn.ReLU()]
@@ -25,9 +25,9 @@ def mlp(inputs: int, hidden: Sequence[int], outputs: int, last_gain: float) -> n
 
 
 class Critic(nn.Module):
-    """Values a seat's features, and if it is central, a view of the whole game of that `width`.
+    """A value function of a seat's features and, if central, of `width` inputs about the game.
 
-    Its `body` ends in a linear layer, and works on returns of about unit size.
+    Its `body` ends in a linear layer, and predicts normalised returns.
     """
 
     def __init__(self, body: nn.Sequential, width: int = 0) -> None:
@@ -37,7 +37,7 @@ class Critic(nn.Module):
         self.return_scale = RunningScale(1, floor=1e-4, least_share=0.05)
 
     def forward(self, features: torch.Tensor, view: torch.Tensor | None = None) -> torch.Tensor:
-        """[N] float32, in the policy's value unit."""
+        """Return each row's value, in the policy's value unit: [N] float32."""
         if view is not None:
             view = self.view_scale(view).clamp(-MAX_INPUT, MAX_INPUT)
             features = torch.cat([features, view], dim=1)
@@ -45,7 +45,7 @@ class Critic(nn.Module):
 
     @torch.no_grad()
     def rescale(self, returns: torch.Tensor) -> None:
-        """Adapt to the size of `returns` ([N]), with every value kept (van Hasselt et al. 2016)."""
+        """Normalise for `returns` ([N]), preserving outputs (PopArt, van Hasselt et al. 2016)."""
         scale, (weight, bias) = self.return_scale, self.body[-1].parameters()
         gain, offset = scale.gain.clone(), scale.undo(bias)
         scale.update(returns[:, None])
@@ -54,7 +54,7 @@ class Critic(nn.Module):
 
 
 class Memory(nn.GRU):
-    """A gated recurrent unit, whose units start out keeping what they hold for 1 to 30 steps."""
+    """A GRU whose update gates are initialised for time scales of 1 to 30 steps."""
 
     def __init__(self, inputs: int, width: int) -> None:
         super().__init__(inputs, width, batch_first=True)
@@ -63,7 +63,7 @@ class Memory(nn.GRU):
             self.get_parameter("bias_hh_l0")[width : 2 * width] = torch.linspace(-2, 3.4, width)
 
     def step(self, inputs: torch.Tensor, hidden: torch.Tensor) -> torch.Tensor:
-        """Each row's memory after one step from its own: [N, H]."""
+        """Return each row's hidden state after one step: [N, H]."""
         weight_ih, weight_hh, bias_ih, bias_hh = self.parameters()
         from_input = nn.functional.linear(inputs, weight_ih, bias_ih).chunk(3, dim=1)
         from_state = nn.functional.linear(hidden, weight_hh, bias_hh).chunk(3, dim=1)
@@ -73,7 +73,7 @@ class Memory(nn.GRU):
     def unroll(
         self, inputs: torch.Tensor, hidden: torch.Tensor, starts: torch.Tensor
     ) -> torch.Tensor:
-        """The same for sequences laid end to end. Only rows that `starts` marks read `hidden`."""
+        """Return the hidden states along sequences laid end to end, which begin at `starts`."""
         firsts, sequence = starts.nonzero()[:, 0], starts.cumsum(0) - 1
         place = torch.arange(len(starts), device=starts.device) - firsts[sequence]
         padded = inputs.new_zeros(len(firsts), int(place.max()) + 1, inputs.shape[1])

@@ -23,7 +23,7 @@ from gymleague.nn.transplant import Transplant, start_as_mean
 
 
 class ActorCritic(ScaledInputs, Policy):
-    """Observations → convolutions or a running scale → a memory, if any → the actor and the critic.
+    """An actor and a critic over shared features: convolved or normalised inputs, and any memory.
 
     A user's own `module` is built twice, as the actor and as the critic.
     """
@@ -108,7 +108,7 @@ class ActorCritic(ScaledInputs, Policy):
         return graph | ({"next_memory": memory} if self.memory_size else {})
 
     def inherit(self, old: Any, transplant: Transplant) -> None:
-        """A new option starts with the mean of the logits of its choice's old ones."""
+        """Warm start from `old`. A new option's logit starts at the mean of the old options'."""
         sources, custom = transplant.sources, self.architecture["custom"]
         means = shifted(sources.continuous, old.head.outputs - len(old.head.log_std))
         outputs = np.concatenate([*sources.options, means])
@@ -141,7 +141,7 @@ class ActorCritic(ScaledInputs, Policy):
     def features(
         self, inputs: Inputs, starts: torch.Tensor | None = None
     ) -> tuple[torch.Tensor, torch.Tensor]:
-        """What the actor and the critic read, and the memory after each row.
+        """Return the features that the actor and the critic read, and the memory after each row.
 
         With `starts` ([N] bool), the rows are sequences, and memory is carried along each.
         """

@@ -1,4 +1,4 @@
-"""Notices when numba compiles, which it does wherever a function is first called."""
+"""Detects numba's compilation, which happens wherever a function is first called."""
 
 import threading
 import time
@@ -10,7 +10,7 @@ from numba.core import event
 
 
 class TrainingClock(event.Listener):
-    """Seconds since it was made. While it is `listening`, it stands still for the compiler."""
+    """Counts seconds since its creation. While `listening`, it excludes numba's compile time."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()  # The learner's thread compiles too.
@@ -45,6 +45,6 @@ def on_compiling(tell: Callable[[], None]) -> AbstractContextManager[Any]:
             tell()
 
         def on_end(self, _: event.Event) -> None:
-            """Only the start is news."""
+            """Ignore the end of a compilation."""
 
     return event.install_listener("numba:compile", Teller())

@@ -1,4 +1,4 @@
-"""Notices when one time bucket of a series is unlike the buckets before it."""
+"""Anomaly detection for a series that arrives in time buckets."""
 
 import math
 import statistics
@@ -12,11 +12,11 @@ from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
 RECENT = 5
-"""A bucket is expected to equal the median of this many before it, which follows a drift."""
-LEAST_HISTORY = 8
+"""The number of earlier buckets whose median is the forecast for the next one."""
+MIN_HISTORY = 8
 MEMORY = 60
 FALSE_ALARM_RATE = 1e-6
-"""Per bucket and direction, for normal noise."""
+"""The probability of a false alarm per bucket and direction, under Gaussian noise."""
 
 
 class MetricFunction(StrEnum):
@@ -66,7 +66,7 @@ _TESTS = {
 
 @dataclass(frozen=True)
 class Anomaly:
-    """A statistic of the latest bucket, and what the earlier buckets made the detector expect."""
+    """A statistic of the latest bucket, with the value that was forecast for it."""
 
     statistic: str
     value: float
@@ -81,7 +81,7 @@ class Anomaly:
 
 @dataclass
 class _History:
-    """One statistic over the buckets so far, and by how much it missed its forecasts."""
+    """The recent values of one statistic, their standard errors, and the forecast errors."""
 
     values: list[float] = field(default_factory=list)
     noises: list[float] = field(default_factory=list)
@@ -89,19 +89,19 @@ class _History:
     streak: int = 0
 
     def judge(self, value: float, noise: float, sensitivity: float) -> tuple[int, float]:
-        """Take in a value. Returns the direction in which it is unusual or 0, and its forecast."""
+        """Add a value. Return the direction in which it is anomalous (or 0), and its forecast."""
         expected = statistics.median(self.values or [value])
         miss, limit = value - expected, math.inf
-        if len(self.misses) >= LEAST_HISTORY - 1:
+        if len(self.misses) >= MIN_HISTORY - 1:
             usual = max(
                 math.hypot(*self.misses) / math.sqrt(len(self.misses)),
                 statistics.median(self.noises),
                 1e-6 * abs(expected),
             )
-            # Student's t widens the limit while the usual miss is itself poorly known.
+            # Student's t widens the limit while the typical error rests on few samples.
             limit = usual * float(stdtrit(len(self.misses), 1 - FALSE_ALARM_RATE)) / sensitivity
         self.streak = self.streak + 1 if abs(miss) > limit else 0
-        # A spike or a step must not blind the detector; lasting wildness becomes the usual.
+        # A brief spike or step must not raise the limit, but lasting volatility should.
         if self.values and not 0 < self.streak <= RECENT // 2 + 1:
             self.misses = [*self.misses, miss][-MEMORY:]
         self.values = [*self.values, value][-RECENT:]
@@ -112,8 +112,8 @@ class _History:
 class Detector:
     """Watches one series with one `MetricFunction`.
 
-    A bucket is unusual when it misses the median of the last few by far more than earlier buckets
-    did. `sensitivity` 2 halves the miss that this takes. The first eight buckets never alarm,
+    A bucket is anomalous when it differs from the median of the last few by far more than earlier
+    buckets did. A `sensitivity` of 2 halves that threshold. The first eight buckets never alarm,
     except that NaN or infinity always does.
     """
 
@@ -125,7 +125,7 @@ class Detector:
         self._histories = {statistic: _History() for statistic in _TESTS[self.function]}
 
     def update(self, values: ArrayLike) -> Anomaly | None:
-        """Take in one time bucket, and say what is unusual in it. An empty one is skipped."""
+        """Add one time bucket, and return its anomaly, if any. An empty bucket is skipped."""
         bucket = np.asarray(values, np.float64).ravel()
         if not len(bucket):
             return None
@@ -135,11 +135,11 @@ class Detector:
         return next(filter(None, found), None)
 
     def state(self) -> dict[str, Any]:
-        """What `restore` needs to go on from here, as plain lists and numbers."""
+        """Return the detector's history as plain lists and numbers."""
         return {statistic: asdict(history) for statistic, history in self._histories.items()}
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        """Go on from a `state`."""
+        """Restore the history that `state` returned."""
         self._histories = {name: _History(**state[name]) for name in self._histories}
 
     def _test(self, statistic: str, bucket: np.ndarray) -> Anomaly | None:

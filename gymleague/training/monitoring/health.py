@@ -14,7 +14,7 @@ from gymleague.training.monitoring.detectors import REDUCERS, Anomaly, Detector,
 Series = Literal["loss", "q_value", "game_length", "score", "reward", "speed"]
 
 CALM_EPOCHS = 20
-"""A condition must be gone for this long before it can alarm again."""
+"""The number of epochs for which a condition must be absent before it can alarm again."""
 
 _SUBJECTS = {
     "loss": "loss",
@@ -44,17 +44,19 @@ class Watch(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    series: Series = Field(description="What to watch; an epoch of it is one time bucket.")
-    function: MetricFunction = Field(description="How to reduce a bucket, and which way to alarm.")
+    series: Series = Field(description="The series to watch, with one time bucket per epoch.")
+    function: MetricFunction = Field(
+        description="The bucket's statistic, and the alarm's direction."
+    )
     action: Literal["warn", "stop"] = Field("warn", description="Whether an alarm ends the run.")
     sensitivity: float = Field(
-        1.0, gt=0, le=100, description="2 alarms on a change half as large as 1 does."
+        1.0, gt=0, le=100, description="A divisor of the threshold: 2 alarms on half the change."
     )
 
 
 @dataclass(frozen=True)
 class Alarm:
-    """Something that went wrong in an epoch."""
+    """A problem that the health checks found in an epoch."""
 
     epoch: int
     series: str
@@ -64,7 +66,7 @@ class Alarm:
 
 @dataclass
 class _Shift(Stateful):
-    """A detector's finding, once it has lasted `epochs` and is a change by `factor` or more."""
+    """Alarms on an anomaly that lasts for `epochs` and is a change by at least `factor`."""
 
     saved = ("_detector", "suspect", "lasted")
 
@@ -72,7 +74,7 @@ class _Shift(Stateful):
     factor: float = 1.0
     epochs: int = 1
     floor: float = 0.0
-    """Sizes below this count as this: a ratio between two tiny values means nothing."""
+    """Magnitudes are raised to this floor, since a ratio of two tiny values means nothing."""
     suspect: dict[str, Any] | None = None
     lasted: int = 0
 
@@ -107,9 +109,10 @@ class _Shift(Stateful):
 
 @dataclass
 class _Ceiling(Stateful):
-    """Values that no healthy run jumps to. It needs no history, so it works from the first epoch.
+    """Alarms when values jump above `limit`. It needs no history, so it works from epoch 1.
 
-    An agent can earn far more than random play does, so steady growth lifts the limit, for a while.
+    An agent can earn far more than random play does, so steady growth lifts the limit up to
+    100-fold.
     """
 
     saved = ("usual",)
@@ -133,7 +136,7 @@ class _Ceiling(Stateful):
 
 @dataclass
 class _Drought(Stateful):
-    """A run of epochs without reward that is too long to be luck, given the epochs before it."""
+    """Alarms on a streak of epochs without reward that is improbable, given the earlier ones."""
 
     saved = ("epochs", "paid", "dry", "longest")
 
@@ -177,7 +180,7 @@ def _default_checks() -> list[_Shift | _Ceiling | _Drought]:
 
 
 class Monitor:
-    """The default checks and a user's watches, over the series of one run."""
+    """Applies the default health checks and a user's watches to the series of one run."""
 
     def __init__(self, extra_watches: Iterable[Watch] = (), defaults: bool = True) -> None:
         self._checks = _default_checks() if defaults else []
@@ -185,7 +188,7 @@ class Monitor:
         self._last_seen: dict[str, int] = {}
 
     def update(self, epoch: int, series: Mapping[str, np.ndarray]) -> list[Alarm]:
-        """Take in an epoch's values. An ongoing condition alarms once; a NaN loss stops the run."""
+        """Return an epoch's alarms. An ongoing condition alarms once; a NaN loss stops the run."""
         findings, usable = [], {}
         for name, values in series.items():
             values = np.asarray(values, np.float64).ravel()
@@ -204,12 +207,12 @@ class Monitor:
         return alarms
 
     def state(self) -> dict[str, Any]:
-        """What `restore` needs to go on from here, as plain lists and numbers."""
+        """Return the state of every check as plain lists and numbers."""
         checks = {f"{check.series}: {check.key}": check.state() for check in self._checks}
         return {"checks": checks, "last_seen": dict(self._last_seen)}
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        """Go on from a `state`. Watches that were added since then start afresh."""
+        """Restore what `state` returned. Watches that were added since then start afresh."""
         self._last_seen = dict(state["last_seen"])
         for check in self._checks:
             if saved := state["checks"].get(f"{check.series}: {check.key}"):

@@ -1,4 +1,4 @@
-"""What happened during one epoch."""
+"""The measurements that are gathered during one epoch."""
 
 import math
 from collections import Counter
@@ -24,12 +24,12 @@ class EpochMetrics:
     staleness: list[float] = field(default_factory=list)
 
     def add(self, later: "EpochMetrics") -> None:
-        """Go on with the series of later steps."""
+        """Append the series of `later` to these."""
         for name, values in vars(later).items():
             getattr(self, name).extend(values)
 
     def series(self) -> dict[str, np.ndarray]:
-        """Each series by name. Scores and returns are the first learner's."""
+        """Return each series by name. Scores and returns are the first learner's."""
         results = self._own_results()
         side, returns = results.side, results.returns
         wins, draws = outcomes(side, returns)
@@ -43,7 +43,7 @@ class EpochMetrics:
         }
 
     def opponents(self) -> Counter[int]:
-        """The first learner's games against each member."""
+        """Return the number of games that the first learner played against each member."""
         ids, counts = np.unique(self._own_results().opponent, return_counts=True)
         return Counter(dict(zip(ids.tolist(), counts.tolist(), strict=True)))
 
@@ -53,5 +53,5 @@ class EpochMetrics:
 
 
 def mean(values: np.ndarray | list[float]) -> float:
-    """NaN if there are none."""
+    """Return the mean of `values`, or NaN if there are none."""
     return float(np.mean(values)) if len(values) else math.nan

@@ -1,4 +1,4 @@
-"""Counts the evaluation games that are evidence, in a game where players can repeat themselves."""
+"""Counts the distinct evaluation games, where deterministic players may repeat a game exactly."""
 
 import zlib
 from collections.abc import Mapping, Sequence
@@ -12,7 +12,7 @@ _UNSEEN = -1
 
 @dataclass
 class Repeats:
-    """Without chance, two deterministic players play one game from each opening, however often.
+    """Tracks repeated openings, from which deterministic players play the same game again.
 
     Every pairing's n-th game has the same opening, so one list of openings serves them all.
     """
@@ -20,10 +20,10 @@ class Repeats:
     openings: list[int] = field(default_factory=list)
     """A checksum of the random steps that start each pairing's n-th game."""
     steady: dict[int, bool] = field(default_factory=dict)
-    """For each player that has had an opening twice, whether it always went the same way."""
+    """For each player that met an opening twice, whether the game always went the same way."""
 
     def note(self, pair: Sequence[int], first: int, games: list[np.ndarray], steps: int) -> None:
-        """Take in the actions of a pairing's games from its `first` on, opened by some `steps`."""
+        """Record the actions of a pair's games from number `first` on. Openings last `steps`."""
         openings = [zlib.crc32(actions[:steps].tobytes()) for actions in games]
         self.openings += [_UNSEEN] * (first - len(self.openings))
         self.openings[first : first + len(games)] = openings
@@ -33,14 +33,14 @@ class Repeats:
                 self.steady[player] = alike and self.steady.get(player, True)
 
     def distinct(self, games: np.ndarray) -> np.ndarray:
-        """How many different openings there are among a pairing's first `games` (any shape)."""
+        """Return the number of distinct openings in a pairing's first `games` (any shape)."""
         openings = np.array(self.openings, np.int64)
         again = openings != _UNSEEN
         again[np.unique(openings, return_index=True)[1]] = False
         return games - np.r_[0, np.cumsum(again)][np.minimum(games, len(again)).astype(np.int64)]
 
     def state(self) -> dict[str, Any]:
-        """All that `from_state` needs."""
+        """Return the openings and flags as a tree of JSON data and arrays."""
         return {"openings": np.array(self.openings, np.int64), "steady": list(self.steady.items())}
 
     def restore(self, state: Mapping[str, Any]) -> None:

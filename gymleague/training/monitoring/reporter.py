@@ -17,12 +17,12 @@ from gymleague.training.setup.preparation import Setup
 from gymleague.training.trainer import Trainer
 
 Metric = Callable[[Player], float]
-"""A user's measure of the learner as it is now."""
+"""A user's function that scores the learner's current player."""
 
 
 class Reporter(Stateful):
-    """Without a `metric` of the user's, it is the latest score against the baseline, or in a game
-    with one side the mean return of the training games."""
+    """Reports each epoch. The default metric is the latest score against the baseline or, in a one-
+    sided game, the mean return of the training games."""
 
     saved = ("_monitor", "_last", "_seen")
 
@@ -42,11 +42,11 @@ class Reporter(Stateful):
 
     @property
     def moves(self) -> int:
-        """Those at the end of the last epoch."""
+        """The number of moves played by the end of the last epoch."""
         return int(self._last["moves"])
 
     def end_epoch(self, epoch: int, elapsed: float, progress: float) -> TrainingStatus:
-        """Take the trainer's metrics, and log them."""
+        """Log the trainer's metrics for an epoch, and return its status."""
         trainer, league = self._trainer, self._setup.league
         metrics = trainer.end_epoch()
         series, moves = metrics.series(), trainer.moves
@@ -84,7 +84,7 @@ class Reporter(Stateful):
         return status
 
     def shown(self, status: TrainingStatus, alarms: list[Alarm]) -> TrainingStatus:
-        """A status rounded for display, with all the alarms since the last one shown."""
+        """Return a status rounded for display, with all `alarms` since the last one shown."""
         digits = self._config.training.display_digits
         rounded: dict[str, Any] = {
             name: round(value, digits)
@@ -94,7 +94,7 @@ class Reporter(Stateful):
         return replace(status, **rounded, alarms=tuple(alarms))
 
     def why_nothing_was_learned(self) -> str | None:
-        """A warning for the end of a run, if it needs one."""
+        """Return the reason why the run learned nothing, or None if it did learn."""
         trainer = self._trainer
         played = f"in {trainer.moves:,} moves"
         starts = self._config.model_dump().get("replay", {}).get("learning_starts")

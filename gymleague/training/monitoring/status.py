@@ -1,4 +1,4 @@
-"""What a run tells of itself."""
+"""The statuses and results that a run reports."""
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -8,7 +8,7 @@ from typing import Literal
 from gymleague.training.monitoring.health import Alarm
 
 RunState = Literal["training", "finished", "interrupted", "stopped", "failed", "unknown"]
-"""An alarm stops a run, and an error makes it fail. One that is killed stays at "training"."""
+"""A run's state: "stopped" by an alarm, "failed" by an error. A killed run stays at "training"."""
 
 
 @dataclass(frozen=True)
@@ -17,9 +17,9 @@ class TrainingStatus:
 
     epoch: int
     loss: float
-    """The mean per row trained on, over the epoch."""
+    """The mean training loss per row over the epoch."""
     valid_loss: float
-    """The same loss on held-out games, which are never trained on."""
+    """The loss on data that the learner has not been trained on."""
     metric_name: str | None
     metric: float
     elapsed: float
@@ -31,14 +31,14 @@ class TrainingStatus:
     snapshots: int = 0
     moves_per_second: float = 0.0
     alarms: tuple[Alarm, ...] = ()
-    """Those raised since the last status."""
+    """The alarms raised since the last status."""
     staleness: float = 0.0
-    """With Ray: the mean number of updates by which the weights that played were behind."""
+    """With rollout workers: the mean number of updates by which the acting weights lagged."""
 
 
 @dataclass(frozen=True)
 class Moment:
-    """Where a run stood when it was saved. Counts and times are of the whole run."""
+    """A run's progress when it was saved. Counts and times cover the whole run."""
 
     moves: int
     games: int
@@ -47,7 +47,7 @@ class Moment:
     """The share of the budget that is used."""
     state: RunState
     reason: str | None = None
-    """Why it stopped or failed."""
+    """The reason why the run stopped or failed."""
     date: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
 
 
@@ -65,7 +65,7 @@ class TrainingResult:
     delivered: dict[str, float] = field(default_factory=dict)
     """The snapshots in the delivered player, with their weights."""
     status: TrainingStatus | None = None
-    """The last one."""
+    """The last status of the call."""
     stopped: str | None = None
     """The message of the alarm that stopped the run, if one did."""
     algorithm: str = field(kw_only=True)

@@ -20,32 +20,32 @@ from gymleague.training.rollout.seating import Seating, as_rival
 
 
 class ActorSettings(NamedTuple):
-    """What every actor of a run is told."""
+    """The settings that all actors of a run share."""
 
     games: int
     sides: Sequence[Sequence[int]]
     shares: Sequence[float]
-    """Each learner's weight in sharing out the games."""
+    """Each learner's relative share of the games."""
     opening: int
     recording: Recording
 
 
 @dataclass
 class Rollout:
-    """What some steps of play gave."""
+    """The experience and metrics from some steps of play."""
 
     value_scale: float
     """The reward that a value of 1 stands for; 0 until a reward has been seen."""
     moves: int = 0
     experience: dict[int, list[Experience]] = field(default_factory=dict)
-    """By learner."""
+    """The finished trajectories, by learner id."""
     metrics: EpochMetrics = field(default_factory=EpochMetrics)
 
 
 class Actor(Stateful):
-    """One play loop, in which each learner explores with its `policies`.
+    """Runs one play loop, in which each learner explores with its `policies`.
 
-    The learners come first among the league's ids, and `opponents` gives the others.
+    The learners have the lowest league ids, and `opponents` returns the player of any other id.
     """
 
     saved = ("_loop", "_seating", "_recorders")
@@ -67,7 +67,7 @@ class Actor(Stateful):
         self._seating = Seating(loop, sides, settings.shares, settings.opening, lineups, rivals)
 
     def step(self, explore: Mapping[str, Any], rollout: Rollout) -> None:
-        """Play one step of every game, and add what came of it to `rollout`."""
+        """Play one step of every game, and add its experience and metrics to `rollout`."""
         loop, moves_before = self._loop, self._loop.moves
         for recorder in self._recorders:
             recorder.explore = explore
@@ -86,11 +86,11 @@ class Actor(Stateful):
             rollout.metrics.results.append(self._seating.settle(ended))
 
     def redraw(self) -> None:
-        """Let the next games follow new lineups."""
+        """Draw new lineups of opponents for the next games."""
         self._seating.redraw()
 
     def forget(self, learner: int) -> None:
-        """Drop the decisions of a learner that starts afresh."""
+        """Drop the unfinished trajectories of a learner that has been reset."""
         self._recorders[learner].forget()
 
     def abandon(self) -> None:

@@ -1,4 +1,4 @@
-"""Puts together the sampler that a call's `Machine` asks for."""
+"""Builds the local or asynchronous sampler that a run's `Machine` calls for."""
 
 import math
 import time
@@ -30,7 +30,7 @@ def open_sampler(
     snapshots: SnapshotStore,
     resources: ExitStack,
 ) -> Sampler:
-    """Its games and workers are closed with `resources`."""
+    """Return the run's sampler. Its games and workers are closed with `resources`."""
     sampling, config = setup.machine.sampling, setup.record.config
 
     def local(workers: int) -> LocalSampler:
@@ -54,7 +54,7 @@ def open_sampler(
             raise
         warn_of_no_workers(error)
         return local(0)
-    # With nobody else to play, starting them would use up the first seconds of the budget.
+    # If only workers play, wait here, so that their start does not use up the budget.
     while not sampling.learner_plays and not pool.started():
         time.sleep(BEAT_SECONDS)
     moves = min(setup.algorithm.plan.rollout_moves, config.training.epoch_moves / sampling.actors)

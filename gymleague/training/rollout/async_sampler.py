@@ -1,4 +1,4 @@
-"""The sampler that keeps a pool of `RolloutWorker`s busy, and takes in what they send."""
+"""The sampler that collects rollouts asynchronously from a pool of `RolloutWorker`s."""
 
 import warnings
 from collections import deque
@@ -21,20 +21,19 @@ from gymleague.training.rollout.worker import RolloutRequest
 from gymleague.training.snapshots import SnapshotStore
 
 QUEUE_PER_WORKER = 4
-"""Rollouts that may wait, which they do only when the learner must wait for an evaluation."""
+"""The number of rollouts per worker that may queue up while the learner waits for an evaluation."""
 
 
 def warn_of_no_workers(error: Exception) -> None:
-    """For workers that nobody asked for, which must not fail a game that runs in this process."""
+    """Warn that automatically chosen workers could not start, and that training goes on here."""
     warnings.warn(f"training goes on without workers, since {error}", stacklevel=1)
 
 
 class AsyncSampler(Sampler):
-    """A worker gets a new request only when its last has been answered, so nothing piles up.
+    """Requests rollouts of about `moves` moves from workers, one request per worker at a time.
 
-    Each asks for at most `moves`. A game counts once the rollout in which it ended has arrived;
-    those of a worker that dies never do. With an `own` sampler, this process plays too whenever
-    it would otherwise wait, as it does while the workers start.
+    A game counts once the rollout in which it ended has arrived, so a dead worker's games are lost.
+    With an `own` sampler, this process plays whenever it would wait, as while workers start.
     """
 
     def __init__(
@@ -68,8 +67,8 @@ class AsyncSampler(Sampler):
         # A worker may have set a scale of its own, from its first reward.
         same_units = not value_scale or rollout.value_scale in (0, value_scale)
         rollout.experience = {
-            learner: lots
-            for learner, lots in rollout.experience.items()
+            learner: batches
+            for learner, batches in rollout.experience.items()
             if same_units and now.restarts[learner] == then.restarts[learner]
         }
         return rollout
@@ -110,7 +109,7 @@ class AsyncSampler(Sampler):
             self._own.abandon()
 
     def state(self) -> Mapping[str, Any] | None:
-        # Else they wait for a call that plays in its own process again.
+        # Without a local sampler, the games under way are kept for a later call that has one.
         return self._own.state() if self._own else self._local_games
 
     def restore(self, state: Mapping[str, Any] | None) -> None:
@@ -135,12 +134,12 @@ class AsyncSampler(Sampler):
         return SharedJobs(self._pool, schedules, players)
 
     def _exchange(self, wait: bool) -> None:
-        self._employ()
-        if (wait or self._pool.answered()) and (heard := self._pool.receive()):
-            self._take_in(*heard)
-            self._employ()
+        self._assign_work()
+        if (wait or self._pool.answered()) and (received := self._pool.receive()):
+            self._take_in(*received)
+            self._assign_work()
 
-    def _employ(self) -> None:
+    def _assign_work(self) -> None:
         for worker in self._pool.idle():
             if self._evaluation.offer(worker) or self._explore is None:
                 continue

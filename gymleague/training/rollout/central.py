@@ -1,4 +1,4 @@
-"""What a central critic sees of a game, beyond what the acting seat does."""
+"""The extra input of a central critic, beyond the acting seat's observation."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from gymleague.stateful import Stateful
 
 
 class CentralView(Stateful):
-    """The game's `state()`, or else the latest observation of every seat, group after group."""
+    """Provides the game's `state()`, or else every seat's latest observation, concatenated."""
 
     saved = ("_latest",)
 
@@ -20,12 +20,12 @@ class CentralView(Stateful):
         ]
 
     def clear(self, slots: np.ndarray) -> None:
-        """These slots start a game."""
+        """Clear the stored observations of the games that these slots are starting."""
         for table in self._latest:
             table[slots // len(self._games.spec.agents)] = 0
 
     def note(self) -> None:
-        """Take in the observations that are current. A seat that has been terminated sees zeros."""
+        """Store the current observations. A terminated seat's observation becomes zeros."""
         games = self._games
         for group, table, seen in zip(
             games.spec.groups, self._latest, games.observations, strict=False
@@ -35,7 +35,7 @@ class CentralView(Stateful):
             table[current] = seen[:, group.seats][current]
 
     def of(self, slots: np.ndarray) -> np.ndarray:
-        """The view of the games of these slots: [N, S] float32."""
+        """Return the central critic's input for each slot's game: [N, S] float32."""
         which = slots // len(self._games.spec.agents)
         if not self._by_state:
             return np.hstack([table[which].reshape(len(which), -1) for table in self._latest])

@@ -1,4 +1,4 @@
-"""What each seat is paid for a step, and when its episode is over, as a learner is to see it."""
+"""Team rewards and episode ends, as a learner sees them."""
 
 from collections.abc import Sequence
 
@@ -10,8 +10,8 @@ from gymleague.stateful import Stateful
 
 
 class TeamCredit(Stateful):
-    """Pays each seat its team's mean reward, and keeps the episode of a seat that is out open
-    until its game ends, so that its last decision is credited with what the team earns after it."""
+    """Gives each seat its team's mean reward. A seat that terminates early stays in its episode
+    until the game ends, so that its last decision is credited with the team's later rewards."""
 
     saved = ("_out", "_worth")
 
@@ -22,21 +22,21 @@ class TeamCredit(Stateful):
         self._mean = self._mates / self._mates.sum(axis=0)  # [P, P]
         self._has_mates = self._mates.sum(axis=0) > 1  # [P] bool
         self._out = np.zeros(games.acting.shape, np.bool_)  # [B, P] bool
-        self._worth = np.ones(games.acting.shape, np.float32)  # [B, P], of a reward to each seat
+        self._worth = np.ones(games.acting.shape, np.float32)  # [B, P], each seat's discount so far
 
     def clear(self, slots: np.ndarray) -> None:
-        """These slots start a game."""
+        """Reset the slots that are starting a game."""
         self._out.ravel()[slots], self._worth.ravel()[slots] = False, 1
 
     def settle(self) -> tuple[np.ndarray, np.ndarray]:
-        """The latest step's rewards ([B, P] float32), and who is terminated ([B, P] bool)."""
+        """Return the last step's rewards ([B, P] float32) and terminations ([B, P] bool)."""
         games = self._games
         rewards = games.reward @ self._mean * self._worth
         self._out |= games.terminated
         ended = self._out & ~(games.acting.any(axis=1, keepdims=True) & self._has_mates)
         self._out &= ~ended
         if self._out.any():
-            # One decision of the team is one by each of the mates that are left.
+            # The discount applies once per decision of all the remaining teammates.
             left = np.maximum(~self._out @ self._mates, 1)
             self._worth *= np.where(
                 self._out, self._discount ** (games.acting @ self._mates / left), 1

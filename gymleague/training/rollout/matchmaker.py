@@ -1,4 +1,4 @@
-"""The league's side of training games: whom its learners meet next, and how those games ended."""
+"""Draws opponents for training games from the league, and reports the results back to it."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from gymleague.league.results import GameResults
 from gymleague.players.contract import by_value
 
 Lineups = list[tuple[np.ndarray, np.ndarray]]
-"""For each learner, and within it each side: opponents' ids, and their chances summed up."""
+"""The opponents of each (learner, side), in that order, as (ids, cumulative probabilities)."""
 
 
 class Matchmaker:
@@ -18,11 +18,11 @@ class Matchmaker:
         self._unreported: list[GameResults] = []
 
     def note(self, results: list[GameResults]) -> None:
-        """Take games that have ended."""
+        """Buffer the results of finished games until the next `report`."""
         self._unreported += results
 
     def report(self) -> None:
-        """Enter the games noted so far in the payoff table."""
+        """Enter the buffered results in the payoff table."""
         if not self._unreported:
             return
         results, members = self.unreported(), len(self._league.members)
@@ -31,7 +31,7 @@ class Matchmaker:
             self._league.record(*divmod(pair, members), results.side[rows], results.returns[rows])
 
     def lineups(self) -> Lineups:
-        """New lineups, from the latest results."""
+        """Draw new lineups of opponents, given all results so far."""
         self.report()
         league = self._league
         draw = league.rng.random()  # One for all, so that lineups share their opponents.
@@ -40,8 +40,8 @@ class Matchmaker:
             for learner in league.learners
             for side in range(league.payoffs.sides)
         )
-        return [(ids, np.cumsum(chances)) for ids, chances in lineups]
+        return [(ids, np.cumsum(probabilities)) for ids, probabilities in lineups]
 
     def unreported(self) -> GameResults:
-        """The games that are not yet in the payoff table."""
+        """Return the results that are not yet in the payoff table."""
         return GameResults.joined(self._unreported, self._league.payoffs.sides)

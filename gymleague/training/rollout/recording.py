@@ -21,7 +21,7 @@ from gymleague.training.rollout.trajectories import TrajectoryBuilder
 
 
 class _Rival(NetworkPlayer):
-    """A learner as an opponent: see `Recording.as_rival`."""
+    """Plays a learner as an opponent, with the exploration of `Recording.as_rival`."""
 
     def __init__(
         self, learner: "RecordingPlayer", policies: Sequence[Policy], changes: Mapping[str, Any]
@@ -63,9 +63,9 @@ class RecordingPlayer(Stateful, Player):
         self.rival = _Rival(self, policies, recording.as_rival or {})
         self.explore: Mapping[str, Any] | None = None
         self.values: list[float] = []
-        """The mean value of the actions of each turn, for whoever watches."""
+        """The mean value of each turn's chosen actions, for the `q_value` metric."""
         self.faults: list[float] = []
-        """A NaN for each turn that had an action which was not a number."""
+        """One NaN for each turn in which an action was not finite."""
 
     def begin(self, slots: np.ndarray, rng: np.random.Generator) -> None:
         self._live.begin(slots, rng)
@@ -80,9 +80,9 @@ class RecordingPlayer(Stateful, Player):
         return decision.actions
 
     def observe(self, value_scale: float) -> list[tuple[int, np.ndarray, Trajectories]]:
-        """Take in the rewards and ends of the step that the loop has just made.
+        """Record the rewards and episode ends of the step that the loop has just made.
 
-        Gives the trajectories that are finished, each lot with its group and each row's slot.
+        Return the finished batches, each as (the group, the slot of each row, the rows).
         """
         games, credit = self._loop.games, self._parts.get("credit")
         reward, ended = credit.settle() if credit else (games.reward, games.terminated)
@@ -109,7 +109,7 @@ class RecordingPlayer(Stateful, Player):
         return finished
 
     def forget(self) -> None:
-        """Drop the decisions that it holds, as its learner starts afresh."""
+        """Drop the unfinished trajectories, because the learner has been reset."""
         self._since_flush = 0
         for builder in self._builders:
             builder.clear(np.arange(len(builder.lengths)))

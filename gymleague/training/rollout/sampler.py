@@ -1,4 +1,4 @@
-"""Where a run's games are played: the contract, and the sampler that plays in lock-step."""
+"""The `Sampler` contract, and the sampler that alternates play with updates in one process."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
@@ -16,37 +16,37 @@ class Sampler(ABC):
 
     @abstractmethod
     def sample(self, explore: Mapping[str, Any], value_scale: float) -> Rollout:
-        """What a little more play has given, which may be nothing yet."""
+        """Return the next rollout of training games, which is empty if none is ready."""
 
     @abstractmethod
     def play(
         self, schedule: Schedule, stop: Callable[[], bool], learn: Callable[[], bool]
     ) -> Outcome | None:
-        """Play evaluation games among the league's ids. None if told to `stop` first.
+        """Play evaluation games among league members. Return None if `stop()` is true first.
 
-        If training games go on meanwhile, `learn` is offered each rollout, and says if it took it.
+        Meanwhile it may call `learn`, which trains on one rollout and returns whether it did.
         """
 
     def redraw(self) -> None:  # noqa: B027
-        """The league has changed whom its learners should meet."""
+        """Draw new opponents, because the league's distribution over them has changed."""
 
     def forget(self, learner: int) -> None:  # noqa: B027
-        """A learner has started afresh."""
+        """Drop the unfinished trajectories of a learner that has been reset."""
 
     def abandon(self) -> None:  # noqa: B027
-        """A game has failed, perhaps within a step, so those under way cannot go on."""
+        """Drop the games under way, since a failure may have left them in the middle of a step."""
 
     @abstractmethod
     def state(self) -> Mapping[str, Any] | None:
-        """The games under way in this process, if there ever were any."""
+        """Return the state of the games under way in this process, or None if it plays none."""
 
     @abstractmethod
     def restore(self, state: Mapping[str, Any] | None) -> None:
-        """Go on from the `state` of any sampler."""
+        """Restore the games under way from the `state` of any kind of sampler."""
 
 
 class LocalSampler(Sampler):
-    """One actor, which takes one step between updates, so that a seed fixes the whole run."""
+    """Steps one actor once between updates, so that a seed determines the whole run."""
 
     def __init__(
         self, actor: Actor, open_games: Callable[[], GameBatch], players: Callable[[int], Player]

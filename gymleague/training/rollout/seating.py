@@ -17,16 +17,15 @@ GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 
 def as_rival(learner: Any) -> Any:
-    """The id in a play loop of a learner that is met as an opponent, and back."""
+    """Map a learner's id to its id as an opponent in a play loop. The map is its own inverse."""
     return CALLER - 1 - learner
 
 
 class Seating(Stateful):
-    """In each game a learner takes one side, by turns, and one opponent takes all the others.
+    """Seats a learner on each side in turn, and one opponent on all other sides of its game.
 
-    Learners share out the games by their `shares`. Opponents come from lineups, for which `draw`
-    is asked again after each batch's worth of games. With `rivals`, opponents that are learners are
-    seated `as_rival`.
+    Learners get games in proportion to their `shares`. `draw` gives new lineups of opponents after
+    each batch's worth of games. With `rivals`, opponents that are learners are seated `as_rival`.
     """
 
     saved = ("_lineups", "_matches", "held_out", "_started", "_next_draw")
@@ -71,12 +70,12 @@ class Seating(Stateful):
         self._loop.start(free, seating, rng.integers(2**31, size=len(free)), openings)
 
     def settle(self, ended: np.ndarray) -> GameResults:
-        """The results of games that have ended."""
+        """Return the results of the games at the indices `ended`."""
         learner, opponent, side = self._matches[ended].T
         returns = side_returns(self._loop.returns[ended], self._sides)
         return GameResults(learner, opponent, side, returns)
 
     def redraw(self) -> None:
-        """Let the next games follow new lineups."""
+        """Draw new lineups of opponents for the next games."""
         self._next_draw = self._started + max(self._loop.games.size, 32)
         self._lineups = self._draw()

@@ -1,4 +1,4 @@
-"""From the decisions and rewards of many slots at once to `Trajectories`."""
+"""Builds `Trajectories` from the decisions and rewards of many slots (game and seat) at once."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -13,7 +13,7 @@ from gymleague.replay.batches import spans
 from gymleague.stateful import Stateful
 
 MOST_BYTES = 128 * 2**20
-"""For the rows that one builder holds. Trajectories get shorter to fit, down to 8 transitions."""
+"""The memory limit of one builder. Trajectories get shorter to fit, down to 8 transitions."""
 
 
 class TrajectoryBuilder(Stateful):
@@ -36,44 +36,44 @@ class TrajectoryBuilder(Stateful):
             "action": np.zeros((rows, *actions.shape), actions.dtype),
             "reward": np.zeros(rows, np.float32),
         }
-        self._extras: dict[str, np.ndarray] = {}  # the same, made when each is first seen
+        self._extras: dict[str, np.ndarray] = {}  # likewise, allocated at first use
         self.lengths = np.zeros(slots, np.int64)  # [slots] int64
         self._carried = np.zeros(slots, np.int64)  # [slots] int64, leading rows kept as frames
         self.finished: list[tuple[np.ndarray, Trajectories]] = []
-        """Complete trajectories, each lot with the slot of every row."""
+        """Finished batches, each as (the slot of each row, the rows)."""
 
     def clear(self, slots: np.ndarray) -> None:
-        """Forget what these slots hold."""
+        """Drop the unfinished trajectories of these slots."""
         self.lengths[slots] = self._carried[slots] = 0
 
     def decided(self, turn: Turn, decision: Decision) -> None:
-        """Take a decision for each slot of a turn."""
+        """Append a decision to the trajectory of each slot in a turn."""
         self._append(turn, decision)
         self._cut(turn.slots[self.lengths[turn.slots] == self._capacity])
 
     def rewarded(self, slots: np.ndarray, rewards: np.ndarray) -> None:
-        """Credit rewards to the latest decisions. A slot that has made none gets no credit."""
+        """Add rewards to each slot's latest decision. A slot that has made none gets nothing."""
         lengths = self.lengths[slots]
         rows, holding = slots * self._capacity + lengths - 1, lengths > 0
         self._columns["reward"][rows[holding]] += rewards[holding]
 
     def terminated(self, slots: np.ndarray) -> None:
-        """End the episodes of slots that hold decisions."""
+        """Finish the trajectories of these slots, none of them empty, as terminal."""
         self._finish(slots, terminal=True)
         self.clear(slots)
 
     def truncated(self, turn: Turn, decision: Decision) -> None:
-        """End the episodes of such slots, with what they would have decided next to bootstrap."""
+        """Finish truncated trajectories, with the unplayed `decision` as the bootstrap row."""
         self._append(turn, decision)
         self._finish(turn.slots, terminal=False)
         self.clear(turn.slots)
 
     def waiting(self) -> int:
-        """The whole transitions that it holds. A slot's last decision is not one yet."""
+        """Return the number of complete transitions held, which excludes each last decision."""
         return int(np.maximum(self.lengths - self._carried - 1, 0).sum())
 
     def flush(self) -> None:
-        """Finish all the transitions that are `waiting`."""
+        """Finish trajectories early, so that no complete transition is left `waiting`."""
         self._cut(np.flatnonzero(self.lengths - self._carried > 1))
 
     def state(self) -> dict[str, Any]:
@@ -107,7 +107,7 @@ class TrajectoryBuilder(Stateful):
             self._extras[name][rows] = values
 
     def _cut(self, slots: np.ndarray) -> None:
-        """The last decision has no reward yet. It starts the next trajectory, behind its frames."""
+        """Finish trajectories mid-episode. The last decision and its frames start the next ones."""
         if not len(slots):
             return
         self._finish(slots, terminal=False)

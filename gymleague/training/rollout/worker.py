@@ -1,4 +1,4 @@
-"""What a worker of an `AsyncSampler` hosts: an `Actor` that is sent its weights and opponents."""
+"""The worker of an `AsyncSampler`: an `Actor` that is sent its weights and opponents."""
 
 import time
 from collections.abc import Iterator, Mapping
@@ -27,18 +27,18 @@ ROLLOUT_SECONDS = 0.25
 
 @dataclass(frozen=True)
 class RolloutRequest:
-    """How to play for one rollout."""
+    """The weights, opponents and settings with which a worker plays one rollout."""
 
     weights: list[list[dict[str, np.ndarray]]] | None
-    """By learner and group; None if the worker has this version."""
+    """The weights by learner and group, or None if the worker already has this version."""
     restarted: list[int]
-    """Learners that have started afresh since its last request."""
+    """The learners that have been reset since the worker's last request."""
     lineups: Lineups
     opponents: CacheUpdate
     explore: Mapping[str, Any]
     value_scale: float
     moves: int
-    """A rollout ends with the step that reaches so many, or when its time is up."""
+    """The number of moves after which the rollout ends, unless its time is up first."""
 
 
 class RolloutWorker:
@@ -57,7 +57,7 @@ class RolloutWorker:
             return self._resources.enter_context(game.open(settings.games))
 
         opponents = players_from(self._frozen.__getitem__, game.spec, room, policies[0])
-        rng = np.random.default_rng()  # Which worker answers when is a matter of chance anyway.
+        rng = np.random.default_rng()  # Unseeded, since the workers' timing is not reproducible.
         games, first = open_games(), np.zeros(1, np.int64)
         games.reset(first, first)  # A game that cannot be made here fails the worker's start.
         self._actor = Actor(games, settings, policies, opponents, lambda: self._lineups, rng)
@@ -66,18 +66,18 @@ class RolloutWorker:
         self._steps: Iterator[Outcome | None] = iter(())
 
     def sample(self, request: RolloutRequest) -> Rollout:
-        """Go on with the training games for a moment."""
+        """Continue the training games, and return one rollout."""
         self._apply(request)
         rollout, until = Rollout(request.value_scale), time.monotonic() + ROLLOUT_SECONDS
         while rollout.moves < request.moves and time.monotonic() < until:
             self._actor.step(request.explore, rollout)
-        rollout.experience = {id: _joined(lots) for id, lots in rollout.experience.items()}
+        rollout.experience = {id: _joined(batches) for id, batches in rollout.experience.items()}
         return rollout
 
     def work(
         self, schedule: Schedule | None = None, players: CacheUpdate | None = None
     ) -> Outcome | None:
-        """Start a schedule, or go on with the last one. None if it is not finished yet."""
+        """Start or continue an evaluation schedule. Return None while it is unfinished."""
         if schedule and players:
             players.apply(self._frozen)
             self._steps = play_in_steps(self._evaluation_games(), self._evaluated, schedule)
@@ -97,9 +97,9 @@ class RolloutWorker:
         self._actor.redraw()
 
 
-def _joined(lots: list[Experience]) -> list[Experience]:
-    """The same rows in as few lots as can be, which spares the learner work."""
+def _joined(batches: list[Experience]) -> list[Experience]:
+    """Concatenate experience by group and held-out flag, which saves the learner work."""
     alike: dict[tuple[int, bool], list[Trajectories]] = {}
-    for group, held_out, rows in lots:
+    for group, held_out, rows in batches:
         alike.setdefault((group, held_out), []).append(rows)
     return [Experience(*key, Trajectories.joined(parts)) for key, parts in alike.items()]
