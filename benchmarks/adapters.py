@@ -20,7 +20,7 @@ import numpy as np
 import pettingzoo
 
 from gymleague.games.adapters.registries import canonical_id
-from gymleague.games.inspection.profile import random_actions
+from gymleague.games.inspection.survey import random_actions
 from gymleague.games.lookup import find_game
 from gymleague.games.references import import_object
 

@@ -4,19 +4,15 @@ Letters: B games, P seats, D values in one observation, M in one mask. D and M b
 seats with equal spaces. A *slot* is one seat of one game, numbered `game * P + seat`.
 """
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
+from gymleague.games.kit import Rules
+from gymleague.games.spec import GameSpec
 from gymleague.games.words.declarations import Declarations
-
-if TYPE_CHECKING:
-    from gymleague.games.kit import Rules
-    from gymleague.games.spec import GameSpec
 
 Allocator = Callable[[tuple[int, ...], Any], np.ndarray]
 """Gives a zeroed, C-ordered array of a shape and dtype, as `np.zeros` does."""

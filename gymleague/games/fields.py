@@ -1,6 +1,6 @@
 """The fields of a space: its parts that are neither `Dict` nor `Tuple`, and the way to each."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from gymnasium import spaces
@@ -19,6 +19,22 @@ def fields(space: spaces.Space, keys: Keys = ()) -> Iterator[tuple[Keys, Any]]:
             yield from fields(part, (*keys, index))
     else:
         yield keys, space
+
+
+def field_value(value: Any, keys: Keys) -> Any:
+    """Return the field of a nested value that `keys` lead to. All fields of None are None."""
+    for key in keys:
+        value = None if value is None else value[key]
+    return value
+
+
+def build_value(space: spaces.Space, make: Callable[[Any], Any]) -> Any:
+    """Return a value of `space`, calling `make` with each field's space in the space's order."""
+    if isinstance(space, spaces.Dict):
+        return {key: build_value(part, make) for key, part in space.items()}
+    if isinstance(space, spaces.Tuple):
+        return tuple(build_value(part, make) for part in space)
+    return make(space)
 
 
 def is_nested(space: spaces.Space) -> bool:

@@ -7,7 +7,7 @@ import pyspiel
 import pytest
 
 from gymleague.errors import InputError
-from gymleague.games.inspection.profile import random_actions
+from gymleague.games.inspection.survey import random_actions
 from gymleague.games.lookup import find_game
 from gymleague.observation.sensors import Sensor
 from gymleague.parallel.worker import Worker

@@ -7,7 +7,7 @@ import pytest
 from gymnasium.spaces import Box, Dict, Discrete, MultiBinary, MultiDiscrete, Text
 
 from gymleague.errors import GameError, InputError
-from gymleague.games.inspection.profile import random_actions
+from gymleague.games.inspection.survey import random_actions
 from gymleague.games.lookup import find_game
 from tests.support.batches import start, step
 from tests.support.scripted_games import AtOnce, Beat, Length, Solo, Turns

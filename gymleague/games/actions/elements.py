@@ -1,26 +1,28 @@
 """An action space, however nested, as a flat list of elements that are each one number."""
 
 import math
-from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 
 from gymleague.errors import InputError
+from gymleague.games.fields import build_value, field_value, fields, is_nested
 from gymleague.observation.sensors import Misfit
+
+_SUPPORTED = (spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary, spaces.Box)
 
 
 def leaves(space: spaces.Space) -> list[Any]:
-    """The parts of a space that are neither `Dict` nor `Tuple`, in the space's order."""
-    if parts := _parts(space):
-        return [leaf for part in parts.values() for leaf in leaves(part)]
-    if isinstance(space, spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary | spaces.Box):
-        return [space]
-    raise InputError(
-        f"{type(space).__name__} actions are not supported; use Discrete, MultiDiscrete, "
-        "MultiBinary or Box, or a Dict or Tuple of those"
-    )
+    """Return the space of each field of an action, or raise `InputError` for an unsupported one."""
+    found = [leaf for _, leaf in fields(space)]
+    for leaf in found:
+        if not isinstance(leaf, _SUPPORTED):
+            raise InputError(
+                f"{type(leaf).__name__} actions are not supported; use Discrete, MultiDiscrete, "
+                "MultiBinary or Box, or a Dict or Tuple of those"
+            )
+    return found
 
 
 def options(leaf: Any) -> list[range]:
@@ -34,23 +36,24 @@ def options(leaf: Any) -> list[range]:
 
 def assemble(space: Any, values: np.ndarray) -> Any:
     """The action of `space` whose elements are `values` ([E])."""
-    if isinstance(space, spaces.Discrete):
-        return int(values[0])
-    if not (parts := _parts(space)):
-        return values.astype(space.dtype).reshape(space.shape)
-    made = {}
-    for key, part in parts.items():
-        size = sum(math.prod(leaf.shape) for leaf in leaves(part))
-        made[key], values = assemble(part, values[:size]), values[size:]
-    return made if isinstance(space, spaces.Dict) else tuple(made.values())
+
+    def take(leaf: Any) -> Any:
+        nonlocal values
+        size = math.prod(leaf.shape)
+        own, values = values[:size], values[size:]
+        if isinstance(leaf, spaces.Discrete):
+            return int(own[0])
+        return own.astype(leaf.dtype).reshape(leaf.shape)
+
+    return build_value(space, take)
 
 
 def elements_of(space: spaces.Space, action: Any) -> np.ndarray:
     """The inverse of `assemble`: [E] float64, or `ValueError` for an action of another form."""
     found = []
     try:
-        for leaf, given in _paired(space, action):
-            values = np.asarray(given)
+        for keys, leaf in fields(space):
+            values = np.asarray(field_value(action, keys))
             if values.dtype.kind not in "biuf" or values.size != math.prod(leaf.shape):
                 raise ValueError
             # In the space's own precision, so that 0.1 is inside a float32 bound of 0.1.
@@ -70,16 +73,16 @@ def end_to_end(space: spaces.Space, given: Any, widths: list[int]) -> np.ndarray
 
     A leaf with no mask of its own allows all its options, of which it has `widths`.
     """
-    if _parts(space) and (isinstance(given, np.ndarray) or is_flat(given)):
+    if is_nested(space) and (isinstance(given, np.ndarray) or is_flat(given)):
         return flat_mask(given)
     try:
-        pairs = zip(list(_paired(space, given)), widths, strict=True)
+        masks = [(leaf, field_value(given, keys)) for keys, leaf in fields(space)]
     except (LookupError, TypeError):
         raise Misfit(f"the action mask does not have the parts of {space}") from None
     return np.concatenate(
         [
             np.ones(width) if mask is None else _leaf_mask(leaf, mask)
-            for (leaf, mask), width in pairs
+            for (leaf, mask), width in zip(masks, widths, strict=True)
         ]
     )
 
@@ -108,17 +111,3 @@ def is_flat(given: Any) -> bool:
     """Whether a mask is one sequence of numbers."""
     sequence = isinstance(given, tuple | list | np.ndarray)
     return sequence and (not len(given) or np.isscalar(given[0]))
-
-
-def _parts(space: spaces.Space) -> Mapping[Any, spaces.Space]:
-    if isinstance(space, spaces.Tuple):
-        return dict(enumerate(space.spaces))
-    return space.spaces if isinstance(space, spaces.Dict) else {}
-
-
-def _paired(space: spaces.Space, value: Any) -> Iterator[tuple[Any, Any]]:
-    """Each leaf with its part of a value; None stands for None in every part."""
-    if not (parts := _parts(space)):
-        yield space, value
-    for key, part in parts.items():
-        yield from _paired(part, None if value is None else value[key])

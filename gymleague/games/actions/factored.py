@@ -19,7 +19,7 @@ class FactoredActions(Actions):
 
     def __init__(self, space: spaces.Space) -> None:
         self._space = space
-        # Each element's bounds, and whether it is continuous, and a whole number.
+        # For each element: its bounds, whether it is in a `Box`, and whether it is an integer.
         facts: list[tuple[float, float, bool, bool]] = []
         self._leaf_widths: list[int] = []
         for leaf in elements.leaves(space):
@@ -30,30 +30,30 @@ class FactoredActions(Actions):
             else:
                 facts += [(each[0], each[-1], False, True) for each in elements.options(leaf)]
                 self._leaf_widths.append(sum(map(len, elements.options(leaf))))
-        self._least, self._most, continuous, whole = np.array(facts, np.float64).T  # each [K]
-        self._continuous, self._whole = continuous > 0, whole > 0  # each [K] bool
-        self._order = np.argsort(self._continuous, kind="stable")  # [K], a row's elements
-        self._places = np.argsort(self._order)  # [K], each element's place in a row
-        self._first = np.where(self._continuous, 0, self._least)  # [K], what an index of 0 means
-        sizes = (self._most - self._least + 1)[~self._continuous]
+        self.minimum, self.maximum, in_box, integral = np.array(facts, np.float64).T  # each [K]
+        continuous, self.integral = in_box > 0, integral > 0  # each [K] bool
+        self._order = np.argsort(continuous, kind="stable")  # [K], the element in each column
+        self.columns = np.argsort(self._order)  # [K], the column of each element
+        self.offsets = np.where(continuous, 0, self.minimum)  # [K], the value of index 0
+        sizes = (self.maximum - self.minimum + 1)[~continuous]
         self.choices, self.shape = sizes.astype(np.int64).tolist(), (len(facts),)
-        self.low = self._least[self._continuous].astype(np.float32)
-        self.high = self._most[self._continuous].astype(np.float32)
+        self.low = self.minimum[continuous].astype(np.float32)
+        self.high = self.maximum[continuous].astype(np.float32)
         # With no choice there is one entry, always true, so that no mask is empty.
         self.mask_width = max(sum(self.choices), 1)
         self._spans = [slice(*ends) for ends in pairwise(accumulate(self.choices, initial=0))]
 
     def decode(self, action: Any) -> Any:
-        values = np.asarray(action, np.float64)[self._places] + self._first
-        values = np.minimum(np.maximum(values, self._least), self._most)
-        return elements.assemble(self._space, np.where(self._whole, values.round(), values))
+        values = np.asarray(action, np.float64)[self.columns] + self.offsets
+        values = np.minimum(np.maximum(values, self.minimum), self.maximum)
+        return elements.assemble(self._space, np.where(self.integral, values.round(), values))
 
     def encode(self, action: Any) -> np.ndarray:
         values = elements.elements_of(self._space, action)
-        inside = np.isfinite(values) & (values >= self._least) & (values <= self._most)
-        if not inside.all() or (values[self._whole] % 1).any():
+        inside = np.isfinite(values) & (values >= self.minimum) & (values <= self.maximum)
+        if not inside.all() or (values[self.integral] % 1).any():
             raise elements.outside(self._space, action)
-        return (values - self._first)[self._order].astype(np.float32)
+        return (values - self.offsets)[self._order].astype(np.float32)
 
     def mask(self, given: Any) -> np.ndarray:
         if not self.choices:
@@ -75,8 +75,8 @@ class FactoredActions(Actions):
         for choice, span in enumerate(self._spans):
             legal = np.ascontiguousarray(masks[:, span])
             actions[:, choice] = pick_legal(legal, np.ascontiguousarray(each[:, choice]))
-        centre, reach = self.extent()
-        actions[:, first:] = centre + reach * (2 * each[:, first:] - 1)
+        centre, half_width = self.extent()
+        actions[:, first:] = centre + half_width * (2 * each[:, first:] - 1)
         return actions
 
     def legal(self, masks: np.ndarray, actions: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from gymleague.games.kit.rules import Rearrangement
+from gymleague.games.kit.definition import Rearrangement
 
 
 def square_symmetries(side: int) -> list[tuple[Rearrangement, Rearrangement]]:

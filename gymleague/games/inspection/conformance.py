@@ -16,6 +16,7 @@ from gymleague.games.adapters.base import AdaptedGame
 from gymleague.games.adapters.pettingzoo import AECAdapter
 from gymleague.games.contract import Game, GameBatch
 from gymleague.games.exits import exits_as_errors
+from gymleague.games.fields import field_value, fields
 from gymleague.games.inspection.survey import games_differ, random_actions
 from gymleague.games.inspection.time_limit import TimeLimit
 from gymleague.games.inspection.wrappers import REMEDY, running_wrappers
@@ -186,14 +187,11 @@ def _require(holds: Any, fault: str) -> None:
 
 def _strays(space: spaces.Space, value: Any) -> Iterator[str]:
     """The parts of a value that are outside a space. Another dtype does no harm."""
-    match space:
-        case spaces.Dict() | spaces.Tuple():
-            for key, part in space.items() if isinstance(space, spaces.Dict) else enumerate(space):
-                yield from _strays(part, value[key])
-        case spaces.Box() | spaces.MultiBinary():
-            values = np.asarray(value, np.float32).ravel()
+    for keys, part in fields(space):
+        if isinstance(part, spaces.Box | spaces.MultiBinary):
+            values = np.asarray(field_value(value, keys), np.float32).ravel()
             low, high = (
-                np.broadcast_to(getattr(space, end, bit), space.shape).astype(np.float32).ravel()
+                np.broadcast_to(getattr(part, end, bit), part.shape).astype(np.float32).ravel()
                 for end, bit in (("low", 0), ("high", 1))
             )
             for at in np.flatnonzero((values < low) | (values > high)):

@@ -6,11 +6,10 @@ floats on another CPU, and any rounding has an edge that such noise would cross.
 
 import base64
 import itertools
-import random
 import time
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from functools import lru_cache, partial
 from typing import Any
 
@@ -20,6 +19,7 @@ from gymleague.errors import GameError, InputError
 from gymleague.games.actions.sampling import uniform
 from gymleague.games.contract import Game, GameBatch
 from gymleague.games.spec import put_actions
+from gymleague.parallel.global_random import seeded_globals
 from gymleague.parallel.worker import Worker
 
 METHOD = 1
@@ -136,7 +136,8 @@ def _first_difference(old: np.ndarray, new: np.ndarray) -> tuple[int, str] | Non
 
 def _play(game: Game, steps: int, seconds: float) -> np.ndarray:
     """The first `steps` steps ([T] `_STEP`), or as many as `seconds` allow."""
-    with _seeded_globals(), closing(game.open(1)) as games:
+    # Many games draw from the global generators, whatever their seed.
+    with seeded_globals(0), closing(game.open(1)) as games:
         played = _steps(games)
         notes = list(itertools.islice(played, min(steps, 2)))  # These may compile the game.
         deadline = time.monotonic() + seconds
@@ -197,16 +198,3 @@ def _weights(count: int) -> np.ndarray:
     """Fixed numbers of either sign and about size 1: [count] float64."""
     draws = 2 * uniform(np.ones(1, np.int64), np.arange(count)) - 1
     return draws + np.copysign(0.5, draws)
-
-
-@contextmanager
-def _seeded_globals() -> Iterator[None]:
-    """Many games draw from Python's or NumPy's global generator, whatever their seed."""
-    python, numpy = random.getstate(), np.random.get_state()  # noqa: NPY002
-    random.seed(0)
-    np.random.seed(0)  # noqa: NPY002
-    try:
-        yield
-    finally:
-        random.setstate(python)
-        np.random.set_state(numpy)  # noqa: NPY002

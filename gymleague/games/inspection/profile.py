@@ -7,12 +7,10 @@ from itertools import accumulate
 import numpy as np
 
 from gymleague.games.contract import Game
-from gymleague.games.inspection.survey import BATCH, Episode, Survey, random_actions, seed_matters
+from gymleague.games.inspection.survey import BATCH, Episode, Survey, seed_matters
 from gymleague.games.inspection.team_guess import Basis, guess_sides, sides_paid_alike
 from gymleague.games.inspection.time_limit import TimeLimit
 from gymleague.games.teams import Sides, declared_sides, side_returns
-
-__all__ = ["Profile", "brief_profile", "profile_game", "random_actions", "sides_of"]
 
 MAX_SECONDS = 20.0
 

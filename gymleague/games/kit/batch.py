@@ -8,7 +8,7 @@ from gymnasium.spaces import Discrete
 
 from gymleague.errors import InputError
 from gymleague.games.contract import Allocator, Game, GameBatch
-from gymleague.games.kit import OVER, Rules
+from gymleague.games.kit.basics import OVER
 from gymleague.games.kit.env import observation_space, observe
 from gymleague.games.kit.native import (
     LEGAL,
@@ -23,6 +23,7 @@ from gymleague.games.kit.native import (
     reporting,
 )
 from gymleague.games.kit.render import as_picture, as_text
+from gymleague.games.kit.rules import Rules
 from gymleague.games.kit.words import declared_by_rules
 from gymleague.games.spec import GameSpec
 from gymleague.jit import njit

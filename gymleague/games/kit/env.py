@@ -1,9 +1,7 @@
 """Compiled rules as a PettingZoo environment."""
 
-from __future__ import annotations
-
 from copy import deepcopy
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from gymnasium import spaces
@@ -12,21 +10,21 @@ from pettingzoo.utils import wrappers
 
 from gymleague.errors import GameError, unknown
 from gymleague.games.kit.basics import OVER
+from gymleague.games.kit.definition import RulesDefinition
 from gymleague.games.kit.native import LEGAL, OBSERVE, PLAY, START, new_positions, run
 from gymleague.games.kit.render import as_picture, as_text
 from gymleague.games.kit.words import declared_by_rules
 
-if TYPE_CHECKING:
-    from gymleague.games.kit.rules import Rules
 
-
-def observation_space(rules: Rules) -> spaces.Dict:
+def observation_space(rules: RulesDefinition) -> spaces.Dict:
     """The space of what `observe` gives."""
     mask = spaces.Box(0, 1, (rules.actions,), np.int8)
     return spaces.Dict({"observation": deepcopy(rules.observation_space), "action_mask": mask})
 
 
-def observe(rules: Rules, position: np.ndarray, seat: int, acting: bool) -> dict[str, np.ndarray]:
+def observe(
+    rules: RulesDefinition, position: np.ndarray, seat: int, acting: bool
+) -> dict[str, np.ndarray]:
     """A seat's observation in PettingZoo's form. Only an acting seat has legal actions."""
     observation = np.empty(rules.observation_space.shape, rules.observation_space.dtype)
     run(rules, OBSERVE, position, seat, observation)
@@ -36,7 +34,7 @@ def observe(rules: Rules, position: np.ndarray, seat: int, acting: bool) -> dict
     return {"observation": observation, "action_mask": mask}
 
 
-def wrapped_env(rules: Rules, render_mode: str | None) -> AECEnv:
+def wrapped_env(rules: RulesDefinition, render_mode: str | None) -> AECEnv:
     """A `RulesEnv` that insists on `reset` first, as PettingZoo's own games do."""
     return wrappers.OrderEnforcingWrapper(RulesEnv(rules, render_mode))
 
@@ -44,7 +42,7 @@ def wrapped_env(rules: Rules, render_mode: str | None) -> AECEnv:
 class RulesEnv(AECEnv):
     """One game of some rules. An illegal action raises `GameError` and changes nothing."""
 
-    def __init__(self, rules: Rules, render_mode: str | None = None) -> None:
+    def __init__(self, rules: RulesDefinition, render_mode: str | None = None) -> None:
         super().__init__()
         modes = ["human", "ansi", "rgb_array"] if rules.board else ["human", "ansi"]
         if render_mode is not None and render_mode not in modes:

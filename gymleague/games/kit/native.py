@@ -4,12 +4,10 @@ Batches and searches reach that function by its address, so they are compiled on
 A *position* is an int64 row: the game's state, its dice, then each seat's return so far (float64).
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FunctionType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numba
@@ -21,10 +19,8 @@ from numba.extending import intrinsic
 from gymleague.errors import GameError, InputError
 from gymleague.games.kit.basics import OVER
 from gymleague.games.kit.code_digest import code_digest, jitted
+from gymleague.games.kit.definition import RulesDefinition
 from gymleague.jit import jit_disabled, njit
-
-if TYPE_CHECKING:
-    from gymleague.games.kit.rules import Rules
 
 START, TURN, LEGAL, PLAY, OBSERVE, RESTORE, RESEED, OUTCOME = range(8)
 _SIGNATURE = types.int64(types.int64, types.int64, types.int64, types.int64)
@@ -47,7 +43,7 @@ _DTYPE: Any = None
 _START_ROLLS = _PLAY_ROLLS = _RESTORES = False
 
 _entries: dict[str, Any] = {}
-_addresses: WeakKeyDictionary[Rules, int] = WeakKeyDictionary()
+_addresses: WeakKeyDictionary[RulesDefinition, int] = WeakKeyDictionary()
 
 
 class BrokenRule(Exception):
@@ -151,7 +147,7 @@ def _entry(rule: int, position: int, number: int, out: int) -> int:
     return seat
 
 
-def entry_of(rules: Rules) -> int:
+def entry_of(rules: RulesDefinition) -> int:
     """The address of the rules' native function, valid in this process alone."""
     if rules not in _addresses:
         if jit_disabled():
@@ -180,13 +176,17 @@ def entry_of(rules: Rules) -> int:
     return _addresses[rules]
 
 
-def new_positions(rules: Rules, count: int) -> np.ndarray:
+def new_positions(rules: RulesDefinition, count: int) -> np.ndarray:
     """Room for `count` positions: [count, state_size + 1 + P] int64."""
     return np.zeros((count, rules.state_size + 1 + len(rules.agents)), np.int64)
 
 
 def run(
-    rules: Rules, rule: int, position: np.ndarray, number: int = 0, out: np.ndarray | None = None
+    rules: RulesDefinition,
+    rule: int,
+    position: np.ndarray,
+    number: int = 0,
+    out: np.ndarray | None = None,
 ) -> int:
     """Run one rule on one position, from Python."""
     with reporting(rules):
@@ -200,7 +200,7 @@ def _run(entry: int, rule: int, position: int, number: int, out: int) -> int:
 
 
 @contextmanager
-def reporting(rules: Rules) -> Iterator[None]:
+def reporting(rules: RulesDefinition) -> Iterator[None]:
     """Name the game in the faults that compiled rules raise, which carry no traceback."""
     try:
         yield
@@ -214,7 +214,7 @@ def reporting(rules: Rules) -> Iterator[None]:
         ) from None
 
 
-def _compile(rules: Rules, bindings: dict[str, Any], digest: str) -> Any:
+def _compile(rules: RulesDefinition, bindings: dict[str, Any], digest: str) -> Any:
     bound = dict(zip(bindings, jitted(tuple(bindings.values()), digest), strict=True))
     entry = FunctionType(_entry.__code__, {**globals(), **bound})
     entry.__qualname__ = f"rules_{digest}"  # numba names its cache file after this.
@@ -225,7 +225,7 @@ def _compile(rules: Rules, bindings: dict[str, Any], digest: str) -> Any:
         raise
 
 
-def _blame(rules: Rules, bound: dict[str, Any]) -> None:
+def _blame(rules: RulesDefinition, bound: dict[str, Any]) -> None:
     """Compile the rules one by one, to name the one at fault without the template's noise."""
     space, state, number = rules.observation_space, types.int64[::1], types.int64
     observation = types.Array(numba.from_dtype(space.dtype), len(space.shape), "C")

@@ -1,16 +1,10 @@
 """A compiled game's state as text or as a picture."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from gymleague.errors import GameError
 from gymleague.games.kit.basics import EMPTY, Board
-
-if TYPE_CHECKING:
-    from gymleague.games.kit.rules import Rules
+from gymleague.games.kit.definition import RulesDefinition
 
 _MARKS = "XOABCDEFGH"
 _SEAT_COLOURS = [(213, 94, 0), (0, 114, 178), (0, 158, 115), (240, 228, 66), (204, 121, 167)]
@@ -19,7 +13,7 @@ _BACKGROUND = (205, 208, 214)
 _CELL_PIXELS = 48
 
 
-def as_text(rules: Rules, state: np.ndarray) -> str | None:
+def as_text(rules: RulesDefinition, state: np.ndarray) -> str | None:
     """The rules' own words, or else their board with one letter for each seat, or else None."""
     if rules.text:
         return rules.text(state)

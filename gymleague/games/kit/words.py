@@ -1,20 +1,15 @@
 """The declarations of compiled rules, whose functions take a state."""
 
-from __future__ import annotations
-
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gymleague.games.kit.basics import Board
+from gymleague.games.kit.definition import RulesDefinition
 from gymleague.games.words.declarations import Declarations
 
-if TYPE_CHECKING:
-    from gymleague.games.kit.rules import Rules
 
-
-def declared_by_rules(rules: Rules) -> Declarations:
+def declared_by_rules(rules: RulesDefinition) -> Declarations:
     """Without `action_names`, an action is named by the cell or column that it stands for."""
     names, board = rules.action_names, rules.board
     return Declarations(

@@ -11,7 +11,8 @@ from torch import nn
 from gymleague.algorithms.contract import Inputs, Policy
 from gymleague.algorithms.parts.seat_switch import SeatSwitch
 from gymleague.errors import InputError
-from gymleague.games.actions.elements import elements_of, leaves, options
+from gymleague.games.actions.elements import elements_of, leaves
+from gymleague.games.actions.factored import FactoredActions
 from gymleague.games.fields import is_nested
 from gymleague.games.spec import GameSpec, SeatGroup
 from gymleague.observation.sensors import ArraySensor
@@ -112,37 +113,31 @@ class _Numbered(nn.Module):
 class _Factored(nn.Module):
     """From a policy's rows ([N, K] float32) to actions, as `FactoredActions` does."""
 
-    places: torch.Tensor  # [K] int64, each element's place in a policy's row
-    first: torch.Tensor  # [K], what an index of 0 means
-    least: torch.Tensor  # [K]
-    most: torch.Tensor  # [K]
-    whole: torch.Tensor  # [K] bool
-    starts: torch.Tensor  # [M] int64, where the options of each option's choice begin
-    ends: torch.Tensor  # [M] int64, and where they end
-    leads: torch.Tensor  # [M] bool, whether an option is the first of its choice
+    columns: torch.Tensor  # [K] int64; this and the next four are those of `FactoredActions`
+    offsets: torch.Tensor  # [K]
+    minimum: torch.Tensor  # [K]
+    maximum: torch.Tensor  # [K]
+    integral: torch.Tensor  # [K] bool
+    starts: torch.Tensor  # [M] int64, where each mask entry's choice starts in the mask
+    ends: torch.Tensor  # [M] int64, where that choice ends
+    leads: torch.Tensor  # [M] bool, whether an entry is the first of its choice
 
     def __init__(self, group: SeatGroup) -> None:
         super().__init__()
-        space, sizes = group.action_space, np.array(group.actions.choices, np.int64)
+        space, actions = group.action_space, group.actions
+        assert isinstance(actions, FactoredActions)
+        sizes = np.array(actions.choices, np.int64)
         self.mask_width = int(sizes.sum())
-        self.shape = group.actions.shape if is_nested(space) else tuple(space.shape or ())
+        self.shape = actions.shape if is_nested(space) else tuple(space.shape or ())
         dtype = _row_dtype(space) if is_nested(space) else space.dtype
         self.dtype = torch.from_numpy(np.zeros(0, dtype)).dtype
-        facts: list[tuple[float, float, bool, bool]] = []
-        for leaf in leaves(space):
-            if isinstance(leaf, spaces.Box):
-                bounds = zip(leaf.low.flat, leaf.high.flat, strict=True)
-                facts += [(low, high, True, leaf.low.dtype.kind != "f") for low, high in bounds]
-            else:
-                facts += [(each[0], each[-1], False, True) for each in options(leaf)]
-        least, most, continuous, whole = np.array(facts, _row_dtype(space)).T
         starts = np.repeat(sizes.cumsum() - sizes, sizes)
         tables = {
-            "places": np.argsort(np.argsort(continuous, kind="stable")),
-            "first": np.where(continuous, 0, least),
-            "least": least,
-            "most": most,
-            "whole": whole > 0,
+            "columns": actions.columns,
+            "offsets": actions.offsets.astype(_row_dtype(space)),
+            "minimum": actions.minimum.astype(_row_dtype(space)),
+            "maximum": actions.maximum.astype(_row_dtype(space)),
+            "integral": actions.integral,
             "starts": starts,
             "ends": np.repeat(sizes.cumsum(), sizes),
             "leads": starts == np.arange(len(starts)),
@@ -158,9 +153,9 @@ class _Factored(nn.Module):
         return legal | (none & self.leads)
 
     def forward(self, rows: torch.Tensor) -> torch.Tensor:
-        values = rows.index_select(1, self.places).to(self.first.dtype) + self.first
-        values = torch.minimum(torch.maximum(values, self.least), self.most)
-        values = torch.where(self.whole, values.round(), values)
+        values = rows.index_select(1, self.columns).to(self.offsets.dtype) + self.offsets
+        values = torch.minimum(torch.maximum(values, self.minimum), self.maximum)
+        values = torch.where(self.integral, values.round(), values)
         return values.to(self.dtype).reshape(rows.shape[0], *self.shape)
 
 
