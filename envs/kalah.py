@@ -26,7 +26,7 @@ def env(render_mode: str | None = None) -> AECEnv:
 
 
 class Kalah(AECEnv):
-    """A player sees two rows, their own and the other's: six pits and then the store."""
+    """Kalah for two. A player sees its own row and then the other's: six pits and the store."""
 
     def __init__(self, render_mode: str | None = None) -> None:
         super().__init__()
@@ -101,7 +101,7 @@ class Kalah(AECEnv):
             self._accumulate_rewards()
 
     def observation_string(self, agent: str) -> str:
-        """The board from one's own side, with opposite pits in line. Seeds go anticlockwise."""
+        """Return the board as text from the agent's side, with opposite pits in line."""
         own, other = self.sides[agent], self.sides[rival_of(agent)]
         return BOARD.format(*other[::-1], *own)
 
@@ -111,7 +111,7 @@ class Kalah(AECEnv):
         )
 
     def close(self) -> None:
-        """There is nothing to release."""
+        """Do nothing, since the game holds no resources."""
 
 
 def rival_of(agent: str) -> str:

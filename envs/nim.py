@@ -15,7 +15,7 @@ MOST = 3
 
 
 class Nim(AECEnv):
-    """Action n takes n + 1 stones."""
+    """Nim with one pile. The observation is the stones left, and action n takes n + 1 of them."""
 
     metadata: ClassVar = {
         "name": "nim",

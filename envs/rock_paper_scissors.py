@@ -16,13 +16,13 @@ THROWS = ("rock", "paper", "scissors")
 
 
 def payoff_matrix(stakes=(1, 1, 1)):
-    """What the row's throw wins from the column's: [3, 3]."""
+    """Return the payoff of the row's throw against the column's: [3, 3]."""
     rock, paper, scissors = stakes
     return np.array([[0, -paper, rock], [paper, 0, -scissors], [-rock, scissors, 0]], float)
 
 
 class RockPaperScissors(ParallelEnv):
-    """There is nothing to see before the throw, so the observation is always 0."""
+    """One simultaneous throw. There is nothing to see before it, so the observation is always 0."""
 
     metadata: ClassVar = {
         "name": "rock_paper_scissors",

@@ -16,15 +16,16 @@ from pettingzoo import ParallelEnv
 
 RADIUS, THRUST, GRIP, BOUNCE = 0.15, 0.06, 0.7, 0.8
 STEPS = 25
-"""By then the platform, which starts with a radius of 1, has shrunk to nothing."""
+"""The steps in which the platform shrinks from a radius of 1 to nothing."""
 DRAIN, RECOVERY = 0.25, 0.04
-"""Of a full stamina, in one step: what full thrust uses, and what comes back."""
+"""The shares of a full stamina that a step of full thrust uses, and that each step restores."""
 AGENTS = ("east", "west")
 
 
 class Sumo(ParallelEnv):
-    """Positions and speeds are complex numbers. Each player sees them turned so that its rival is
-    straight ahead, along the first axis, and its thrust is (forwards, to the left) in that view."""
+    """Two discs, with complex numbers for positions and speeds. Each player sees them rotated so
+    that its rival is ahead along the first axis, and thrusts (forwards, to the left) in that
+    view."""
 
     metadata: ClassVar = {
         "name": "sumo",

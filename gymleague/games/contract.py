@@ -1,4 +1,4 @@
-"""The batched game contract. Nothing downstream knows which adapter it has.
+"""The batched game contract, which hides from other code what library a game comes from.
 
 Letters: B games, P seats, D values in one observation, M in one mask. D and M belong to a group of
 seats with equal spaces. A *slot* is one seat of one game, numbered `game * P + seat`.
@@ -15,7 +15,7 @@ from gymleague.games.spec import GameSpec
 from gymleague.games.words.declarations import Declarations
 
 Allocator = Callable[[tuple[int, ...], Any], np.ndarray]
-"""Gives a zeroed, C-ordered array of a shape and dtype, as `np.zeros` does."""
+"""A function that returns a zeroed, C-ordered array of a shape and dtype, as `np.zeros` does."""
 
 
 class GameBatch(ABC):
@@ -44,7 +44,7 @@ class GameBatch(ABC):
 
     @abstractmethod
     def reset(self, which: np.ndarray, seeds: np.ndarray) -> None:
-        """Start the games `which` ([N] int64) afresh; `seeds` ([N] int64) fix all their chance."""
+        """Restart the games `which` ([N] int64). `seeds` ([N] int64) fix all their randomness."""
 
     @abstractmethod
     def step(self, actions: np.ndarray, moving: np.ndarray | None = None) -> None:
@@ -56,25 +56,25 @@ class GameBatch(ABC):
 
     @abstractmethod
     def view(self, game: int, seat: int) -> tuple[Any, dict[str, Any]]:
-        """A seat's observation and info in the environment's own form, for the caller to keep.
+        """Return a copy of a seat's observation and info, in the environment's own form.
 
-        It serves an acting seat, and any seat whose episode has ended.
+        The seat must be acting, or have ended its episode.
         """
 
     def positions(self, which: np.ndarray) -> Any:
-        """Copies of the full states of the games `which`, or None if they cannot be copied."""
+        """Return copies of the full states of the games `which`, or None if that is unsupported."""
         return None
 
     def global_states(self, which: np.ndarray) -> np.ndarray | None:
-        """The `state()` of the games `which`, flat ([N, S] float32); None if they have none."""
+        """Return the flat `state()` of the games `which` ([N, S] float32), or None without one."""
         return None
 
     def live(self, game: int) -> Any:
-        """A game's own environment or state, only to be read; None if it is in another process."""
+        """Return a game's environment or state, to read only; None if another process holds it."""
         return None
 
     def render(self, game: int) -> np.ndarray | str | None:
-        """One game as a picture ([H, W, 3] uint8) or as text, if it can show itself."""
+        """Return one game as a picture ([H, W, 3] uint8) or as text; None if it cannot render."""
         return None
 
     def close(self) -> None:  # noqa: B027
@@ -88,18 +88,18 @@ class GameBatch(ABC):
 
 
 class Game(ABC):
-    """A game that has been looked up. It can be sent to a worker, and opens batches of itself."""
+    """A game that `find_game` has found. It opens batches of itself, and can go to a worker."""
 
     spec: GameSpec
     rules: Rules | None = None
     """The compiled rules of this game or of its twin, for search players and boards."""
     compiled: bool = False
-    """Whether the batches that `open` gives run compiled rules."""
+    """Whether the game's batches run compiled rules."""
     teams: Any = None
-    """As declared: "together", "apart" or lists of agents. None leaves them to be guessed."""
+    """The declared teams: "together", "apart" or lists of agents. With None they are guessed."""
     declared = Declarations()
-    """What it says of itself for people. `Words` puts that to use."""
+    """The game's optional action names, text observations and `perfect_information`."""
 
     @abstractmethod
     def open(self, size: int, allocate: Allocator = np.zeros) -> GameBatch:
-        """A batch of `size` games, all over until they are reset."""
+        """Return a batch of `size` games, none of which has an acting seat until it is reset."""

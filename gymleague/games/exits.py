@@ -1,4 +1,4 @@
-"""Makes a failure of `sys.exit` in a game or a player, which would else pass for success."""
+"""Turns `sys.exit` in a user's game or player into an error, so that it cannot pass for success."""
 
 import signal
 import traceback
@@ -9,7 +9,7 @@ from gymleague.errors import GameError
 
 
 def as_error(stop: SystemExit, who: str) -> BaseException:
-    """What to raise for `stop`: itself if a signal is behind it, or else an error."""
+    """Return a `GameError` for `stop`, unless gymleague, a signal or a closed pipe caused it."""
     frames = list(traceback.walk_tb(stop.__traceback__))
     handlers = [signal.getsignal(number) for number in signal.valid_signals()]
     codes = {getattr(handler, "__code__", None) for handler in handlers}
@@ -26,7 +26,7 @@ def as_error(stop: SystemExit, who: str) -> BaseException:
 
 @contextmanager
 def exits_as_errors(who: str = "your code") -> Iterator[None]:
-    """Within the block, a `sys.exit` in the user's code is a `GameError`."""
+    """Turn a `sys.exit` in the user's code into a `GameError`, within the block."""
     try:
         yield
     except SystemExit as stop:

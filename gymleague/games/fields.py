@@ -1,4 +1,4 @@
-"""The fields of a space: its parts that are neither `Dict` nor `Tuple`, and the way to each."""
+"""Walks a nested space. Its *fields* are the parts that are neither `Dict` nor `Tuple`."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -6,11 +6,11 @@ from typing import Any
 from gymnasium import spaces
 
 Keys = tuple[Any, ...]
-"""The way from a nested value down to one of its fields."""
+"""The keys and indices that lead from a nested value down to one of its fields."""
 
 
 def fields(space: spaces.Space, keys: Keys = ()) -> Iterator[tuple[Keys, Any]]:
-    """Each field's keys and space, in the space's order. A plain space is its own one field."""
+    """Yield each field's keys and space, in the space's order. A plain space has one field."""
     if isinstance(space, spaces.Dict):
         for key, part in space.items():
             yield from fields(part, (*keys, key))
@@ -38,11 +38,11 @@ def build_value(space: spaces.Space, make: Callable[[Any], Any]) -> Any:
 
 
 def is_nested(space: spaces.Space) -> bool:
-    """Whether a space's values are made of fields."""
+    """Return whether a space is a `Dict` or a `Tuple`."""
     return isinstance(space, spaces.Dict | spaces.Tuple)
 
 
 def field_name(keys: Keys, whole: str) -> str:
-    """A name such as "arm.grip" or "action[0]", where `whole` names the value itself."""
+    """Return a field's name, such as "arm.grip" or "action[0]". `whole` names the root value."""
     name = "".join(f".{key}" if isinstance(key, str) else f"[{key}]" for key in keys)
     return name[1:] if name.startswith(".") else whole + name

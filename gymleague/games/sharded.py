@@ -1,4 +1,4 @@
-"""A batch of games that workers step, each its own block, straight into shared arrays."""
+"""A batch of games split among worker processes, which write their results to shared memory."""
 
 from collections.abc import Iterable
 from contextlib import closing
@@ -16,10 +16,10 @@ from gymleague.parallel.worker import Worker, split_evenly
 
 
 def open_games(game: Game, size: int, workers: int, timeout: float | None = 60.0) -> GameBatch:
-    """`size` games, stepped by `workers` processes or, with 0, in this one.
+    """Open a batch of `size` games, stepped by `workers` processes or, with 0, by this one.
 
     The results are the same for any number of workers. A step that takes more than `timeout`
-    seconds is taken to hang.
+    seconds raises `GameError`.
     """
     if workers < 0:
         raise InputError(f"workers is {workers}; give 0 or more")
@@ -29,7 +29,7 @@ def open_games(game: Game, size: int, workers: int, timeout: float | None = 60.0
 
 
 class ShardedBatch(GameBatch):
-    """The parent's side. Actions, seeds and results all pass through shared memory."""
+    """A batch whose games run in workers. Actions, seeds and results pass through shared memory."""
 
     def __init__(self, game: Game, size: int, workers: int, timeout: float | None) -> None:
         memory = SharedMemory()
@@ -108,7 +108,7 @@ def _run(workers: Iterable[Worker], method: str) -> None:
 
 
 class _Block:
-    """The worker's side: the games `rows`, whose arrays are those rows of the shared ones."""
+    """One worker's share of a `ShardedBatch`: the games `rows`, in those rows of the arrays."""
 
     def __init__(self, game: Game, placements: list[Placement], rows: slice) -> None:
         *unclaimed, self._actions, self._moving, self._restart, self._seeds = [

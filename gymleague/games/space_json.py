@@ -7,7 +7,7 @@ from gymnasium import spaces
 
 
 def space_to_json(space: spaces.Space) -> dict[str, Any]:
-    """Two spaces give equal JSON exactly when they have the same values and the same layout."""
+    """Return a space as JSON, equal for two spaces exactly when their values and layout are."""
     kind, fields = "Space", dict[str, Any](shape=space.shape and list(space.shape))
     match space:
         case spaces.Box():
@@ -42,7 +42,7 @@ def space_to_json(space: spaces.Space) -> dict[str, Any]:
 
 
 def space_from_json(data: dict[str, Any], own_dtype: Any = None) -> Any:
-    """The space that `space_to_json` was given. A user's own kind has its shape and `own_dtype`."""
+    """Invert `space_to_json`. A custom space returns as a bare `Space` with dtype `own_dtype`."""
     fields = {key: value for key, value in data.items() if key != "type"}
     match data["type"]:
         case "Box":
@@ -75,7 +75,7 @@ def space_from_json(data: dict[str, Any], own_dtype: Any = None) -> Any:
 
 
 def _plain(key: Any) -> Any:
-    """A `Dict`'s key as JSON can hold it. Any other kind of key is known by its text."""
+    """Return a `Dict`'s key in a form that JSON can hold, which for other types is its text."""
     if isinstance(key, np.generic):
         key = key.item()
     if isinstance(key, tuple):
@@ -88,7 +88,7 @@ def _key(plain: Any) -> Any:
 
 
 def _bound(values: np.ndarray) -> Any:
-    """One number if all are equal, and infinities as text, which JSON has no number for."""
+    """Return a `Box`'s bounds as JSON: one number if all are equal, and infinities as text."""
     if values.size and (values == values.flat[0]).all():
         values = np.asarray(values.flat[0])
     if np.isfinite(values).all():

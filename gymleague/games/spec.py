@@ -1,4 +1,4 @@
-"""What a game looks like from outside: its seats, their spaces, and the rows they become."""
+"""The specification of a game: its seats, their spaces, and the encoding of those as arrays."""
 
 from __future__ import annotations
 
@@ -30,24 +30,24 @@ class SeatGroup:
 
     seats: tuple[int, ...]
     observation_space: spaces.Space
-    """Without the action mask."""
+    """The seats' observation space, without the action mask."""
     action_space: spaces.Space
     sensor: Sensor
     actions: Actions
 
     @cached_property
     def width(self) -> int:
-        """D, the number of values in one observation."""
+        """The number of values in one encoded observation, D."""
         return int(math.prod(self.sensor.shape))
 
     @property
     def blank(self) -> np.ndarray:
-        """No observations: [0, D], the sensor's dtype."""
+        """An empty batch of observations: [0, D], in the sensor's dtype."""
         return np.zeros((0, self.width), self.sensor.dtype)
 
     @property
     def image(self) -> tuple[int, int, int] | None:
-        """(H, W, C) if the flat row is an image for a convolutional network."""
+        """The shape (H, W, C) of an observation that is one image, or else None."""
         match tuple(self.sensor.shape):
             case height, width, channels if min(height, width) >= MIN_IMAGE_SIDE:
                 return int(height), int(width), int(channels)
@@ -55,7 +55,7 @@ class SeatGroup:
 
     @cached_property
     def grids(self) -> tuple[Grid, ...]:
-        """The grids in a row that is not one `image`: small or stacked ones, or parts of it."""
+        """The grids to convolve within an observation; none if the whole of it is an `image`."""
         return () if self.image else grids_of(self.sensor)
 
     @property
@@ -70,7 +70,7 @@ class SeatGroup:
 
 
 class Encoder:
-    """Writes one group's observations and masks into `rows` ([N, D]) and `masks` ([N, A] bool)."""
+    """Writes one group's observations and masks into `rows` ([N, D]) and `masks` ([N, M] bool)."""
 
     def __init__(self, group: SeatGroup, rows: np.ndarray, masks: np.ndarray) -> None:
         self.rows, self.masks = rows, masks
@@ -103,13 +103,13 @@ class Encoder:
 
 @dataclass(frozen=True, eq=False)
 class GameSpec:
-    """A game's P seats and their groups."""
+    """The names of a game's P seats, and the groups of seats that have equal spaces."""
 
     name: str
     agents: tuple[str, ...]
     groups: tuple[SeatGroup, ...]
     symmetric: bool = False
-    """Whether an observation says all, so that a network need not be told the seat."""
+    """Whether the same observation calls for the same move in every seat."""
     action_bins: int | None = None
 
     @classmethod
@@ -124,7 +124,7 @@ class GameSpec:
         action_bins: int | None = None,
         sensor: SensorFactory | None = None,
     ) -> GameSpec:
-        """The spec for an environment's own spaces, given in the order of `agents`."""
+        """Return the spec for an environment's own spaces, given in the order of `agents`."""
         pairs = list(zip(map(space_without_mask, observation_spaces), action_spaces, strict=True))
         seats_by_spaces: dict[str, list[int]] = {}
         for seat, pair in enumerate(pairs):
@@ -137,17 +137,17 @@ class GameSpec:
 
     @cached_property
     def group_of(self) -> tuple[int, ...]:
-        """The group of each seat."""
+        """The index in `groups` of each seat's group."""
         found = {seat: index for index, group in enumerate(self.groups) for seat in group.seats}
         return tuple(found[seat] for seat in range(len(self.agents)))
 
     @cached_property
     def numbered(self) -> bool:
-        """Whether every seat's actions are numbered."""
+        """Whether every seat's action is one index into a finite list of actions."""
         return all(group.actions.count for group in self.groups)
 
     def action_table(self, size: int, allocate: Callable[..., np.ndarray] = np.zeros) -> np.ndarray:
-        """Room for an action by each seat of `size` games.
+        """Allocate an array with one action for each seat of `size` games.
 
         It is [B, P] int32 if they are all numbered, and else [B, P, K] float32 for the largest K.
         """
@@ -157,7 +157,7 @@ class GameSpec:
         return allocate((size, len(self.agents), width), np.float32)
 
     def seat_of(self, agent: Any) -> int:
-        """The seat of a named agent. The name may be None where seats do not differ."""
+        """Return the seat of a named agent. The name may be None where seats do not differ."""
         if agent is None:
             if len(self.agents) > 1 and not self.symmetric:
                 raise InputError(
@@ -172,7 +172,7 @@ class GameSpec:
     def encode(
         self, seat: int, observation: Any, info: Mapping[str, Any] | None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """An acting seat's observation as a new row ([D]) and mask ([A] bool)."""
+        """Return an acting seat's observation as a new row ([D]) and action mask ([M] bool)."""
         group = self.groups[self.group_of[seat]]
         row = np.zeros(group.width, group.sensor.dtype)
         mask = np.zeros(group.actions.mask_width, np.bool_)
@@ -190,7 +190,7 @@ class GameSpec:
         return row, mask
 
     def require_same_spaces(self, other: GameSpec) -> None:
-        """Refuse, showing both, unless a player made for this game can sit in `other`."""
+        """Raise `InputError` unless a player made for this game can play the game `other`."""
         if self is not other and self._layout() != other._layout():
             raise InputError(
                 f"the player was made for {self}, but the game is {other}; "
@@ -198,7 +198,7 @@ class GameSpec:
             )
 
     def to_json(self) -> dict[str, Any]:
-        """All that `from_json` needs, as plain data."""
+        """Return the spec as plain data, from which `from_json` rebuilds it."""
         groups = [
             {
                 "seats": list(group.seats),
@@ -229,10 +229,10 @@ class GameSpec:
                     f"{saved['sensor']}; give it again with --sensor FILE.py:CLASS or sensor="
                 )
             own = sensor if saved["sensor"] else None
-            # Of a game's own kinds of space, the built-in sensors read only sentences.
-            sees = space_from_json(saved["observation_space"], None if own else str)
-            does = space_from_json(saved["action_space"])
-            groups.append(_group(saved["seats"], sees, does, data["action_bins"], own))
+            # The only custom space that a built-in sensor reads is one of sentences.
+            obs_space = space_from_json(saved["observation_space"], None if own else str)
+            act_space = space_from_json(saved["action_space"])
+            groups.append(_group(saved["seats"], obs_space, act_space, data["action_bins"], own))
             if groups[-1].width != saved["width"]:
                 raise InputError(
                     f"the sensor writes {groups[-1].width} values, and the player was trained on "
@@ -266,7 +266,7 @@ def _group(
 
 
 def put_actions(table: np.ndarray, slots: np.ndarray, actions: np.ndarray) -> None:
-    """Enter one group's `actions` ([N] or [N, K]) at `slots` ([N]) of an `action_table`."""
+    """Write one group's `actions` ([N] or [N, K]) at `slots` ([N]) of an `action_table`."""
     if table.ndim == 2:
         table.ravel()[slots] = actions
     elif len(slots):
@@ -275,7 +275,7 @@ def put_actions(table: np.ndarray, slots: np.ndarray, actions: np.ndarray) -> No
 
 
 def space_without_mask(space: spaces.Space) -> spaces.Space:
-    """The part of an environment's observation space that a sensor reads."""
+    """Return an environment's observation space without its action mask."""
     if not isinstance(space, spaces.Dict) or "action_mask" not in space.spaces:
         return space
     parts = [(key, part) for key, part in space.items() if key != "action_mask"]

@@ -14,29 +14,29 @@ Sides = tuple[tuple[int, ...], ...]
 
 _FORMS = 'give together, apart, or lists of agents such as [["red_0","red_1"],["blue_0"]]'
 _BARE_LISTS = re.compile(r"\[(\s*\[[^][]+]\s*(,\s*)?)+]")
-"""Lists as a shell leaves them, without their quotes: [[red_0,red_1],[blue_0]]."""
+"""Matches lists of agents whose quotes a shell has removed: [[red_0,red_1],[blue_0]]."""
 
 
 def side_of_seats(sides: Sequence[Sequence[int]]) -> np.ndarray:
-    """The side that each seat is on: [P] int64."""
+    """Return the index of each seat's side: [P] int64."""
     side_of = {seat: side for side, seats in enumerate(sides) for seat in seats}
     return np.array([side_of[seat] for seat in sorted(side_of)])
 
 
 def side_returns(returns: np.ndarray, sides: Sequence[Sequence[int]]) -> np.ndarray:
-    """The mean of `returns` ([N, P]) over the seats of each side: [N, S]."""
+    """Average `returns` ([N, P]) over the seats of each side, to give [N, S]."""
     return np.stack([returns[:, list(side)].mean(axis=1) for side in sides], axis=1)
 
 
 def team_name(agents: Sequence[str]) -> str:
-    """A team's agents in a few words."""
+    """Return a short name for a team, made from its agents' names."""
     if len(agents) > 4:
         return f"{agents[0]} + ... + {agents[-1]} ({len(agents):,} seats)"
     return " + ".join(agents)
 
 
 def describe_teams(teams: Sequence[Sequence[str]]) -> str:
-    """Who plays against whom, in one line."""
+    """Return one line that says who plays against whom."""
     names = list(map(team_name, teams))
     if len(names) == 1:
         return f"one team of {names[0]}" if len(teams[0]) > 1 else "one side, scored by return"
@@ -46,12 +46,12 @@ def describe_teams(teams: Sequence[Sequence[str]]) -> str:
 
 
 def teams_of(sides: Sequence[Sequence[int]], agents: Sequence[str]) -> list[list[str]]:
-    """The agents of each side, as `game.teams` would declare them."""
+    """Return the agents' names for each side, as `game.teams` would declare them."""
     return [[agents[seat] for seat in side] for side in sides]
 
 
 def sides_by_label(labels: Sequence[Any]) -> Sides:
-    """Seats with one label are a side. Sides are in the order of their first seats."""
+    """Group the seats with equal labels into sides, in the order of their first seats."""
     sides: dict[Any, list[int]] = {}
     for seat, label in enumerate(labels):
         sides.setdefault(label, []).append(seat)
@@ -59,7 +59,7 @@ def sides_by_label(labels: Sequence[Any]) -> Sides:
 
 
 def declared_sides(teams: Any, agents: Sequence[str]) -> Sides:
-    """The sides that `game.teams`, or a game's `metadata["teams"]`, stands for."""
+    """Parse and check a value of `game.teams` or `metadata["teams"]`, and return its sides."""
     if isinstance(teams, str) and teams in ("together", "apart"):
         return sides_by_label([teams == "together" or agent for agent in agents])
     if isinstance(teams, str) and _BARE_LISTS.fullmatch(teams):

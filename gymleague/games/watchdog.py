@@ -17,14 +17,14 @@ from gymleague.games.contract import Allocator, Game, GameBatch
 from gymleague.parallel.worker import TIMEOUT_REMEDY
 
 MAKING_SECONDS = 10.0
-"""Added for a batch's first reset, which makes its environments."""
+"""The extra time allowed for a batch's first reset, which makes its environments."""
 _BEATS = 4
-"""The limit is counted in beats, so that time spent suspended is at most one of them."""
+"""The timer ticks in one limit. Time that the process spends suspended counts as one at most."""
 _LONGEST_BEAT = 1e6
 
 
 class _Overdue(BaseException):
-    """Not an `Exception`, which the game might catch."""
+    """Interrupts a call that is out of time. It is no `Exception`, which the game might catch."""
 
 
 class Hang(GameError):
@@ -34,7 +34,7 @@ class Hang(GameError):
 
 
 def with_timeout(game: Game, seconds: float | None) -> Game:
-    """The game, with batches that raise `GameError` from a step or reset that takes longer.
+    """Return the game with a time limit: a longer step or reset raises `GameError`.
 
     It works by a signal, so only in the main thread of a POSIX process, and not within compiled
     code that never returns to Python.
@@ -55,7 +55,7 @@ def with_timeout(game: Game, seconds: float | None) -> Game:
 
 
 def limited(call: Callable[..., Any], seconds: float, grace: float = 0.0) -> Callable[..., Any]:
-    """The same function, which raises `Hang` after `seconds`; the first time, `grace` later."""
+    """Wrap `call` to raise `Hang` after `seconds`. The first call gets `grace` seconds more."""
 
     def watched(*arguments: Any, **options: Any) -> Any:
         nonlocal grace

@@ -1,1 +1,1 @@
-"""Observations, written once: the writer, sensors and shared tensors."""
+"""The encoding of observations into arrays: sensors, their writer, and shared memory."""

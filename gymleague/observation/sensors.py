@@ -19,7 +19,7 @@ from gymleague.errors import InputError
 from gymleague.observation.writer import ObservationWriter
 
 MIN_IMAGE_SIDE = 16
-"""A smaller grid keeps the order of its axes, and a network reads every cell of it."""
+"""The shortest side of an image. A smaller grid keeps its axes' order, and is not downsampled."""
 SENTENCE_FLAGS = 128
 
 
@@ -28,7 +28,7 @@ class Misfit(ValueError):
 
 
 class Sensor:
-    """Is shown an observation with `observe`, and then writes it with `write`.
+    """Encodes an observation as numbers: `observe` takes it, and `write` writes it.
 
     A subclass sets `shape`, and defines `write_observation` or `write`. One sensor serves many
     games in turn, so it must not remember earlier observations.
@@ -55,7 +55,7 @@ class Sensor:
         raise NotImplementedError(f"{type(self).__name__} must define write_observation or write")
 
     def write_row(self, writer: ObservationWriter, row: int, observation: Any) -> None:
-        """Make one row of the writer's batch hold `observation`. Built-in sensors cut corners."""
+        """Write `observation` into one row of the writer's batch. Subclasses may do it faster."""
         writer.set_row(row)
         self.observe(observation)
         if (written := self.write(writer)) != (size := math.prod(self.shape)):
@@ -70,7 +70,7 @@ class Sensor:
 
 
 class ArraySensor(Sensor):
-    """The values of a `Box` or a `MultiBinary`."""
+    """Writes the values of a `Box` or a `MultiBinary` observation."""
 
     def __init__(self, space: spaces.Box | spaces.MultiBinary) -> None:
         self.shape = self._given = shape = tuple(space.shape)
@@ -121,14 +121,14 @@ class ArraySensor(Sensor):
 
 
 class OneHotSensor(Sensor):
-    """A `Discrete` value as a one-hot."""
+    """Writes a `Discrete` observation as a one-hot vector."""
 
     dtype = np.dtype(np.uint8)
 
     def __init__(self, space: spaces.Discrete) -> None:
         self._count, self._first = int(space.n), int(space.start)
         self.shape = (self._count,)
-        # Every one-hot is a window on this line.
+        # Every one-hot is a slice of this array, so none needs to be allocated.
         self._line = np.zeros(2 * self._count, np.uint8)
         self._line[self._count] = 1
 
@@ -154,7 +154,7 @@ class OneHotSensor(Sensor):
 
 
 class MultiHotSensor(Sensor):
-    """A `MultiDiscrete` value as one-hots in a row."""
+    """Writes a `MultiDiscrete` observation as concatenated one-hot vectors."""
 
     dtype = np.dtype(np.uint8)
 
@@ -175,7 +175,7 @@ class MultiHotSensor(Sensor):
 
 
 class SentenceSensor(Sensor):
-    """A sentence as flags: each word, and each two words in a row, sets the one that it hashes to.
+    """Writes a sentence as a hashed bag of its words and bigrams, with one flag for each hash.
 
     That tells a game's sentences apart, and lets those that share words share what is learned.
     """
@@ -190,7 +190,7 @@ class SentenceSensor(Sensor):
 
 
 class PartsSensor(Sensor):
-    """The parts of a `Dict` or a `Tuple`, one after another in the space's order."""
+    """Writes the parts of a `Dict` or a `Tuple` one after another, in the space's order."""
 
     def __init__(self, parts: Mapping[Any, spaces.Space]) -> None:
         self._parts = [(key, sensor_for(space)) for key, space in parts.items()]
@@ -213,7 +213,7 @@ class PartsSensor(Sensor):
 
 
 def sensor_for(space: spaces.Space) -> Sensor:
-    """The built-in sensor for a Gymnasium space."""
+    """Return the built-in sensor for a Gymnasium space, or raise `InputError` if there is none."""
     match space:
         case spaces.Box() | spaces.MultiBinary():
             return ArraySensor(space)
@@ -236,7 +236,7 @@ def sensor_for(space: spaces.Space) -> Sensor:
 
 
 def leaves_of(sensor: Sensor, keys: tuple[Any, ...] = ()) -> Iterator[tuple[tuple, Sensor]]:
-    """The sensors that fill a row, in its order, each with the keys that lead to its part."""
+    """Yield the keys and the sensor of each field that a sensor writes, in the row's order."""
     if type(sensor) is not PartsSensor:
         yield keys, sensor
         return
@@ -245,7 +245,7 @@ def leaves_of(sensor: Sensor, keys: tuple[Any, ...] = ()) -> Iterator[tuple[tupl
 
 
 def _part_by_text(observation: Any, key: Any) -> Any:
-    """A saved player knows a key that JSON cannot hold, such as an `Enum`, by its text."""
+    """Find a part by its key's text, which is how a saved player knows a key such as an `Enum`."""
     for given, part in observation.items() if isinstance(observation, Mapping) else ():
         if not isinstance(given, int) and str(given) == key:
             return part

@@ -14,7 +14,7 @@ from gymleague.errors import InputError
 
 @dataclass(frozen=True)
 class Placement:
-    """Where an array lies in shared memory. It means the same in any process that inherits it."""
+    """An array's location in shared memory, valid in any process that inherits the descriptor."""
 
     descriptor: int
     offset: int
@@ -23,18 +23,18 @@ class Placement:
 
     @property
     def length(self) -> int:
-        """Bytes, rounded up to whole pages."""
+        """The array's size in bytes, rounded up to whole pages."""
         page = mmap.ALLOCATIONGRANULARITY
         return (math.prod(self.shape) * self.dtype.itemsize // page + 1) * page
 
     def map(self) -> np.ndarray:
-        """The array, which stays valid for as long as anything refers to it."""
+        """Map the array into this process. It stays valid for as long as anything refers to it."""
         pages = mmap.mmap(self.descriptor, self.length, offset=self.offset)
         return np.ndarray(self.shape, self.dtype, pages)
 
 
 class SharedMemory:
-    """A file with no name, which workers inherit by its descriptor.
+    """Allocates arrays in an anonymous file, which workers inherit by its descriptor.
 
     The system frees it when the last process lets go, however that process ends.
     """
@@ -50,7 +50,7 @@ class SharedMemory:
         self.placements: list[Placement] = []
 
     def allocate(self, shape: tuple[int, ...], dtype: Any) -> np.ndarray:
-        """A zeroed array, as `np.zeros` gives. Its placement is added to `placements`."""
+        """Return a zeroed array in shared memory, and add its location to `placements`."""
         end = os.fstat(self.descriptor).st_size
         placement = Placement(self.descriptor, end, tuple(shape), np.dtype(dtype))
         os.ftruncate(self.descriptor, end + placement.length)

@@ -95,7 +95,7 @@ class ObservationWriter:
         cells[self._start + first : self._start + stop] = values
 
     def write_row(self, row: int, values: np.ndarray) -> None:
-        """`set_row` and `add_range` in one call, which is quickest for a row's own shape."""
+        """Move to `row` and write `values` there. It is quickest if they have the row's shape."""
         table = self._table
         if table is None or values.shape != self._shape or self.offset or row < 0:
             self.set_row(row)
@@ -116,7 +116,7 @@ class ObservationWriter:
 
 
 def _flat_view(target: Any) -> Any:
-    """The target's own memory, indexed by one number."""
+    """Return a flat view of an array's or a tensor's own memory."""
     if hasattr(target, "detach"):  # A torch tensor, known without importing torch.
         target = target.detach()
         if not target.is_cpu or str(target.dtype) == "torch.bfloat16":

@@ -1,4 +1,4 @@
-"""What every kind of action space offers to games, players and learners."""
+"""The contract by which games, players and learners hold any space's actions in arrays."""
 
 from abc import ABC, abstractmethod
 from typing import Any
@@ -15,43 +15,43 @@ class Actions(ABC):
     """
 
     count: int = 0
-    """A, or 0 if the actions are not numbered."""
+    """The number of actions, A, or 0 if they are not numbered."""
     shape: tuple[int, ...] = ()
-    """Of one action: (), or (K,)."""
+    """The shape of one action in an array: () if it is numbered, and otherwise (K,)."""
     dtype: Any = np.int32
     mask_width: int
     choices: list[int]
-    """The number of options of each choice that an action is made of."""
+    """The number of options in each discrete choice of an action."""
     low = high = np.zeros(0, np.float32)  # [C] float32, the bounds of the continuous values
 
     @abstractmethod
     def decode(self, action: Any) -> Any:
-        """The action as the environment takes it, always inside its space."""
+        """Convert an action from its array form to the environment's, always inside its space."""
 
     def decode_all(self, actions: np.ndarray) -> list[Any]:
-        """`decode` for each of `actions` ([N, *shape])."""
+        """Decode each of `actions` ([N, *shape]) to the environment's form."""
         return [self.decode(action) for action in actions.tolist()]
 
     @abstractmethod
     def encode(self, action: Any) -> Any:
-        """The inverse of `decode`; `ValueError` if the action is outside the space."""
+        """Convert an environment's action to array form; `ValueError` if it is not in the space."""
 
     @abstractmethod
     def mask(self, given: Any) -> np.ndarray:
-        """The environment's mask as [M] numbers, which are not zero for what is legal."""
+        """Flatten an environment's action mask to [M] numbers, which are zero where illegal."""
 
     @abstractmethod
     def sample(self, masks: np.ndarray, draws: np.ndarray) -> np.ndarray:
-        """Uniform legal actions ([N, *shape]), each fixed by its draw ([N] float64 in [0, 1))."""
+        """Sample legal actions ([N, *shape]) uniformly, from `draws` ([N] float64 in [0, 1))."""
 
     @abstractmethod
     def legal(self, masks: np.ndarray, actions: np.ndarray) -> np.ndarray:
-        """Whether each of `masks` ([N, M] bool) allows its action: [N] bool."""
+        """Return whether each of `masks` ([N, M] bool) allows its action: [N] bool."""
 
     def extent(self) -> tuple[np.ndarray, np.ndarray]:
-        """The middle of each continuous value's range, and half its width: each [C] float32.
+        """Return the centre and half-width of each continuous value's range: each [C] float32.
 
-        A value that lacks a bound is taken to range over 2, from the bound that it has or round 0.
+        A value that lacks a bound gets a width of 2, from the bound that it has or around 0.
         """
         low, high = self.low.astype(np.float64), self.high.astype(np.float64)
         # Games write "no bound" as the largest float too.
@@ -61,6 +61,6 @@ class Actions(ABC):
         return ((low + high) / 2).astype(np.float32), ((high - low) / 2).astype(np.float32)
 
     def from_table(self, cells: np.ndarray) -> np.ndarray:
-        """[N, *shape] from N cells of a game's table of actions, which fit its widest seats."""
+        """Return actions ([N, *shape]) from N cells of an `action_table`, without their padding."""
         rows = cells.reshape(len(cells), int(np.prod(cells.shape[1:])))
         return (rows[:, : self.shape[0]] if self.shape else rows[:, 0]).astype(self.dtype)

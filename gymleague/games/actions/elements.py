@@ -26,7 +26,7 @@ def leaves(space: spaces.Space) -> list[Any]:
 
 
 def options(leaf: Any) -> list[range]:
-    """The values of each element of a leaf that is not a `Box`."""
+    """Return the range of values that each element of a discrete space can take."""
     if isinstance(leaf, spaces.MultiBinary):
         return [range(2)] * math.prod(leaf.shape)
     counts = leaf.n if isinstance(leaf, spaces.Discrete) else leaf.nvec
@@ -35,7 +35,7 @@ def options(leaf: Any) -> list[range]:
 
 
 def assemble(space: Any, values: np.ndarray) -> Any:
-    """The action of `space` whose elements are `values` ([E])."""
+    """Build an action of `space` from its flat elements `values` ([E])."""
 
     def take(leaf: Any) -> Any:
         nonlocal values
@@ -49,7 +49,7 @@ def assemble(space: Any, values: np.ndarray) -> Any:
 
 
 def elements_of(space: spaces.Space, action: Any) -> np.ndarray:
-    """The inverse of `assemble`: [E] float64, or `ValueError` for an action of another form."""
+    """Flatten an action to its elements ([E] float64); `ValueError` if it has another form."""
     found = []
     try:
         for keys, leaf in fields(space):
@@ -64,14 +64,14 @@ def elements_of(space: spaces.Space, action: Any) -> np.ndarray:
 
 
 def outside(space: spaces.Space, action: Any) -> ValueError:
-    """The error for an action that a space does not hold."""
+    """Return the error to raise for an action that is not in a space."""
     return ValueError(f"{action!r} is not an action of {space}")
 
 
 def end_to_end(space: spaces.Space, given: Any, widths: list[int]) -> np.ndarray:
-    """A mask in the form that `space.sample` takes, or a flat one, as one row.
+    """Flatten an action mask that is nested as `space.sample` takes it, or is flat already.
 
-    A leaf with no mask of its own allows all its options, of which it has `widths`.
+    A field without a mask allows all its options. `widths` has each field's number of options.
     """
     if is_nested(space) and (isinstance(given, np.ndarray) or is_flat(given)):
         return flat_mask(given)
@@ -88,7 +88,7 @@ def end_to_end(space: spaces.Space, given: Any, widths: list[int]) -> np.ndarray
 
 
 def flat_mask(given: Any) -> np.ndarray:
-    """A mask's numbers, end to end."""
+    """Concatenate a mask's numbers into one flat array; raise `Misfit` if it holds other things."""
     if type(given) is np.ndarray and given.ndim == 1:
         return given
     if isinstance(given, tuple | list) and not is_flat(given):
@@ -108,6 +108,6 @@ def _leaf_mask(leaf: Any, given: Any) -> np.ndarray:
 
 
 def is_flat(given: Any) -> bool:
-    """Whether a mask is one sequence of numbers."""
+    """Return whether a mask is one sequence of numbers."""
     sequence = isinstance(given, tuple | list | np.ndarray)
     return sequence and (not len(given) or np.isscalar(given[0]))

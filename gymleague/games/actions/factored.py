@@ -13,7 +13,7 @@ from gymleague.observation.sensors import Misfit
 
 
 class FactoredActions(Actions):
-    """Rows of K numbers: the index of each choice, then each element of each `Box`."""
+    """Actions as rows of K numbers: the index of each discrete choice, then the `Box` values."""
 
     dtype = np.float32
 
@@ -61,7 +61,7 @@ class FactoredActions(Actions):
         mask = elements.end_to_end(self._space, given, self._leaf_widths)
         if len(mask) != self.mask_width:
             raise Misfit(f"the action mask has {len(mask)} entries for {self.mask_width} options")
-        # A choice with nothing legal would have no answer. Games do that to a unit that is out.
+        # Games mask every option of a dead unit, so such a choice gets its first option.
         mask = mask != 0
         if mask.any():
             for span in self._spans:

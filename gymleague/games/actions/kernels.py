@@ -1,4 +1,4 @@
-"""The compiled part of `sampling`."""
+"""The numba kernel that samples legal actions."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from gymleague.jit import njit
 
 @njit(cache=True)
 def pick_legal(masks: np.ndarray, draws: np.ndarray) -> np.ndarray:
-    """As `sampling.pick_legal`."""
+    """For each row of `masks` ([N, A] bool), pick a legal action by its uniform draw in [0, 1)."""
     actions = np.zeros(len(masks), np.int32)
     for row in range(len(masks)):
         legal = 0

@@ -1,4 +1,4 @@
-"""Which kind of actions a space gets."""
+"""Chooses how the actions of a space are held in arrays."""
 
 import math
 from typing import Any
@@ -14,16 +14,16 @@ from gymleague.games.actions.numbered import DiscreteActions, JointActions
 
 MAX_JOINT_ACTIONS = 65_536
 MAX_JOINT_ELEMENTS = 32
-"""NumPy's grids have no more axes."""
+"""The most elements whose combinations can be numbered, since `np.meshgrid` takes no more."""
 MAX_ELEMENTS = 4_096
 MAX_DISCRETE = 2**24
-"""To be played at all. A new run takes far fewer."""
+"""The largest `Discrete` action space that can be played. Training has a far lower limit."""
 MAX_OPTIONS = 65_536
-"""Of all the choices in one action together."""
+"""The most options that the discrete choices of one action may have in all."""
 
 
 def actions_for(space: spaces.Space, bins: int | None = None) -> Actions:
-    """Numbered actions wherever they are few enough. `bins` cuts each `Box` element into levels."""
+    """Return a space's `Actions`, numbered if few enough. `bins` discretises each `Box` value."""
     if isinstance(space, spaces.Discrete):
         if space.n > MAX_DISCRETE:
             raise InputError(

@@ -14,7 +14,7 @@ from gymleague.observation.sensors import Misfit
 
 
 class NumberedActions(Actions):
-    """A actions, each of which is an index."""
+    """A finite list of A actions, each held as its index."""
 
     def mask(self, given: Any) -> np.ndarray:
         mask = elements.flat_mask(given)
@@ -31,7 +31,7 @@ class NumberedActions(Actions):
 
 
 class DiscreteActions(NumberedActions):
-    """The actions of a `Discrete`, wherever it starts."""
+    """The actions of a `Discrete` space, indexed from 0 whatever its `start`."""
 
     def __init__(self, space: spaces.Discrete) -> None:
         self.count = self.mask_width = int(space.n)
@@ -54,12 +54,12 @@ class DiscreteActions(NumberedActions):
 
 
 class JointActions(NumberedActions):
-    """Every combination of the `levels` of a space's elements, the last changing fastest."""
+    """One action for each combination of the elements' `levels`, the last changing fastest."""
 
     def __init__(self, space: spaces.Space, levels: list[list[np.ndarray]]) -> None:
         self._space = space
         self.levels = [level for leaf in levels for level in leaf]
-        """The values of each element."""
+        """The values that each element of an action can take."""
         self._leaf_widths = [sum(map(len, leaf)) for leaf in levels]
         kinds = zip(elements.leaves(space), levels, strict=True)
         self._binned = [leaf.dtype.kind == "f" for leaf, own in kinds for _ in own]
@@ -80,7 +80,7 @@ class JointActions(NumberedActions):
         return int(np.ravel_multi_index(nearest, self.choices))
 
     def mask(self, given: Any) -> np.ndarray:
-        """Takes a mask for each element, nested or end to end, or an entry for each combination."""
+        """Return a mask of the combinations, given one of those or one for each element."""
         several = len(self.choices) > 1
         if several and isinstance(given, np.ndarray) and given.shape == tuple(self.choices):
             return given.ravel()
@@ -95,11 +95,11 @@ class JointActions(NumberedActions):
         return self.combined(mask).ravel()
 
     def is_ambiguous(self, given: Any) -> bool:
-        """Whether a mask is flat, and has as many entries as options and as combinations."""
+        """Return whether a flat mask's length fits both the options and their combinations."""
         alike = len(self.choices) > 1 and sum(self.choices) == self.count
         return alike and elements.is_flat(given) and len(given) == self.count
 
     def combined(self, mask: np.ndarray) -> np.ndarray:
-        """From the elements' masks end to end, an entry for each combination: [*choices] bool."""
+        """Turn the elements' concatenated masks into a mask of combinations: [*choices] bool."""
         parts = np.split(mask != 0, np.cumsum(self.choices[:-1], dtype=np.int64))
         return reduce(np.logical_and.outer, parts)

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 _LENGTH_AT, _OUTSIDE = 24, 36
-"""Where a serialized state gives the length of its body, and the bytes that are not of that."""
+"""The offset of the body's length in a serialised state, and the bytes outside that body."""
 
 
-def spare_reloads(env: Any) -> None:
-    """Change a newly made `ale_py.AtariEnv`. Other games, and other layouts of state, stay."""
+def skip_rom_reloads(env: Any) -> None:
+    """Patch a new `AtariEnv` to seed without reloading. Other games and state layouts are left."""
     if type(env).__module__ != "ale_py.env" or "load_game" in vars(env):
         return
     ale = env.ale
@@ -33,7 +33,7 @@ def spare_reloads(env: Any) -> None:
 
 
 def _generator(seed: int) -> bytes:
-    """A newly seeded `std::mt19937` as C++ prints it, after the length of that text."""
+    """Return a newly seeded `std::mt19937` as C++ prints it, prefixed by that text's length."""
     words = np.random.RandomState(seed % 2**32).get_state(legacy=False)["state"]["key"].tolist()
     text = " ".join(map(str, [*words, len(words)])).encode()
     return struct.pack("<i", len(text)) + text

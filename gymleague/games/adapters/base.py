@@ -1,4 +1,4 @@
-"""What the adapters share: B environments stepped one by one, and checked a batch at a time."""
+"""The base of the adapters: B environments stepped one by one, and checked a batch at a time."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from gymleague.observation.sensors import Misfit
 
 @dataclass(eq=False)
 class AdaptedGame(Game):
-    """A game of another library. `make` gives one environment, which `adapter` knows to drive."""
+    """A game from another library. `make` returns one environment, and `adapter` batches those."""
 
     spec: GameSpec
     adapter: type[Adapter]
@@ -70,7 +70,7 @@ class Adapter(GameBatch):
         """Step these N environments with `actions` ([N, P] or [N, P, K])."""
 
     @abstractmethod
-    def _cut_short(self, game: int) -> None:
+    def _truncate(self, game: int) -> None:
         """Truncate every seat that is still in the game."""
 
     def reset(self, which: np.ndarray, seeds: np.ndarray) -> None:
@@ -145,7 +145,7 @@ class Adapter(GameBatch):
             self._pay(slot, reward[0])
 
     def _ask(self, slot: int, observation: Any, info: Any) -> None:
-        """The seat is to act on this observation."""
+        """Mark the seat as acting, and write its observation and mask."""
         self._acting[slot] = True
         self._views[slot] = observation, info
         try:
@@ -154,7 +154,7 @@ class Adapter(GameBatch):
             raise self._misfit(slot, misfit) from None
 
     def _end(self, slot: int, terminal: bool, observation: Any, info: Any) -> None:
-        """The seat's episode is over. Only a truncated seat's last observation is learned from."""
+        """End a seat's episode. If truncated, write its last observation to bootstrap from."""
         if terminal:
             self._views[slot] = observation, info
             self._terminated[slot] = True
@@ -167,13 +167,13 @@ class Adapter(GameBatch):
         self._acting[slot] = False
 
     def _keep_view(self, slot: int) -> None:
-        """Protect a seat's last observation from a game that goes on changing it in place."""
+        """Copy a seat's last observation, in case the game goes on changing it in place."""
         self._views[slot] = _own_copy(self._views[slot])
 
     def _enforce_limit(self) -> None:
         limit = self._game.max_steps
         for game in np.flatnonzero((self._steps >= limit) & self.acting.any(axis=1)).tolist():
-            self._cut_short(game)
+            self._truncate(game)
             if not self._game.warned:
                 self._game.warned = True
                 warnings.warn(
@@ -184,7 +184,7 @@ class Adapter(GameBatch):
                 )
 
     def _finish_batch(self) -> None:
-        """Look for the faults that are cheaper to find in a whole table than in one row."""
+        """Check for non-finite values and empty masks, once for the whole batch to save time."""
         if not (finite := np.isfinite(self._reward)).all():
             slot = int(finite.argmin())
             raise self._fault(slot, f"the reward is {self._reward[slot]}", "give a finite number")
@@ -210,7 +210,7 @@ class Adapter(GameBatch):
 
 
 def _decoder(spec: GameSpec, group: int) -> Callable[[Any], Any]:
-    """From a seat's cell of the table of actions to its action as the environment takes it."""
+    """Return a function from a seat's cell of the `action_table` to the environment's action."""
     actions = spec.groups[group].actions
     if spec.numbered:
         return actions.decode

@@ -32,20 +32,20 @@ _ADAPTERS: dict[type, type[Adapter]] = {
 
 @dataclass(frozen=True)
 class Factory:
-    """A function and its arguments, which travel to workers together."""
+    """A function that makes an environment, with its arguments. It can be sent to a worker."""
 
     name: str
     function: Callable[..., Any]
     args: Mapping[str, Any]
     players: tuple[Any, ...] = ()
-    """Where each player's entry is, if it makes a Gymnasium environment that has several."""
+    """The key or index of each player, for a Gymnasium environment that has several."""
 
     def __call__(self) -> Any:
         made = self.function(**self.args)
         return Players(made, self.players) if self.players else bare(made)
 
     def sample(self) -> Any:
-        """One environment, compiled rules or OpenSpiel game. Bad arguments are said in a line."""
+        """Make one environment, `Rules` or OpenSpiel game. Bad arguments raise `InputError`."""
         parameters = _parameters(self.function)
         for key, parameter in parameters.items():
             if parameter.default is parameter.empty and key not in self.args:
@@ -76,7 +76,7 @@ class Factory:
         sensor: SensorFactory | None,
         render: bool,
     ) -> AdaptedGame:
-        """The game of which `env`, which is then closed, is a sample."""
+        """Return the game that this factory makes, with the spaces of `env`, and close `env`."""
         adapter = next(found for kind, found in _ADAPTERS.items() if isinstance(env, kind))
         if turns_within(env) is not None:
             adapter = TurnsAdapter
@@ -94,7 +94,7 @@ class Factory:
             )
         except InputError as error:
             raise InputError(f"{self.name}: {error}") from None
-        _tell_of_sentences(spec)
+        _warn_of_sentences(spec)
         game = AdaptedGame(spec, adapter, make, agents, max_steps)
         game.declared = declared
         return game
@@ -120,7 +120,7 @@ class Factory:
         return made
 
     def _without_arguments(self) -> Any:
-        """A sample made with no arguments, or None if the game fails even so."""
+        """Return a sample made with no arguments, or None if the game fails even so."""
         try:
             return replace(self, args={})._first()
         except Exception:  # The caller raises the first failure, which says more.
@@ -136,24 +136,26 @@ class Factory:
     def _seats(self, env: Any) -> tuple[list[Any], list[Any], list[Any]]:
         if isinstance(env, gymnasium.Env):
             agents = ["agent"]
-            seen, done = ([getattr(env, f"{k}_space", None)] for k in ("observation", "action"))
+            obs_spaces, act_spaces = (
+                [getattr(env, f"{k}_space", None)] for k in ("observation", "action")
+            )
         else:
             agents = list(getattr(env, "possible_agents", ()))
             if not 0 < len(agents) == len(set(agents)):
                 raise GameError(
                     f"{self.name}: set possible_agents to every agent's name, once each"
                 )
-            seen = list(map(env.observation_space, agents))
-            done = list(map(env.action_space, agents))
-        if not all(isinstance(space, gymnasium.Space) for space in seen + done):
+            obs_spaces = list(map(env.observation_space, agents))
+            act_spaces = list(map(env.action_space, agents))
+        if not all(isinstance(space, gymnasium.Space) for space in obs_spaces + act_spaces):
             raise GameError(
                 f"{self.name}: a space is missing; give observation_space and action_space "
                 "from gymnasium.spaces"
             )
-        return agents, seen, done
+        return agents, obs_spaces, act_spaces
 
     def _rendering(self, env: Any) -> Factory:
-        """This factory in a mode that returns what it draws, if it has one."""
+        """Return this factory with a render mode that gives a picture or text, if it offers one."""
         offered = getattr(env, "metadata", {}).get("render_modes", ())
         modes = [mode for mode in ("rgb_array", "ansi", "text") if mode in offered]
         if modes and ("render_mode" in _parameters(self.function) or _takes_any(self.function)):
@@ -162,17 +164,17 @@ class Factory:
 
 
 def is_openspiel(made: Any) -> bool:
-    """Whether a factory made a `pyspiel.Game`, which it cannot have without importing that."""
+    """Return whether `made` is a `pyspiel.Game`, without importing OpenSpiel."""
     return "pyspiel" in sys.modules and isinstance(made, sys.modules["pyspiel"].Game)
 
 
 def _is_info(given: Any) -> bool:
-    """Whether it is a dict, or a list of them with one for each player."""
+    """Return whether `given` is an info dict, or a list of them with one for each player."""
     each = given if isinstance(given, list) and given else [given]
     return all(isinstance(info, dict) for info in each)
 
 
-def _tell_of_sentences(spec: GameSpec) -> None:
+def _warn_of_sentences(spec: GameSpec) -> None:
     leaves = (leaf for group in spec.groups for leaf in leaves_of(group.sensor))
     for keys in {keys: None for keys, sensor in leaves if isinstance(sensor, SentenceSensor)}:
         part = "".join(f"[{key!r}]" for key in keys)

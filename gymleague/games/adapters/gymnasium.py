@@ -5,20 +5,20 @@ from typing import Any
 import numpy as np
 
 from gymleague.games.actions.numbered import JointActions
-from gymleague.games.adapters.atari import spare_reloads
+from gymleague.games.adapters.atari import skip_rom_reloads
 from gymleague.games.adapters.base import Adapter
 from gymleague.observation.sensors import Misfit
 
 
 class GymnasiumAdapter(Adapter):
-    """With one seat, a game's number is also its slot."""
+    """A batch of Gymnasium environments. Each has one seat, so a game's index is also its slot."""
 
     _asks_for_masks = False
 
     def _make(self) -> Any:
         env = super()._make()
         self._asks_for_masks = env.has_wrapper_attr("action_masks")
-        spare_reloads(env.unwrapped)
+        skip_rom_reloads(env.unwrapped)
         return env
 
     def _start(self, game: int, seed: int) -> None:
@@ -52,16 +52,16 @@ class GymnasiumAdapter(Adapter):
                 except Misfit as misfit:
                     raise self._misfit(game, misfit) from None
 
-    def _cut_short(self, game: int) -> None:
+    def _truncate(self, game: int) -> None:
         self._end(game, False, *self._views[game])
 
     def _with_mask(self, game: int, info: dict[str, Any]) -> dict[str, Any]:
-        """Environments written for sb3-contrib give their mask through a method."""
+        """Return `info` with the mask of `action_masks()`, if the game has sb3-contrib's method."""
         if not self._asks_for_masks or "action_mask" in info:
             return info
         mask = self._envs[game].get_wrapper_attr("action_masks")()
         actions = self.spec.groups[0].actions
-        # Theirs is each element's mask, end to end. Two by two, it could pass for another kind.
+        # sb3-contrib concatenates the elements' masks, which for [2, 2] looks like a joint mask.
         if isinstance(actions, JointActions) and actions.is_ambiguous(mask):
             mask = actions.combined(np.asarray(mask))
         return {**info, "action_mask": mask}

@@ -17,23 +17,23 @@ _BITS = 2**64 - 1
 
 
 def observer_of(game: Any) -> Any:
-    """What a seat sees. It fills one array in place, far faster than a state returns a list."""
+    """Return OpenSpiel's observer of a game. It fills one array in place, which is fastest."""
     observation = import_extra("open_spiel.python.observation", "openspiel")
     recalls = game.get_type().provides_information_state_tensor
     return observation.make_observation(game, observation.INFO_STATE_OBS_TYPE if recalls else None)
 
 
 class OpenSpielAdapter(Adapter):
-    """Each environment is a `pyspiel.State`. A step is one decision and the chance after it."""
+    """A batch of `pyspiel.State`s. A step is one decision and the chance nodes that follow it."""
 
     def __init__(self, game: AdaptedGame, size: int, allocate: Allocator) -> None:
         super().__init__(game, size, allocate)
         self._rules = rules = game.make()
         kind = rules.get_type()
         self._observer = observer_of(rules)
-        self._pays_on_the_way = kind.reward_model != kind.RewardModel.TERMINAL
-        self._paid = np.zeros((size, self._seats))  # [B, P] float64
-        self._dice = [0] * size
+        self._dense_rewards = kind.reward_model != kind.RewardModel.TERMINAL
+        self._returns = np.zeros((size, self._seats))  # [B, P] float64
+        self._rng_states = [0] * size
         # A few games draw their own chance, from a seed that is a parameter of the game.
         self._takes_seed = kind.chance_mode == kind.ChanceMode.SAMPLED_STOCHASTIC
         self._encoder = self._encoders[0]
@@ -42,13 +42,13 @@ class OpenSpielAdapter(Adapter):
         self._write: Callable[..., None] = self._encoder.writer.write_row
         if self.spec.groups[0].custom_sensor:
             self._write = partial(self._encoder.write, info=None)
-        # The seats that are to act, and their legal actions end to end, until the batch is done.
+        # The acting slots and their concatenated legal actions, held for `_post_masks`.
         self._asked: list[int] = []
         self._counts: list[int] = []
         self._legal: list[int] = []
 
     def reset(self, which: np.ndarray, seeds: np.ndarray) -> None:
-        self._paid[which] = 0
+        self._returns[which] = 0
         super().reset(which, seeds)
 
     def view(self, game: int, seat: int) -> tuple[Any, dict[str, Any]]:
@@ -70,7 +70,7 @@ class OpenSpielAdapter(Adapter):
         return self._rules.new_initial_state()
 
     def _start(self, game: int, seed: int) -> None:
-        self._dice[game], rules = seed, self._rules
+        self._rng_states[game], rules = seed, self._rules
         if self._takes_seed:
             rules = self._game.make(seed)
         for _ in range(1000):  # Deal again if chance alone ends the game.
@@ -86,7 +86,7 @@ class OpenSpielAdapter(Adapter):
 
     def _move(self, games: list[int], actions: np.ndarray) -> None:
         states, seats, show = self._envs, self._seats, self._show
-        over, payees, returns = [], [], []
+        over, rewarded, returns = [], [], []
         for game, row in zip(games, actions.tolist(), strict=True):
             state = states[game]
             if (player := state.current_player()) >= 0:
@@ -101,20 +101,20 @@ class OpenSpielAdapter(Adapter):
                 self._show_all(game, state)
             else:
                 over.append(game)
-            if player == _TERMINAL or self._pays_on_the_way:
-                payees.append(game)
+            if player == _TERMINAL or self._dense_rewards:
+                rewarded.append(game)
                 returns.extend(state.returns())
         self.terminated[over] = True
         # From `returns`, since `rewards` forgets a move's reward once chance has followed it.
-        which, totals = np.array(payees, np.int64), np.array(returns).reshape(-1, seats)
-        self.reward[which] = totals - self._paid[which]
-        self._paid[which] = totals
+        which, totals = np.array(rewarded, np.int64), np.array(returns).reshape(-1, seats)
+        self.reward[which] = totals - self._returns[which]
+        self._returns[which] = totals
 
     def _play_chance(self, game: int, state: Any) -> int:
-        """Draw until a player is due, with SplitMix64: a `random.Random` is slow to seed."""
+        """Play chance nodes, and return the next player. SplitMix64 is quick to seed."""
         player = _CHANCE
         while player == _CHANCE:
-            bits = self._dice[game] = (self._dice[game] + 0x9E3779B97F4A7C15) & _BITS
+            bits = self._rng_states[game] = (self._rng_states[game] + 0x9E3779B97F4A7C15) & _BITS
             bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9 & _BITS
             draw = ((bits ^ bits >> 27) * 0x94D049BB133111EB & _BITS) / 2**64
             for outcome, probability in state.chance_outcomes():  # noqa: B007
@@ -141,7 +141,7 @@ class OpenSpielAdapter(Adapter):
         self._post_masks()
         super()._enforce_limit()
 
-    def _cut_short(self, game: int) -> None:
+    def _truncate(self, game: int) -> None:
         for seat in range(self._seats):
             self._end(game * self._seats + seat, False, *self.view(game, seat))
 

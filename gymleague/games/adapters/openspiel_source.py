@@ -26,7 +26,7 @@ _PYTHON_GAMES = "open_spiel.python.games"
 
 @cache
 def openspiel_ids() -> list[str]:
-    """The games that have seats and a tensor, and that load without arguments."""
+    """Return the ids of the games that have seats and a tensor, and load without arguments."""
     import_extra(_PYTHON_GAMES, "openspiel")
     listed = []
     for name, kind in _kinds().items():
@@ -44,13 +44,13 @@ class OpenSpielSource:
     short_name: str
     parameters: dict[str, Any]
     factory: Factory | None = None
-    """The user's, if that is what makes the game."""
+    """The user's factory, if the game came from one and not from an `openspiel:` name."""
     python_games: tuple[tuple[Any, type], ...] = ()
-    """The `GameType` and class of each game in it that only this process may have registered."""
+    """The `GameType` and class of each game written in Python, which a worker must register."""
 
     @classmethod
     def of(cls, game: Any, factory: Factory) -> OpenSpielSource:
-        """For a `pyspiel.Game` that `factory` made."""
+        """Return the source of a `pyspiel.Game` that `factory` made."""
         parameters = import_extra("pyspiel", "openspiel").game_parameters_from_string(str(game))
         return cls(parameters.pop("name"), parameters, factory)
 
@@ -88,7 +88,7 @@ class OpenSpielSource:
         return cls(name, parameters)
 
     def __call__(self, seed: int | None = None) -> Any:
-        """The game. `seed` goes to each game in it that takes one and was given none."""
+        """Load the game. It and its inner games get `seed` if they take one and were given none."""
         pyspiel = import_extra("pyspiel", "openspiel")
         for kind, python_class in self.python_games:
             if kind.short_name not in pyspiel.registered_names():
@@ -100,7 +100,7 @@ class OpenSpielSource:
         return _load(seeded)
 
     def adapt(self, max_steps: int, sensor: SensorFactory | None) -> AdaptedGame:
-        """The game, or a refusal if it has nothing for a network to read."""
+        """Return it as a `Game`, or raise `InputError` if it has no seats or no tensor."""
         pyspiel = import_extra("pyspiel", "openspiel")
         name = PREFIX + pyspiel.game_parameters_to_string(
             {"name": self.short_name, **self.parameters}
@@ -147,7 +147,7 @@ def _load(given: dict[str, Any]) -> Any:
 
 
 def _games_in(parameters: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """The names and parameters of the games that a game such as `zerosum` is made from."""
+    """Yield the name and parameters of each game inside a game such as `zerosum`."""
     for value in parameters.values():
         if isinstance(value, dict) and "name" in value:
             yield from (value, *_games_in(value))
@@ -172,7 +172,7 @@ def _tensor_size(game: Any) -> int:
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """OpenSpiel's C++ prints each error as well as raising it, which would say it twice."""
+    """Silence standard error, where OpenSpiel's C++ prints each error as well as raising it."""
     standard_error = os.dup(2)
     try:
         with Path(os.devnull).open("w") as nowhere:

@@ -9,7 +9,7 @@ _LIBRARIES = re.compile("gymnasium|pettingzoo", re.IGNORECASE)
 
 
 def register_ids_like(text: str) -> None:
-    """Import the packages of games whose names hold the first word of an id, as `rware` does."""
+    """Import the installed packages of games whose names hold the first word of the id `text`."""
     word = re.split(r"[-_/.]", text.casefold())[0]
     for package in _game_packages():
         modules = sorted({file.parts[0] for file in package.files or () if file.suffix == ".py"})
@@ -25,7 +25,7 @@ def register_ids_like(text: str) -> None:
 
 
 def module_named(text: str) -> str | None:
-    """The module of a game that is named in PettingZoo's way, as `battle_v4`, whole or in part."""
+    """Return the full name of an installed module in PettingZoo's style, such as `battle_v4`."""
     if not re.fullmatch(r"[\w.]+_v\d+", text):
         return None
     for package in _game_packages():
@@ -37,7 +37,7 @@ def module_named(text: str) -> str | None:
 
 
 def _game_packages() -> list[Distribution]:
-    """Those that add to Gymnasium or PettingZoo, by what they require or by their hooks."""
+    """Return the installed packages that require Gymnasium or PettingZoo, or have their hooks."""
     return [
         package
         for package in distributions()

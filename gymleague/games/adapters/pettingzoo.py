@@ -12,7 +12,7 @@ from gymleague.games.contract import Allocator
 
 
 class _PettingZooAdapter(Adapter):
-    """Keeps track of who is in each game, as agents die and join."""
+    """The base of the PettingZoo adapters, which tracks each game's agents as they die and join."""
 
     def __init__(self, game: AdaptedGame, size: int, allocate: Allocator) -> None:
         super().__init__(game, size, allocate)
@@ -34,7 +34,7 @@ class _PettingZooAdapter(Adapter):
             raise self._fault(game * self._seats, fault, "list every agent that can ever play")
         return game * self._seats + self._seat_of[agent]
 
-    def _seat_everyone(self, game: int) -> None:
+    def _track_agents(self, game: int) -> None:
         self._live[game], self._gone[game] = list(self._envs[game].agents), set()
         if not self._live[game]:
             fix = "set self.agents in reset"
@@ -53,12 +53,12 @@ class _PettingZooAdapter(Adapter):
 
 
 class AECAdapter(_PettingZooAdapter):
-    """Games in which one seat acts at a time. A step is one move."""
+    """A batch of AEC environments, in which one seat acts at a time. A step is one move."""
 
     def _start(self, game: int, seed: int) -> None:
         env = self._envs[game]
         env.reset(seed=seed)
-        self._seat_everyone(game)
+        self._track_agents(game)
         agent = env.agent_selection
         self._ask(self._slot(game, agent), env.observe(agent), env.infos.get(agent))
 
@@ -75,7 +75,7 @@ class AECAdapter(_PettingZooAdapter):
             if agent in live and (type(reward) not in (int, float) or reward):
                 self._pay(self._slot(game, agent), reward)
         if changed or any(env.terminations.values()) or any(env.truncations.values()):
-            self._see_off(game)
+            self._end_finished(game)
             if not self._live[game]:
                 return
         agent = env.agent_selection
@@ -86,7 +86,7 @@ class AECAdapter(_PettingZooAdapter):
             raise self._fault(first + seat, fault, "select one of self.agents")
         self._ask(first + seat_of[agent], env.observe(agent), env.infos.get(agent))
 
-    def _see_off(self, game: int) -> None:
+    def _end_finished(self, game: int) -> None:
         """End the episodes of agents that are missing or finished, and step past them.
 
         A finished agent is paid until its own dead step, which may pay and finish others.
@@ -100,7 +100,7 @@ class AECAdapter(_PettingZooAdapter):
                 live.remove(agent)
                 gone.add(agent)
             if all(is_finished(env, agent) for agent in live):
-                self._cut_short(game)
+                self._truncate(game)
                 return
             if not is_finished(env, agent := env.agent_selection):
                 return
@@ -129,18 +129,18 @@ class AECAdapter(_PettingZooAdapter):
         self._end(slot, env.terminations[agent], env.observe(agent), env.infos.get(agent))
         return slot
 
-    def _cut_short(self, game: int) -> None:
+    def _truncate(self, game: int) -> None:
         for agent in self._live[game]:
             self._end_seat(game, agent)
         self._live[game].clear()
 
 
 class ParallelAdapter(_PettingZooAdapter):
-    """Games in which all the seats that are in the game act at once."""
+    """A batch of Parallel environments, in which all the live seats of a game act at once."""
 
     def _start(self, game: int, seed: int) -> None:
         observations, infos = self._envs[game].reset(seed=seed)
-        self._seat_everyone(game)
+        self._track_agents(game)
         for agent in self._live[game]:
             self._ask(self._slot(game, agent), observations.get(agent), infos.get(agent))
 
@@ -159,14 +159,14 @@ class ParallelAdapter(_PettingZooAdapter):
             raise self._fault(first, f"step returned {len(outcome)} values", fix)
         observations, rewards, terminations, truncations, infos = outcome
         if env.agents != live or any(terminations.values()) or any(truncations.values()):
-            self._change_company(game, *outcome)
+            self._update_agents(game, *outcome)
             return
         for agent in live:
             slot = first + seat_of[agent]
             self._pay(slot, rewards.get(agent, 0))
             self._ask(slot, observations.get(agent), infos.get(agent))
 
-    def _change_company(self, game: int, *outcome: dict[Any, Any]) -> None:
+    def _update_agents(self, game: int, *outcome: dict[Any, Any]) -> None:
         """Report a step on which agents may have left or joined."""
         observations, rewards, terminations, truncations, infos = outcome
         present, staying, ended = self._envs[game].agents, [], []
@@ -181,22 +181,22 @@ class ParallelAdapter(_PettingZooAdapter):
                 self._ask(slot, observations.get(agent), infos.get(agent))
                 staying.append(agent)
                 continue
-            seen = observations.get(agent, self._views[slot][0])
-            self._end(slot, bool(terminal or not truncated), seen, infos.get(agent))
+            last = observations.get(agent, self._views[slot][0])
+            self._end(slot, bool(terminal or not truncated), last, infos.get(agent))
             self._gone[game].add(agent)
             ended.append(slot)
         self._live[game] = staying
         for slot in ended if staying else ():
             self._keep_view(slot)
 
-    def _cut_short(self, game: int) -> None:
+    def _truncate(self, game: int) -> None:
         for agent in self._live[game]:
             slot = self._slot(game, agent)
             self._end(slot, False, *self._views[slot])
 
 
 class TurnsAdapter(ParallelAdapter):
-    """A game of turns made Parallel and then wrapped, in which one seat's action counts."""
+    """A batch of turn-based games wrapped as Parallel ones, where only the mover acts."""
 
     def _start(self, game: int, seed: int) -> None:
         super()._start(game, seed)

@@ -15,17 +15,19 @@ from gymleague.observation.sensors import Misfit
 
 
 def player_keys(env: gymnasium.Env, observation: Any, info: Any) -> list[Any]:
-    """Where each player's entry is in what a newly reset `env` takes and gives; [] if it has one.
+    """Return each player's key or index in a newly reset `env`, or [] if it has one player.
 
     One player may have a `Tuple` or a `Dict` of spaces too, so the reward of a step decides.
     """
-    sees, does = (getattr(env, f"{kind}_space", None) for kind in ("observation", "action"))
-    if isinstance(info, list | tuple) and isinstance(does, gymnasium.Space):
+    obs_space, act_space = (
+        getattr(env, f"{kind}_space", None) for kind in ("observation", "action")
+    )
+    if isinstance(info, list | tuple) and isinstance(act_space, gymnasium.Space):
         return list(range(len(info)))
-    keys = _keys(does)
-    if not keys or set(keys) != set(_keys(sees)):
+    keys = _keys(act_space)
+    if not keys or set(keys) != set(_keys(obs_space)):
         return []
-    if not isinstance(does, gymnasium.Space):  # A plain list or dict of spaces.
+    if not isinstance(act_space, gymnasium.Space):  # A plain list or dict of spaces.
         return keys
     reward: Any = env.step(_legal_action(env, keys, observation, info))[1]
     several = isinstance(reward, Mapping) or np.shape(reward)[:1] == (len(keys),)
@@ -33,9 +35,9 @@ def player_keys(env: gymnasium.Env, observation: Any, info: Any) -> list[Any]:
 
 
 class Players(ParallelEnv):
-    """Its seats are named by their keys, or `player_0`, `player_1`, ... where those are numbers.
+    """Wraps a Gymnasium environment of several players as a PettingZoo Parallel one.
 
-    A flag or an info that is not given for each player is everyone's.
+    Agents are named by text keys, or else `player_0` and so on. A single flag or info is shared.
     """
 
     def __init__(self, env: gymnasium.Env, keys: Sequence[Any]) -> None:
@@ -72,10 +74,10 @@ class Players(ParallelEnv):
             return tuple(outcome)  # For the adapter to refuse.
         observations, rewards, terminated, truncated, info = outcome
         ends = [self._flags(terminated), self._flags(truncated)]
-        told = self._each(observations, "observation"), self._each(rewards, "reward")
+        results = self._each(observations, "observation"), self._each(rewards, "reward")
         infos = self._infos(info)
         self.agents = [agent for agent in self.agents if not any(end[agent] for end in ends)]
-        return *told, *ends, infos
+        return *results, *ends, infos
 
     def render(self) -> Any:
         return self.env.render()
@@ -128,7 +130,7 @@ def _mask(env: gymnasium.Env, info: Any, asks: bool) -> Any:
 
 
 def _legal_action(env: gymnasium.Env, keys: list[Any], observation: Any, info: Any) -> Any:
-    """An action that every mask allows, wherever a game of one player or of several puts them."""
+    """Return a joint action that the masks allow, whether they are for one player or several."""
     space = env.action_space
     given = _mask(env, info, env.has_wrapper_attr("action_masks"))
     for holder in (observation, info) if given is None else ():
@@ -141,7 +143,7 @@ def _legal_action(env: gymnasium.Env, keys: list[Any], observation: Any, info: A
     for actions in (actions_for(space), FactoredActions(space)):
         try:
             mask = np.ones(actions.mask_width) if given is None else actions.mask(given)
-        except Misfit:  # Play says what is wrong with it, and where.
+        except Misfit:  # The adapter reports a bad mask later, with its seat and step.
             continue
         if mask.any():
             return actions.decode(actions.sample(mask[None] != 0, np.full(1, 0.5))[0])

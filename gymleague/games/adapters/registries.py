@@ -21,21 +21,21 @@ _ID = re.compile(r"(?:(?P<space>.*)[./])?(?P<name>.*?)(?:[-_]v(?P<version>\d+))?
 
 
 def pettingzoo_ids() -> list[str]:
-    """Every PettingZoo id, with the particle games if they are installed."""
+    """Return every PettingZoo id, with the particle games if they are installed."""
     if find_spec("mpe2"):
         importlib.import_module("mpe2")
     return sorted({*pettingzoo.aec_registry, *pettingzoo.parallel_registry})
 
 
 def gymnasium_ids() -> list[str]:
-    """Every Gymnasium id."""
+    """Return every registered Gymnasium id."""
     return sorted(gymnasium.registry)
 
 
 def canonical_id(text: str) -> str:
-    """The registered id that `text` spells, perhaps with `_v3`, no namespace or no version.
+    """Return the registered id for `text`, which may have `_v3`, no namespace or no version.
 
-    For a game in a package that registers none, it is `module:factory`.
+    For a game in a package that registers none, return `module:factory`.
     """
     loaded = [*pettingzoo.aec_registry, *pettingzoo.parallel_registry, *gymnasium.registry]
     if text in loaded:
@@ -67,7 +67,7 @@ def canonical_id(text: str) -> str:
 
 
 def registered_factory(game_id: str) -> Callable[..., Any]:
-    """A function that makes the game in any process, whether it is registered there or not."""
+    """Return a function that makes the game in any process, registered there or not."""
     if game_id in gymnasium.registry:
         spec = gymnasium.registry[game_id]
         spec = replace(spec, order_enforce=False, disable_env_checker=True)
@@ -77,7 +77,7 @@ def registered_factory(game_id: str) -> Callable[..., Any]:
 
 
 def missing_dependency(game_id: str, error: Exception) -> InputError:
-    """One line for a registered game that needs a package which is not installed."""
+    """Return the error to raise for a registered game that needs a package which is missing."""
     cause = " ".join(str(error).split()).rstrip(".")
     return InputError(f"{game_id} needs a package that is not installed ({cause}); install it")
 
@@ -88,7 +88,7 @@ def _ids_once_imported(text: str) -> list[str]:
 
 
 def _with_creator(spec: Any) -> Any:
-    """The spec with its entry point imported, so that one in `__main__` travels by value."""
+    """Return the spec with its entry point imported, so that one in `__main__` pickles by value."""
     if isinstance(spec.entry_point, str):
         return replace(spec, entry_point=load_env_creator(spec.entry_point))
     return spec

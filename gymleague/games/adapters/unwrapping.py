@@ -1,4 +1,4 @@
-"""Sees through PettingZoo's checking wrappers and its conversions between forms."""
+"""Removes PettingZoo's checking wrappers and its conversions between AEC and Parallel forms."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ _TURNS = conversions.turn_based_aec_to_parallel_wrapper
 
 
 def bare(env: Any) -> Any:
-    """The environment without its checking wrappers, and in Parallel form if it has one."""
+    """Return the environment without its checking wrappers, and in Parallel form if it has one."""
     while type(env) in (*_CHECKERS, conversions.parallel_to_aec_wrapper, _TURNS):
         env = env.aec_env if type(env) is _TURNS else env.env
     if type(env) is conversions.aec_to_parallel_wrapper:
@@ -27,7 +27,7 @@ def bare(env: Any) -> Any:
 
 
 class _Rounds(conversions.aec_to_parallel_wrapper):
-    """PettingZoo's conversion computes every observation twice a round; this one, once."""
+    """Converts AEC to Parallel, observing each agent once a round where PettingZoo does twice."""
 
     def step(self, actions: dict[Any, Any]) -> tuple[dict[Any, Any], ...]:
         env = self.aec_env
@@ -44,14 +44,14 @@ class _Rounds(conversions.aec_to_parallel_wrapper):
 
 
 def turns_within(env: Any) -> Any:
-    """The AEC environment that `turn_based_aec_to_parallel` made this one from, if it did."""
+    """Return the AEC environment inside `turn_based_aec_to_parallel`, or None for any other."""
     while isinstance(env, wrappers.BaseParallelWrapper):
         env = env.env
     return env.aec_env if isinstance(env, _TURNS) else None
 
 
 def is_finished(env: Any, agent: Any) -> bool:
-    """Whether an agent of an AEC environment is due its dead step."""
+    """Return whether an agent of an AEC environment is terminated or truncated."""
     return env.terminations.get(agent) or env.truncations.get(agent)
 
 

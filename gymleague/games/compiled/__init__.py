@@ -1,1 +1,1 @@
-"""The games that come compiled, each file the rules of one."""
+"""The compiled games that come with gymleague, with one game's rules in each file."""

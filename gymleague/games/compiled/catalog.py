@@ -20,7 +20,7 @@ COMPILED = {
     "kuhn_poker": "Kuhn poker for two, identical to OpenSpiel's",
     "leduc_poker": "Leduc poker for two, identical to OpenSpiel's",
 }
-"""Each game's name, which is also its module's, and a line about it."""
+"""The name of each compiled game, which is also its module's, and a line that describes it."""
 
 # Each twin's name, and the only arguments with which the original is the same game.
 _TWINS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -35,7 +35,7 @@ _TWINS: dict[str, tuple[str, dict[str, Any]]] = {
 
 
 def compiled_rules(name: str, args: Mapping[str, Any] | None = None) -> Rules:
-    """The rules of one of the `COMPILED` games."""
+    """Return the rules of one of the `COMPILED` games, made with `args`."""
     if name not in COMPILED:
         raise unknown("compiled game", name, COMPILED)
     factory = importlib.import_module(f"{__package__}.{name}").rules
@@ -49,7 +49,7 @@ def compiled_rules(name: str, args: Mapping[str, Any] | None = None) -> Rules:
 
 
 def twin_of(canonical_id: str, args: Mapping[str, Any] | None = None) -> Rules | None:
-    """The compiled rules that equal another library's game with these arguments, if any do."""
+    """Return the compiled rules that equal another library's game with these arguments, or None."""
     if canonical_id not in _TWINS:
         return None
     name, supported = _TWINS[canonical_id]

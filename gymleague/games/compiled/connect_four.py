@@ -70,7 +70,7 @@ def owners(state: np.ndarray) -> np.ndarray:
 
 
 def marked(state: np.ndarray) -> np.ndarray:
-    """The discs that are in a line of four."""
+    """Return which cells hold a disc that is in a line of four: [ROWS, COLUMNS] bool."""
     cells = 0
     for discs in state[:MOVER].tolist():
         for step in (1, 7, 8, 9):
@@ -81,7 +81,7 @@ def marked(state: np.ndarray) -> np.ndarray:
 
 
 def rules() -> Rules:
-    """Connect Four as PettingZoo's `classic/connect_four-v3` has it."""
+    """Return the rules of Connect Four, identical to PettingZoo's `classic/connect_four-v3`."""
     return Rules(
         name="connect_four",
         state_size=3,

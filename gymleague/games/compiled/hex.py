@@ -15,7 +15,7 @@ NEIGHBOURS = ((0, 1, 1), (1, 1, 1), (1, 1, 0))
 
 
 def rules(size: int = 11) -> Rules:
-    """Hex on `size` by `size` cells. A seat sees its stones in plane 0, the other's in plane 1."""
+    """Return Hex on `size` by `size` cells. Plane 0 has a seat's own stones, and 1 the other's."""
     if not isinstance(size, int) or not 2 <= size <= MAX_SIZE:
         raise InputError(f"hex needs a whole size from 2 to {MAX_SIZE}, not {size!r}")
     # The state holds rows of bits, as their owner sees them: each seat's stones, then those of
@@ -39,12 +39,12 @@ def rules(size: int = 11) -> Rules:
         seat = state[mover]
         state[seat * size + cell // size] |= 1 << cell % size
         state[mover] = 1 - seat
-        if spread(state, seat):
+        if flood_fill(state, seat):
             rewards[seat], rewards[1 - seat] = 1, -1
             state[mover] = OVER
 
-    def spread(state: np.ndarray, seat: int) -> bool:
-        """Join up a seat's stones from its top edge, and tell whether they reach the bottom."""
+    def flood_fill(state: np.ndarray, seat: int) -> bool:
+        """Flood-fill a seat's stones from the top, and return whether they reach the bottom."""
         stones, reached = state[seat * size :], state[joined + seat * size :]
         growing = True
         while growing:
@@ -76,7 +76,7 @@ def rules(size: int = 11) -> Rules:
         return EMPTY + first + 2 * second.T
 
     def marked(state: np.ndarray) -> np.ndarray:
-        """The group of stones that joins its owner's edges."""
+        """Return which cells hold the group of stones that joins its owner's edges."""
         from scipy.ndimage import label
 
         for seat in (0, 1):  # The first joins top and bottom, the second left and right.

@@ -46,7 +46,7 @@ def observe(state: np.ndarray, seat: int, tensor: np.ndarray) -> None:
 
 
 def text(state: np.ndarray) -> str:
-    """The game as the seat to move knows it, and both cards at its end."""
+    """Describe the game as the seat to move knows it, with both cards once it is over."""
     return observation_string(state, state[MOVER])
 
 
@@ -57,7 +57,7 @@ def observation_string(state: np.ndarray, viewer: int) -> str:
 
 
 def rules() -> Rules:
-    """Kuhn poker as OpenSpiel has it; the observation is its information-state tensor."""
+    """Return OpenSpiel's Kuhn poker. The observation is its information-state tensor."""
     return Rules(
         name="kuhn_poker",
         state_size=MOVES + 3,

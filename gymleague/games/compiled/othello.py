@@ -27,7 +27,7 @@ def turn(state: np.ndarray) -> int:
 
 
 def legal(state: np.ndarray, mask: np.ndarray) -> None:
-    cells = openings(state[state[MOVER]], state[1 - state[MOVER]])
+    cells = legal_cells(state[state[MOVER]], state[1 - state[MOVER]])
     for cell in range(64):
         mask[cell] = cells & BITS[cell] != 0
 
@@ -42,9 +42,9 @@ def play(state: np.ndarray, cell: int, rewards: np.ndarray) -> None:
                 flipped |= crossed
     own, other = own | flipped | 1 << cell, other & ~flipped
     state[seat], state[1 - seat] = own, other
-    if openings(other, own):
+    if legal_cells(other, own):
         state[MOVER] = 1 - seat
-    elif not openings(own, other):
+    elif not legal_cells(own, other):
         state[MOVER] = OVER
         lead = 0
         for bit in range(64):
@@ -52,8 +52,8 @@ def play(state: np.ndarray, cell: int, rewards: np.ndarray) -> None:
         rewards[seat], rewards[1 - seat] = np.sign(lead), np.sign(-lead)
 
 
-def openings(own: int, other: int) -> int:
-    """The empty cells from which `own` would flip a run of `other`."""
+def legal_cells(own: int, other: int) -> int:
+    """Return the bitboard of empty cells from which `own` would flip a run of `other`."""
     cells = 0
     for step, crossable in LINES:
         cells |= shifted(run_from(own, step, other & crossable), step)
@@ -62,7 +62,7 @@ def openings(own: int, other: int) -> int:
 
 
 def run_from(origins: int, step: int, through: int) -> int:
-    """The unbroken runs within `through` that begin one step from `origins`."""
+    """Return the bitboard of unbroken runs within `through` that begin one step from `origins`."""
     run = shifted(origins, step) & through
     for _ in range(5):
         run |= shifted(run, step) & through
@@ -93,7 +93,7 @@ def owners(state: np.ndarray) -> np.ndarray:
 
 
 def rules() -> Rules:
-    """Othello on 8 by 8 cells. A seat sees its own discs in plane 0, the other's in plane 1."""
+    """Return Othello on 8 by 8 cells. Plane 0 has a seat's own discs, and plane 1 the other's."""
     return Rules(
         name="othello",
         state_size=3,

@@ -8,7 +8,7 @@ from gymleague.games.kit.definition import Rearrangement
 
 
 def square_symmetries(side: int) -> list[tuple[Rearrangement, Rearrangement]]:
-    """The three turns and the four reflections."""
+    """Return the three rotations and four reflections of a square board, for `Rules.symmetries`."""
     forms = [(turns, mirrored) for turns in range(4) for mirrored in (False, True)][1:]
     return [(partial(_turned, side, *form),) * 2 for form in forms]
 

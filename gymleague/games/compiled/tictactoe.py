@@ -62,7 +62,7 @@ def marked(state: np.ndarray) -> np.ndarray:
 
 
 def rules() -> Rules:
-    """Tic-tac-toe as PettingZoo's `classic/tictactoe-v3` has it."""
+    """Return the rules of tic-tac-toe, identical to PettingZoo's `classic/tictactoe-v3`."""
     return Rules(
         name="tictactoe",
         agents=("player_1", "player_2"),

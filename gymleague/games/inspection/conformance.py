@@ -34,21 +34,21 @@ _OUR_FAULT = "this is a fault of gymleague's adapter, so please report it"
 
 @dataclass
 class CheckReport:
-    """What the suite found. Each fault is one line: what is wrong, then the fix."""
+    """The findings of `check_game`. Each fault is one line: what is wrong, then the fix."""
 
     faults: list[str] = field(default_factory=list)
     mask: str | None = None
-    """Where the action mask was: "observation", "info" or nowhere."""
+    """Where the game gave its action mask: "observation", "info", or None for nowhere."""
     playable: bool = True
-    """False if a fault stopped play."""
+    """Whether random play ran without a fault that stopped it."""
     sendable: bool = True
-    """Whether it can be pickled for a worker."""
+    """Whether the game can be pickled for a worker."""
     not_seen: list[str] = field(default_factory=list)
-    """What the game was too slow to show."""
+    """The checks that time ran out for, each as a phrase."""
 
 
 def check_game(game: Game, seconds: float = MAX_SECONDS) -> CheckReport:
-    """Play seeded random games, and hold every step to the batch contract and to the spaces."""
+    """Play seeded random games, and check every step against the batch contract and the spaces."""
     checked = CheckReport(checked_names(game)[1])
     limit = TimeLimit(math.inf if game.compiled else seconds, f"Checking {game.spec.name}")
     try:
@@ -71,10 +71,10 @@ def check_game(game: Game, seconds: float = MAX_SECONDS) -> CheckReport:
 
 def _play(game: Game, checked: CheckReport, limit: TimeLimit) -> None:
     with game.open(BATCH) as games:
-        _Referee(games, checked, limit).watch(getattr(game, "max_steps", None))
+        _StepChecker(games, checked, limit).watch(getattr(game, "max_steps", None))
         wrappers = running_wrappers(game)
         checked.faults += [f"{fault}; {REMEDY}" for fault in wrappers]
-        if not wrappers:  # They alone make games with one seed differ.
+        if not wrappers:  # Such wrappers would be reported again as an ignored seed.
             checked.faults += _unseeded(game, games, checked, limit)
     if isinstance(game, AdaptedGame) and game.adapter is AECAdapter and not checked.faults:
         checked.faults += _reward_faults(game, limit)
@@ -83,7 +83,7 @@ def _play(game: Game, checked: CheckReport, limit: TimeLimit) -> None:
 def describe_failure(
     error: Exception, doing: str, fix: str = "fix that line, or mask actions that may not be played"
 ) -> str:
-    """An exception as a fault, with the line that raised it."""
+    """Return an exception as a one-line fault, with the file and line that raised it."""
     if isinstance(error, GameError | InputError):
         return str(error)
     frames = traceback.extract_tb(error.__traceback__)
@@ -92,8 +92,8 @@ def describe_failure(
     return f"{doing} raised {cause} ({frame.filename}, line {frame.lineno}); {fix}"
 
 
-class _Referee:
-    """Watches whole rounds of games. A broken contract stops play; other faults are noted once."""
+class _StepChecker:
+    """Checks rounds of random games. A broken contract stops play; other faults are noted once."""
 
     def __init__(self, games: GameBatch, checked: CheckReport, limit: TimeLimit) -> None:
         self.games, self.checked, self.limit = games, checked, limit
@@ -117,27 +117,33 @@ class _Referee:
             )
 
     def _round(self) -> list[int]:
-        """The lengths of the games that end in time."""
+        """Play and check one batch of games, and return the lengths of those that end in time."""
         games = self.games
         games.reset(np.arange(BATCH), self.rng.integers(2**63, size=BATCH))
         _require(games.acting.any(axis=1).all(), "no seat acts after a reset")
-        _require(not self._news().any(), "a reset leaves a reward or a flag")
+        _require(not self._reward_or_flag().any(), "a reset leaves a reward or a flag")
         acted, ended = np.zeros_like(games.acting), np.zeros_like(games.acting)
         steps = np.zeros(BATCH, np.int64)
         while games.acting.any() and not (self.moves and self.limit.is_up(0.6)):
             acting = games.acting.copy()
-            self._look(acting)
+            self._check_observations(acting)
             actions = random_actions(games, self.rng.random(acting.shape))
             waits = self.rng.random(BATCH) < 0.1
             games.step(actions, ~waits)
             still = waits | ~acting.any(axis=1)
-            _require(not self._news()[still].any(), "a game that did not move has news")
+            _require(
+                not self._reward_or_flag()[still].any(),
+                "a game that did not move has a reward or a flag",
+            )
             _require((games.acting == acting)[still].all(), "a game moved that should not")
             _require(not (games.terminated & games.truncated).any(), "a seat has both flags")
-            _require(not (self._news() & ended).any(), "a seat has news after its end")
+            _require(
+                not (self._reward_or_flag() & ended).any(),
+                "a seat has a reward or a flag after its end",
+            )
             ended |= games.terminated | games.truncated
             _require(not (games.acting & ended).any(), "a seat acts after its end")
-            self._look(games.truncated)
+            self._check_observations(games.truncated)
             for game, seat in np.argwhere(games.terminated).tolist():
                 games.view(game, seat)
             acted |= acting
@@ -147,11 +153,11 @@ class _Referee:
         _require((ended | ~acted)[over].all(), "a seat that took part got no flag")
         return steps[over].tolist()
 
-    def _news(self) -> np.ndarray:
+    def _reward_or_flag(self) -> np.ndarray:
         return (self.games.reward != 0) | self.games.terminated | self.games.truncated
 
-    def _look(self, seats: np.ndarray) -> None:
-        """Compare each row with the observation that it was made from, and that with its space."""
+    def _check_observations(self, seats: np.ndarray) -> None:
+        """Check these seats' rows against their observations, and those against their spaces."""
         games, spec = self.games, self.games.spec
         for game, seat in np.argwhere(seats).tolist():
             group = spec.group_of[seat]
@@ -172,7 +178,9 @@ class _Referee:
             elif "action_mask" in info:
                 self.checked.mask = "info"
             space = spec.groups[group].observation_space
-            if group not in self._outside and (where := next(_strays(space, observation), None)):
+            if group not in self._outside and (
+                where := next(_out_of_bounds(space, observation), None)
+            ):
                 self._outside.add(group)
                 self.checked.faults.append(
                     f"an observation of {spec.agents[seat]} is outside its space: {where}; "
@@ -185,8 +193,8 @@ def _require(holds: Any, fault: str) -> None:
         raise GameError(f"{fault}; {_OUR_FAULT}")
 
 
-def _strays(space: spaces.Space, value: Any) -> Iterator[str]:
-    """The parts of a value that are outside a space. Another dtype does no harm."""
+def _out_of_bounds(space: spaces.Space, value: Any) -> Iterator[str]:
+    """Describe each element of an observation that is out of bounds. Its dtype is not checked."""
     for keys, part in fields(space):
         if isinstance(part, spaces.Box | spaces.MultiBinary):
             values = np.asarray(field_value(value, keys), np.float32).ravel()
@@ -199,7 +207,7 @@ def _strays(space: spaces.Space, value: Any) -> Iterator[str]:
 
 
 def _unseeded(game: Game, used: GameBatch, checked: CheckReport, limit: TimeLimit) -> list[str]:
-    """A reset that leaves something of the last game does no harm to training, so it only warns."""
+    """Return the faults of seeding. State left over from an earlier game is only a warning."""
     if not list(_seed_faults(used, checked, limit)):
         return []
     with game.open(BATCH) as fresh:
@@ -214,7 +222,7 @@ def _unseeded(game: Game, used: GameBatch, checked: CheckReport, limit: TimeLimi
 
 
 def _seed_faults(games: GameBatch, checked: CheckReport, limit: TimeLimit) -> Iterator[str]:
-    """With one seed and the same moves, all games must stay alike, whatever they played before."""
+    """Yield a fault if games with the same seed and the same moves come to differ."""
     rng = np.random.default_rng(1)
     seats, steps = len(games.spec.agents), 0
     while steps < REPLAYED_STEPS:
@@ -237,18 +245,18 @@ def _seed_faults(games: GameBatch, checked: CheckReport, limit: TimeLimit) -> It
 
 
 def _reward_faults(game: AdaptedGame, limit: TimeLimit) -> Iterator[str]:
-    """Training reads an AEC game's `rewards`, so they must add up to what `last` gives players."""
+    """Yield a fault if an AEC game's `rewards`, which training reads, disagree with `last()`."""
     env, rng = game.make(), np.random.default_rng(2)
     moves = 0
     try:
         while moves < MAX_MOVES:
             env.reset(seed=moves)
-            owed: dict[Any, float] = {}
+            pending: dict[Any, float] = {}
             for agent in env.agent_iter(MAX_MOVES):
-                observation, told, terminated, truncated, info = env.last()
-                if not np.allclose(told, due := owed.pop(agent, 0.0), 1e-4, 1e-6):
+                observation, last, terminated, truncated, info = env.last()
+                if not np.allclose(last, due := pending.pop(agent, 0.0), 1e-4, 1e-6):
                     yield (
-                        f"last() gives {agent} a reward of {told}, but its entries in `rewards` "
+                        f"last() gives {agent} a reward of {last}, but its entries in `rewards` "
                         f"add up to {due}; in each step, set `rewards` to that move's alone, zero "
                         "the mover's _cumulative_rewards and call _accumulate_rewards()"
                     )
@@ -263,7 +271,7 @@ def _reward_faults(game: AdaptedGame, limit: TimeLimit) -> Iterator[str]:
                 actions = game.spec.groups[game.spec.group_of[seat]].actions
                 mask = game.spec.encode(seat, observation, info)[1]
                 env.step(actions.decode(actions.sample(mask[None], rng.random(1))[0]))
-                for paid, reward in env.rewards.items():
-                    owed[paid] = owed.get(paid, 0.0) + reward
+                for rewarded, reward in env.rewards.items():
+                    pending[rewarded] = pending.get(rewarded, 0.0) + reward
     finally:
         env.close()

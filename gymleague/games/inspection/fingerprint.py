@@ -23,14 +23,14 @@ from gymleague.parallel.global_random import seeded_globals
 from gymleague.parallel.worker import Worker
 
 METHOD = 1
-"""Changes whenever the same game would get another fingerprint."""
+"""The version of this method. Raise it whenever the same game would get another fingerprint."""
 ENOUGH_GAMES, ENOUGH_STEPS = 32, 256
-"""No game starts after either."""
+"""The numbers of games and of steps after either of which no further game starts."""
 MAX_STEPS = 1_500
 MAX_SECONDS = 2.0
-"""For one play. A slow game's fingerprint is the start of what a quick one's would be."""
+"""The time limit on one pass of random play. A slow game gets a shorter fingerprint."""
 REPLAYS = 12
-"""A difference must show this many times over, or it is chance that the seed does not fix."""
+"""How many replays must repeat a difference before it counts as more than unseeded randomness."""
 NOISE = 1e-5
 """The relative difference up to which floats may come from the same rules."""
 
@@ -42,13 +42,13 @@ _STEP = np.dtype(
         ("masks", "<u2"),
         ("rewards", "<f4"),
         ("observations", "<f4"),
-        ("norm", "<f4"),  # Of the observations.
+        ("norm", "<f4"),  # The observations' Euclidean norm.
     ]
 )
 
 
 def rules_fingerprint(game: Game) -> dict[str, Any]:
-    """What `changed_rules` needs, as plain data. "play" is None if seeds do not fix the game."""
+    """Return a game's fingerprint as plain data. "play" is None if seeds do not fix the game."""
     steps = _play(game, MAX_STEPS, MAX_SECONDS)
     repeats = _first_difference(steps, _play(game, len(steps), 2 * MAX_SECONDS)) is None
     packed = base64.b64encode(zlib.compress(steps.tobytes())).decode()
@@ -56,7 +56,7 @@ def rules_fingerprint(game: Game) -> dict[str, Any]:
 
 
 def changed_rules(stored: dict[str, Any], game: Game) -> str | None:
-    """What differs from the game that gave `stored`, such as "its rewards"; None if nothing does.
+    """Return what has changed since the fingerprint `stored`, such as "its rewards", or None.
 
     Random play does not reach every rule, so None is no proof.
     """
@@ -84,7 +84,7 @@ def changed_rules(stored: dict[str, Any], game: Game) -> str | None:
 
 
 def same_rules(one: dict[str, Any] | None, other: dict[str, Any] | None) -> bool:
-    """Whether two stored fingerprints may be of one game. One that is missing tells nothing."""
+    """Return whether two fingerprints may be of one game, which is so if either is missing."""
     if not one or not other or one["method"] != other["method"]:
         return True
     if one["sizes"] != other["sizes"]:
@@ -101,7 +101,7 @@ def _differs_in_a_worker(game: Game, steps: np.ndarray) -> bool:
     try:
         with Worker(partial(_play, game, len(steps), 2 * MAX_SECONDS)) as worker:
             return _first_difference(steps, worker.call("copy")) is not None
-    except (InputError, GameError):  # Not every game runs in a worker, and then ours must do.
+    except (InputError, GameError):  # Without a worker, this process's result stands.
         return False
 
 
@@ -111,14 +111,14 @@ def _sizes(game: Game) -> list[list[int]]:
 
 
 def _first_difference(old: np.ndarray, new: np.ndarray) -> tuple[int, str] | None:
-    """The first step of `new` that float noise does not explain, and what differs there."""
-    stake = max(np.abs(old["rewards"]).max(), np.abs(new["rewards"]).max())
+    """Return the first step at which two plays differ by more than float noise, and in what."""
+    reward_scale = max(np.abs(old["rewards"]).max(), np.abs(new["rewards"]).max())
     for game in np.unique(new["game"]):
         steps, drifted = np.flatnonzero(new["game"] == game), False
         for was, step in zip(old[old["game"] == game], steps.tolist(), strict=False):
             now = new[step]
             gap = abs(was["observations"] - now["observations"])
-            paid = abs(was["rewards"] - now["rewards"])
+            reward_gap = abs(was["rewards"] - now["rewards"])
             differs = {
                 "when its games end": was["endings"] != now["endings"],
                 "whose turn it is": was["turns"] != now["turns"],
@@ -128,24 +128,24 @@ def _first_difference(old: np.ndarray, new: np.ndarray) -> tuple[int, str] | Non
             if drifted and any(differs.values()):
                 break  # Noise grows, until the two games have nothing more in common.
             drifted |= gap > 0
-            differs["its rewards"] = paid > stake * (0.01 if drifted else NOISE)
+            differs["its rewards"] = reward_gap > reward_scale * (0.01 if drifted else NOISE)
             if any(differs.values()):
                 return step, " and ".join(what for what, found in differs.items() if found)
     return None
 
 
 def _play(game: Game, steps: int, seconds: float) -> np.ndarray:
-    """The first `steps` steps ([T] `_STEP`), or as many as `seconds` allow."""
+    """Record `steps` steps of random play ([T] `_STEP`), or as many as `seconds` allow."""
     # Many games draw from the global generators, whatever their seed.
     with seeded_globals(0), closing(game.open(1)) as games:
         played = _steps(games)
-        notes = list(itertools.islice(played, min(steps, 2)))  # These may compile the game.
+        records = list(itertools.islice(played, min(steps, 2)))  # These may compile the game.
         deadline = time.monotonic() + seconds
-        for note in itertools.islice(played, steps - len(notes)):
-            notes.append(note)
+        for record in itertools.islice(played, steps - len(records)):
+            records.append(record)
             if time.monotonic() > deadline:
                 break
-    return np.array(notes, _STEP)
+    return np.array(records, _STEP)
 
 
 def _steps(games: GameBatch) -> Iterator[tuple[float, ...]]:
@@ -156,7 +156,7 @@ def _steps(games: GameBatch) -> Iterator[tuple[float, ...]]:
         games.reset(np.zeros(1, np.int64), seed)
         for step in itertools.count():
             acting = [own[games.acting[0, own]] for own in members]
-            yield number, *_note(games, acting)
+            yield number, *_record(games, acting)
             if not games.acting.any():
                 break
             draws, actions = uniform(seed, step * len(seats) + seats), spec.action_table(1)
@@ -169,8 +169,8 @@ def _steps(games: GameBatch) -> Iterator[tuple[float, ...]]:
             return
 
 
-def _note(games: GameBatch, acting: list[np.ndarray]) -> tuple[float, ...]:
-    """The fields of `_STEP` after "game". `acting` has each group's acting seats."""
+def _record(games: GameBatch, acting: list[np.ndarray]) -> tuple[float, ...]:
+    """Return the fields of `_STEP` after "game". `acting` has each group's acting seats."""
     masks = [table[0, who] for table, who in zip(games.masks, acting, strict=True)]
     rows = [table[0, who].ravel() for table, who in zip(games.observations, acting, strict=True)]
     seen = np.concatenate(rows, dtype=np.float64)
@@ -195,6 +195,6 @@ def _projection(values: np.ndarray) -> float:
 
 @lru_cache(maxsize=4)
 def _weights(count: int) -> np.ndarray:
-    """Fixed numbers of either sign and about size 1: [count] float64."""
+    """Return the weights of a fixed random projection, each about 1 in size: [count] float64."""
     draws = 2 * uniform(np.ones(1, np.int64), np.arange(count)) - 1
     return draws + np.copysign(0.5, draws)

@@ -17,7 +17,7 @@ MAX_SECONDS = 20.0
 
 @dataclass(frozen=True)
 class Profile:
-    """Facts from seeded random play. Unless `hurried`, all but the speed never change."""
+    """A game's statistics in seeded random play. All but the speed repeat, unless `hurried`."""
 
     sides: Sides
     """The seats of each team."""
@@ -25,25 +25,25 @@ class Profile:
     """Whether the sides' returns add up to a constant, be it 0 or not."""
     turn_based: bool
     chance: bool
-    """Whether the seed matters."""
+    """Whether the game is stochastic: the same moves give different games under different seeds."""
     masked: bool
     """Whether any action was ever illegal."""
     mean_steps: float
-    """A game too long to finish counts as long as it was seen to be."""
+    """The mean length of a game. An unfinished game counts with the steps that were played."""
     min_steps: int
     mean_moves: float
-    """Decisions in a game, by all seats."""
+    """The mean number of decisions in a game, by all seats together."""
     dense_rewards: bool
     """Whether rewards come before a game's last step."""
     seconds_per_move: float
     observations: list[np.ndarray]  # For each group, [N, D]
     episodes: list[Episode]
     basis: Basis = "declared"
-    """What `sides` rest on."""
+    """The evidence for `sides`: a declaration, the rewards, the agents' names, or nothing."""
     hurried: bool = False
     """Whether the game was so slow that the clock, and not a count of moves, ended play."""
     chance_known: bool = True
-    """False if time ran out before the seed was seen to matter or not."""
+    """Whether the test for `chance` finished before time ran out."""
 
     @property
     def ended(self) -> bool:
@@ -52,12 +52,12 @@ class Profile:
 
     @property
     def opening(self) -> int:
-        """The random steps that it takes to vary games between deterministic players."""
+        """The number of random opening steps needed to vary games between deterministic players."""
         varies_by_moves = self.turn_based and len(self.sides) > 1 and not self.chance
         return 2 if varies_by_moves and self.min_steps > 4 else 0
 
     def return_scale(self, gamma: float) -> float:
-        """The root mean square of the discounted return from a decision; 0 if nothing was paid."""
+        """Return the root mean square of the discounted returns from all decisions."""
         returns: list[float] = []
         for episode in self.episodes:
             for acting, rewards in zip(episode.acting.T, episode.rewards.T, strict=True):
@@ -68,44 +68,46 @@ class Profile:
 
 
 def sides_of(game: Game) -> Sides:
-    """The `sides` of the game's profile, with no play where they are declared or plain."""
+    """Return a game's sides. It is profiled only if it has several seats and declares no teams."""
     if game.teams is None and len(game.spec.agents) > 1:
         return profile_game(game).sides
     return declared_sides("apart" if game.teams is None else game.teams, game.spec.agents)
 
 
 def profile_game(game: Game, seconds: float = MAX_SECONDS) -> Profile:
-    """Play a bounded number of random moves, for at most `seconds`, and sum up what they show."""
+    """Profile a game by a bounded number of random moves, played for at most `seconds`."""
     declared = None if game.teams is None else declared_sides(game.teams, game.spec.agents)
     profile, played = _play(game, math.inf if game.compiled else seconds, follow=True)
     sides, basis = profile.sides, profile.basis
-    # A game that was set aside before it paid anything says nothing of who is paid with whom.
-    telling = [episode for episode in played if episode.finished or episode.rewards.any()] or played
+    # A game that was paused before its first reward says nothing about teams.
+    informative = [
+        episode for episode in played if episode.finished or episode.rewards.any()
+    ] or played
     if declared:
         sides = declared
     elif len(game.spec.agents) > 1:
-        steps = np.array([len(episode.acting) for episode in telling])
-        sides, basis = guess_sides(game.spec.agents, *_totals(telling), steps)
+        steps = np.array([len(episode.acting) for episode in informative])
+        sides, basis = guess_sides(game.spec.agents, *_totals(informative), steps)
     zero_sum = len(sides) > 1 and _has_constant_sum(played, sides)
     return replace(profile, sides=sides, basis=basis, zero_sum=zero_sum)
 
 
 def brief_profile(game: Game) -> Profile:
-    """The reading that a tournament of format version 1 rests on, and must go on with.
+    """Return the shorter profile that a tournament of format version 1 needs in order to resume.
 
-    It follows no long game, and takes seats for a team only if they are paid exactly alike.
+    It plays no long game to its end, and takes seats for a team only if their returns are equal.
     """
     return _play(game, math.inf, follow=False)[0]
 
 
 def _play(game: Game, seconds: float, follow: bool) -> tuple[Profile, list[Episode]]:
-    """A profile with the plainest reading of the sides, and every game that was begun."""
+    """Return a profile whose teams are the seats with equal returns, and every episode begun."""
     limit = TimeLimit(seconds, f"Watching random play of {game.spec.name}")
     with game.open(BATCH) as games:
         chance = seed_matters(games, limit)  # First, so that making the games is not timed.
         survey = Survey(games, limit, follow)
         episodes = played = list(survey.play())
-    if survey.narrowed:  # Those that were set aside would pass for short games.
+    if survey.narrowed:  # The paused games would pass for short ones.
         longest = max(len(episode.acting) for episode in played)
         episodes = [e for e in played if e.finished or len(e.acting) == longest]
     whole = [episode for episode in episodes if episode.finished] or episodes
@@ -130,7 +132,7 @@ def _play(game: Game, seconds: float, follow: bool) -> tuple[Profile, list[Episo
 
 
 def _totals(episodes: list[Episode]) -> tuple[np.ndarray, np.ndarray]:
-    """Each seat's return in each game, and the sum of the sizes of its rewards: both [N, P]."""
+    """Return each seat's return, and its sum of absolute rewards, in each game: both [N, P]."""
     returns = [episode.rewards.sum(axis=0, dtype=np.float64) for episode in episodes]
     turnover = [np.abs(episode.rewards).sum(axis=0) for episode in episodes]
     return np.array(returns), np.array(turnover)

@@ -11,24 +11,24 @@ from gymleague.games.inspection.time_limit import TimeLimit
 from gymleague.games.spec import put_actions
 
 BATCH = 8
-"""Games at once. It is small because some environments are slow to make."""
+"""The number of games played at once. It is small because some environments are slow to make."""
 MAX_GAMES = 256
 MAX_MOVES = 2_000
-"""No game starts after this many moves. After twice as many, `BATCH` ended games are enough."""
+"""No game starts after this many moves. After twice as many, play stops once `BATCH` have ended."""
 FOLLOWED = 2
-"""Of long or slow games only so many go on at once, so that some reach their end."""
+"""The number of games that go on at once when games are long or slow, so that some of them end."""
 LONG_MOVES = 6_000
-"""Games count as long after this many moves. After twice as many, `FOLLOWED` ends are enough."""
+"""Games count as long after this many moves. After twice as many, `FOLLOWED` must have ended."""
 LAST_MOVES, LAST_STEPS = 48_000, 1_024
-"""Play stops after both, even if no game has ended."""
+"""The numbers of moves and of steps after both of which play stops, even if no game has ended."""
 CHANCE_STEPS, CHANCE_MOVES = 128, 20_000
-"""The search for chance stops after either."""
+"""The numbers of steps and of moves after either of which `seed_matters` stops."""
 MAX_SAMPLE_BYTES = 16 << 20
 
 
 @dataclass(frozen=True)
 class Episode:
-    """One game of T steps, or its first T steps if it was too long to finish."""
+    """The record of one game of T steps, or of its first T steps if it was too long to finish."""
 
     acting: np.ndarray  # [T, P] bool
     rewards: np.ndarray  # [T, P] float32
@@ -36,7 +36,7 @@ class Episode:
 
 
 def random_actions(games: GameBatch, draws: np.ndarray) -> np.ndarray:
-    """The legal action that each seat's draw ([B, P] in [0, 1)) lands on, as a table."""
+    """Return an `action_table` of uniform legal actions, picked by `draws` ([B, P] in [0, 1))."""
     actions, every = games.spec.action_table(games.size), np.arange(draws.size).reshape(draws.shape)
     for group, masks in zip(games.spec.groups, games.masks, strict=True):
         slots = every[:, group.seats].ravel()
@@ -46,7 +46,7 @@ def random_actions(games: GameBatch, draws: np.ndarray) -> np.ndarray:
 
 
 def games_differ(games: GameBatch) -> bool:
-    """Whether anything that the latest step shows is not the same in all games of a batch."""
+    """Return whether a batch's games differ in turns, rewards, flags, observations or masks."""
     tables = [games.acting, games.reward, games.terminated, games.truncated]
     group_of = np.array(games.spec.group_of)
     for group, pair in enumerate(zip(games.observations, games.masks, strict=True)):
@@ -55,7 +55,7 @@ def games_differ(games: GameBatch) -> bool:
 
 
 def seed_matters(games: GameBatch, limit: TimeLimit) -> bool | None:
-    """Whether the same moves lead to different games under different seeds; None if out of time."""
+    """Return whether the same moves give different games under other seeds; None if out of time."""
     rng = np.random.default_rng(1)
     everyone, seats = np.arange(games.size), games.acting.shape[1]
     steps = moves = 0
@@ -75,13 +75,13 @@ def seed_matters(games: GameBatch, limit: TimeLimit) -> bool | None:
 
 
 class Survey:
-    """Random play in one batch, with notes on what it met. Long games it may `follow` or not."""
+    """Plays and records random games in one batch. With `follow`, it plays long ones to an end."""
 
     def __init__(self, games: GameBatch, limit: TimeLimit, follow: bool) -> None:
         self.games = games
         self.masked = False
         self.narrowed = False
-        """Whether some games were set aside, so that others could go on."""
+        """Whether some games were paused so that others could reach their end."""
         self.moves, self.seconds = 0, 0.0
         self._limit, self._follow = limit, follow
         self._steps = self._ended = 0
@@ -89,7 +89,7 @@ class Survey:
         self._room = [MAX_SAMPLE_BYTES for _ in games.observations]
 
     def play(self) -> Iterator[Episode]:
-        """The games as they end, and then those that did not."""
+        """Yield each episode as it ends, and then the unfinished ones."""
         games, rng = self.games, np.random.default_rng(0)
         logs: dict[int, list[tuple[np.ndarray, np.ndarray]]] = {}  # Oldest first.
         free, started = np.arange(games.size), 0
@@ -123,7 +123,7 @@ class Survey:
         yield from (_episode(log, False) for log in logs.values() if log)
 
     def samples(self) -> list[np.ndarray]:
-        """The rows that each group saw; one of zeros for a group that never acted."""
+        """Return each group's observations ([N, D]); one row of zeros if it never acted."""
         return [
             np.concatenate(rows) if rows else np.zeros_like(table[0, :1])
             for rows, table in zip(self._rows, self.games.observations, strict=True)
@@ -139,7 +139,7 @@ class Survey:
         )
 
     def _is_slow(self) -> bool:
-        """Whether the time is sure to be up before `MAX_MOVES`."""
+        """Return whether, at the speed so far, time will run out before `MAX_MOVES`."""
         if self._steps < 2 or self.seconds < self._limit.seconds / 4:
             return False
         slow = self.seconds / self.moves * MAX_MOVES > self._limit.seconds

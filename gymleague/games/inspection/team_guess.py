@@ -13,7 +13,7 @@ import numpy as np
 from gymleague.games.teams import Sides, side_of_seats, sides_by_label
 
 Basis = Literal["declared", "rewards", "names", "nothing"]
-"""What a reading of the sides rests on. With "nothing", no reward told the seats apart."""
+"""The evidence for a game's sides. With "nothing", no reward told the seats apart."""
 
 CLOSE = 0.9
 """The agreement of two seats whose own rewards are small beside those that they share."""
@@ -36,7 +36,7 @@ _CONTESTANT = re.compile(
 def guess_sides(
     agents: Sequence[str], returns: np.ndarray, turnover: np.ndarray, steps: np.ndarray
 ) -> tuple[Sides, Basis]:
-    """The sides, and what they rest on.
+    """Return the guessed sides, and the evidence for them.
 
     `returns` ([N, P]) sums each seat's rewards, `turnover` ([N, P]) their sizes, and `steps` ([N])
     is the length of each game.

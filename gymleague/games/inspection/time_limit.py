@@ -1,4 +1,4 @@
-"""Keeps random play of a slow game within a time, and shows that it is going on."""
+"""Limits the time that random play of a slow game takes, and prints its progress."""
 
 import sys
 import time
@@ -7,18 +7,18 @@ SECONDS_BETWEEN_LINES = 4.0
 
 
 class TimeLimit:
-    """Runs from the first question, so that making and compiling a game are not counted."""
+    """A time limit that starts at the first `is_up`, after the game is made and compiled."""
 
     def __init__(self, seconds: float, doing: str) -> None:
         self.seconds = seconds
         self.reached = False
-        """Whether the clock has cut anything short."""
+        """Whether the time limit has cut any play short."""
         self._doing = doing
         self._began: float | None = None
         self._next_line = SECONDS_BETWEEN_LINES
 
     def is_up(self, share: float = 1.0) -> bool:
-        """Whether this share of the time has gone. The caller is then to stop."""
+        """Return whether this share of the time has passed, in which case the caller must stop."""
         now = time.monotonic()
         self._began = now if self._began is None else self._began
         elapsed = now - self._began

@@ -7,36 +7,36 @@ from gymleague.games.contract import Game
 from gymleague.games.inspection.profile import Profile
 
 SHORT_GAME = 50
-"""Decisions of one seat."""
+"""The most decisions that one seat makes in a game that counts as `short`."""
 STEERING_STEPS = 40
-"""In a shorter game, an action that is held for a while would take up most of it."""
+"""The length above which a game can be `steering`. A held action would fill a shorter one."""
 
 
 @dataclass(frozen=True)
 class Traits:
-    """All but `python_env` are read from random play, unless the game declares them."""
+    """The facts that choose a game's default settings, as declared or as seen in random play."""
 
     perfect_information: bool
-    """Rivals take turns and nothing is hidden: a board game. Where a game does not say, it is
-    taken for one if it lasts five steps or more, with no chance."""
+    """Whether rivals take turns and nothing is hidden, as in a board game. A game that does not say
+    counts as one if it is deterministic and lasts five steps or more."""
     hidden_information: bool
-    """A zero-sum game in which chance or simultaneous moves can hide something. Any one fixed
-    strategy may then be exploited, so a good player has to be unpredictable."""
+    """Whether it is a zero-sum game without perfect information. A deterministic strategy may then
+    be exploited, so a good player has to mix its actions."""
     python_env: bool
-    """The game runs in Python, so that a move costs more than learning from it does."""
+    """Whether steps run in Python, so that samples cost more than updates."""
     cooperative: bool
-    """Several seats, all on one side."""
+    """Whether the game has several seats, all on one side."""
     decided_at_the_end: bool
-    """A contest that pays nothing before its last step."""
+    """Whether the game has several sides, and gives no reward before its last step."""
     steering: bool
-    """A long game in real time with every action always legal, as in driving a vehicle."""
+    """Whether it is a long control task, with no turns and no illegal actions, such as driving."""
     short: bool
-    """Every game lasts the same few steps, so that a long horizon would only add noise. Random play
-    ends a long task early by failing at it, so only a fixed length is the game's own."""
+    """Whether every game lasts the same few steps, so that a long horizon would only add noise.
+    Only a fixed length counts, since random play ends a long task early by failing at it."""
 
     @classmethod
     def of(cls, game: Game, profile: Profile) -> Self:
-        """The traits that a game's profile shows."""
+        """Return the traits of a game, from its declarations and its profile."""
         declared, contest = game.declared.perfect_information, len(profile.sides) > 1
         in_turn = contest and profile.turn_based
         perfect = profile.opening > 0 if declared is None else declared and in_turn

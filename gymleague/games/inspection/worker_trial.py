@@ -11,7 +11,7 @@ from gymleague.games.sharded import open_games
 
 
 def worker_faults(game: Game) -> list[str]:
-    """The fault, with its fix, if a worker cannot make the game, reset it and play one step."""
+    """Return a fault, with its fix, if a worker cannot make the game, reset it and step it."""
     if os.name != "posix":  # There are no workers.
         return []
     try:

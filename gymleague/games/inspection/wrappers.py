@@ -12,7 +12,7 @@ REMEDY = "remove the wrapper, since gymleague scales these itself and keeps the 
 
 
 def running_wrappers(game: Game) -> list[str]:
-    """What is wrong with each such wrapper around the game. One that is frozen does no harm."""
+    """Return a fault for each normalising wrapper around the game that is not frozen."""
     if not (isinstance(game, AdaptedGame) and isinstance(game.make, Factory)):
         return []
     faults = []

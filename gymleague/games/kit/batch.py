@@ -54,7 +54,7 @@ class CompiledGame(Game):
 
 
 class CompiledBatch(GameBatch):
-    """The batch that `CompiledGame` opens. Every seat's final observation is written too."""
+    """A batch of compiled games. It also writes every seat's observation when a game ends."""
 
     def __init__(self, game: CompiledGame, size: int, allocate: Allocator) -> None:
         super().__init__(game.spec, size, allocate)
@@ -92,8 +92,8 @@ class CompiledBatch(GameBatch):
         if actions.shape != self.acting.shape or moving.shape != (self.size,):
             raise ValueError(f"step takes actions of shape {self.acting.shape}")
         with reporting(self._rules):
-            cut_short = _step(self._entry, actions, moving, self._max_steps, *self._tables)
-        if cut_short and not self._warned:
+            any_truncated = _step(self._entry, actions, moving, self._max_steps, *self._tables)
+        if any_truncated and not self._warned:
             self._warned = True
             warnings.warn(
                 f"{self.spec.name} was truncated after {self._max_steps:,} steps; "
@@ -162,12 +162,12 @@ def _step(
     terminated: np.ndarray,
     truncated: np.ndarray,
 ) -> bool:
-    """Play one move in each game that has one, and tell whether any was truncated."""
+    """Play one move in each moving game that is not over, and return whether any was truncated."""
     seats = acting.shape[1]
     reward.fill(0)
     terminated.fill(False)
     truncated.fill(False)
-    cut_short = False
+    any_truncated = False
     for game in range(len(movers)):
         mover = movers[game]
         if mover == OVER or not moving[game]:
@@ -185,7 +185,7 @@ def _step(
                 acting[game, mover] = True
                 call(entry, OBSERVE, position, mover, address(observations, slots + mover))
                 continue
-            cut_short = True
+            any_truncated = True
             movers[game] = OVER
         for seat in range(seats):
             terminated[game, seat], truncated[game, seat] = mover == OVER, mover != OVER
@@ -194,4 +194,4 @@ def _step(
             if mover != OVER and seat != mover:
                 for action in range(masks.shape[1]):
                     masks[slots + seat, action] = True
-    return cut_short
+    return any_truncated

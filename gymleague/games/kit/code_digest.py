@@ -1,7 +1,7 @@
-"""Follows rules to all the code and constants that they use, to fingerprint and to compile them.
+"""Finds all the code and constants that a game's rules use, to hash them and to compile them.
 
-numba's own cache watches only the file of the outermost function, so it would miss an edited
-helper or constant, and it cannot hold closures or functions that have no file.
+numba's own cache watches only the file of the outermost function, so it would miss an edited helper
+or constant, and it cannot hold closures or functions that have no file.
 """
 
 import hashlib
@@ -25,12 +25,12 @@ _PLAIN = (int, float, complex, str, bytes, np.generic, np.dtype, Enum, slice, ty
 
 
 def code_digest(value: Any) -> str:
-    """A digest that changes with anything that would change the compiled code."""
+    """Return a hash that changes with anything that would change the compiled code of `value`."""
     return hashlib.sha256(repr([_OPTIONS, *_facts(value, (), [])]).encode()).hexdigest()[:24]
 
 
 def jitted(value: Any, digest: str, names: tuple[str, ...] = (), done: Any = None) -> Any:
-    """A copy of `value` in which each of the user's functions is jitted, with bounds checks."""
+    """Return a copy of `value` with each of the user's functions jitted, with bounds checks."""
     done = {} if done is None else done
     if type(value) is tuple:
         return tuple(jitted(item, digest, names, done) for item in value)
@@ -120,7 +120,7 @@ def _has_declared_types(value: Any) -> bool:
 
 
 def _names(code: CodeType) -> tuple[str, ...]:
-    """The global and attribute names in a function, its inner functions included."""
+    """Return the global and attribute names in a function, its inner functions included."""
     inner = [name for part in code.co_consts if isinstance(part, CodeType) for name in _names(part)]
     return (*code.co_names, *inner)
 

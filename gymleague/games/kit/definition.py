@@ -34,36 +34,36 @@ class RulesDefinition:
     state_size: int
     actions: int
     observation_space: spaces.Box
-    """What `observe` fills: int8, uint8 or float32, of any shape."""
+    """The space of the array that `observe` fills: int8, uint8 or float32, of any shape."""
     agents: Sequence[str] = ("player_0", "player_1")
 
     start: Callable[..., None]
-    """`start(state)` or `start(state, dice)`: set up a new game."""
+    """`start(state)` or `start(state, dice)` sets up a new game."""
     turn: Callable[..., int]
-    """`turn(state)`: the seat to move, or `OVER`."""
+    """`turn(state)` returns the seat to move, or `OVER`."""
     legal: Callable[..., None]
-    """`legal(state, mask)`: mark the actions that the seat to move may take."""
+    """`legal(state, mask)` marks the actions that the seat to move may take."""
     play: Callable[..., None]
-    """`play(state, action, rewards)`, or with `dice` last: move, and pay any seats."""
+    """`play(state, action, rewards)`, or with `dice` last, makes a move and writes any rewards."""
     observe: Callable[..., None]
-    """`observe(state, seat, observation)`: write what any one seat sees."""
+    """`observe(state, seat, observation)` writes the observation of any one seat."""
     restore: Callable[..., None] | None = None
-    """`restore(state, seat, observation)`: rebuild the state that `seat`, to move, sees so."""
+    """`restore(state, seat, observation)` rebuilds the state from the mover's observation."""
 
     symmetric: bool = False
     """Whether an observation calls for the same move in every seat."""
     symmetries: Sequence[tuple[Rearrangement, Rearrangement]] = ()
-    """Ways to turn a position into an equal one: how its observation moves, and how its mask does.
-    A board that can be mirrored, with an action for each column, has `[(np.fliplr, np.flip)]`."""
+    """Pairs of functions that map an observation, and its mask, to an equivalent position's. A
+    board that can be mirrored, with an action for each column, has `[(np.fliplr, np.flip)]`."""
     perfect_information: bool = False
     """Whether every seat may know the whole state. Search players refuse other games."""
     action_names: Sequence[str] | None = None
     """A label for each action, for people."""
     board: Board | None = None
     text: Callable[[np.ndarray], str] | None = None
-    """`text(state)`, in ordinary Python: the game in words, for rendering."""
+    """`text(state)`, in ordinary Python, returns the game as text for rendering."""
     observation_string: Callable[[np.ndarray, int], str] | None = None
-    """`observation_string(state, seat)`, in ordinary Python: what one seat sees, in words."""
+    """`observation_string(state, seat)`, in ordinary Python, returns one seat's view as text."""
 
     def __post_init__(self) -> None:
         for field, limit in ("state_size", MAX_STATE_SIZE), ("actions", MAX_ACTIONS):
@@ -101,7 +101,7 @@ class RulesDefinition:
         return {rule: getattr(self, rule) for rule in rules}
 
     def symmetry_orders(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        """For each symmetry, where each observed value ([D]) and each action ([A]) comes from."""
+        """Return each symmetry as permutations of the flat observation ([D]) and actions ([A])."""
         shape = self.observation_space.shape
         cells, actions = np.arange(np.prod(shape)).reshape(shape), np.arange(self.actions)
         return [
@@ -113,7 +113,7 @@ class RulesDefinition:
         ]
 
     def rolls_in(self, rule: Literal["start", "play"]) -> bool:
-        """Whether this rule takes the dice."""
+        """Return whether the function of this rule has a `dice` parameter."""
         return _arity(getattr(self, rule)) == len(_PARAMETERS[rule][1].split())
 
     def _refuse(self, reason: str) -> None:

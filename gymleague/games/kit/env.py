@@ -17,7 +17,7 @@ from gymleague.games.kit.words import declared_by_rules
 
 
 def observation_space(rules: RulesDefinition) -> spaces.Dict:
-    """The space of what `observe` gives."""
+    """Return a compiled game's PettingZoo observation space, which includes the action mask."""
     mask = spaces.Box(0, 1, (rules.actions,), np.int8)
     return spaces.Dict({"observation": deepcopy(rules.observation_space), "action_mask": mask})
 
@@ -25,7 +25,7 @@ def observation_space(rules: RulesDefinition) -> spaces.Dict:
 def observe(
     rules: RulesDefinition, position: np.ndarray, seat: int, acting: bool
 ) -> dict[str, np.ndarray]:
-    """A seat's observation in PettingZoo's form. Only an acting seat has legal actions."""
+    """Return a seat's observation in PettingZoo's form. Only an acting seat has legal actions."""
     observation = np.empty(rules.observation_space.shape, rules.observation_space.dtype)
     run(rules, OBSERVE, position, seat, observation)
     mask = np.zeros(rules.actions, np.int8)
@@ -35,12 +35,12 @@ def observe(
 
 
 def wrapped_env(rules: RulesDefinition, render_mode: str | None) -> AECEnv:
-    """A `RulesEnv` that insists on `reset` first, as PettingZoo's own games do."""
+    """Return a `RulesEnv` that insists on `reset` first, as PettingZoo's own games do."""
     return wrappers.OrderEnforcingWrapper(RulesEnv(rules, render_mode))
 
 
 class RulesEnv(AECEnv):
-    """One game of some rules. An illegal action raises `GameError` and changes nothing."""
+    """A compiled game as an AEC environment. An illegal action raises and changes nothing."""
 
     def __init__(self, rules: RulesDefinition, render_mode: str | None = None) -> None:
         super().__init__()
@@ -112,12 +112,12 @@ class RulesEnv(AECEnv):
             self.render()
 
     def action_to_string(self, agent: str, action: int) -> str | None:
-        """The cell or column of the board that an action stands for, where it has no name."""
+        """Return the board's cell or column for an action, if the rules name no actions."""
         say = declared_by_rules(self.rules).action_to_string
         return say(self._state(), self.possible_agents.index(agent), action) if say else None
 
     def observation_string(self, agent: str) -> str | None:
-        """What an agent sees, if the rules can say."""
+        """Return an agent's observation as text, or None if the rules have no such text."""
         say = self.rules.observation_string
         return say(self._state(), self.possible_agents.index(agent)) if say else None
 
@@ -135,7 +135,7 @@ class RulesEnv(AECEnv):
         return None
 
     def close(self) -> None:
-        """There is nothing to release."""
+        """Do nothing, since a compiled game holds no resources."""
 
     def _state(self) -> np.ndarray:
         return self._position[: self.rules.state_size].copy()

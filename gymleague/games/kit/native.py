@@ -1,7 +1,7 @@
-"""Compiles a game's rules into one native function, cached on disk under their fingerprint.
+"""Compiles a game's rules into one native function, cached on disk under a hash of their code.
 
-Batches and searches reach that function by its address, so they are compiled once for all games.
-A *position* is an int64 row: the game's state, its dice, then each seat's return so far (float64).
+Batches and searches reach that function by its address, so they are compiled once for all games. A
+*position* is an int64 row: the game's state, its dice, then each seat's return so far (float64).
 """
 
 from collections.abc import Iterator
@@ -47,12 +47,12 @@ _addresses: WeakKeyDictionary[RulesDefinition, int] = WeakKeyDictionary()
 
 
 class BrokenRule(Exception):
-    """Raised in compiled code; `reporting` makes a `GameError` of it."""
+    """A fault of the rules, raised in compiled code. `reporting` turns it into a `GameError`."""
 
 
 @intrinsic
 def call(_: Any, entry: Any, rule: Any, position: Any, number: Any, out: Any) -> Any:
-    """In compiled code: run a rule. `position` and `out` are addresses; exceptions propagate."""
+    """Run a rule from compiled code. `position` and `out` are addresses; exceptions propagate."""
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         convention, result, parameters = context.call_conv, types.int64, _SIGNATURE.args
@@ -77,7 +77,7 @@ def _pointer(_: Any, address: Any) -> Any:
 
 @njit(cache=True, inline="always")
 def address(table: np.ndarray, row: int) -> int:
-    """Where a row of an array lies, for `call`."""
+    """Return the memory address of one row of an array, for `call`."""
     return np.int64(table.ctypes.data) + row * table.strides[0]  # type: ignore[return-value]
 
 
@@ -148,7 +148,7 @@ def _entry(rule: int, position: int, number: int, out: int) -> int:
 
 
 def entry_of(rules: RulesDefinition) -> int:
-    """The address of the rules' native function, valid in this process alone."""
+    """Compile the rules, and return their native function's address in this process."""
     if rules not in _addresses:
         if jit_disabled():
             raise InputError(
@@ -177,7 +177,7 @@ def entry_of(rules: RulesDefinition) -> int:
 
 
 def new_positions(rules: RulesDefinition, count: int) -> np.ndarray:
-    """Room for `count` positions: [count, state_size + 1 + P] int64."""
+    """Allocate `count` zeroed positions: [count, state_size + 1 + P] int64."""
     return np.zeros((count, rules.state_size + 1 + len(rules.agents)), np.int64)
 
 
@@ -221,11 +221,11 @@ def _compile(rules: RulesDefinition, bindings: dict[str, Any], digest: str) -> A
     try:
         return njit(_SIGNATURE, cache=True)(entry)
     except (NumbaError, UnsupportedBytecodeError):
-        _blame(rules, bound)
+        _raise_for_faulty_rule(rules, bound)
         raise
 
 
-def _blame(rules: RulesDefinition, bound: dict[str, Any]) -> None:
+def _raise_for_faulty_rule(rules: RulesDefinition, bound: dict[str, Any]) -> None:
     """Compile the rules one by one, to name the one at fault without the template's noise."""
     space, state, number = rules.observation_space, types.int64[::1], types.int64
     observation = types.Array(numba.from_dtype(space.dtype), len(space.shape), "C")

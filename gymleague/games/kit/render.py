@@ -14,7 +14,7 @@ _CELL_PIXELS = 48
 
 
 def as_text(rules: RulesDefinition, state: np.ndarray) -> str | None:
-    """The rules' own words, or else their board with one letter for each seat, or else None."""
+    """Return a state as the rules' own text, or else as a board of letters, or else None."""
     if rules.text:
         return rules.text(state)
     if not rules.board:
@@ -27,7 +27,7 @@ def as_text(rules: RulesDefinition, state: np.ndarray) -> str | None:
 
 
 def as_picture(board: Board, state: np.ndarray) -> np.ndarray:
-    """The board with a disc in each cell: [H, W, 3] uint8."""
+    """Draw the board with a disc in each cell: [H, W, 3] uint8."""
     size = _CELL_PIXELS
     shift = size // 2 if board.cell == "hex" else 0
     picture = np.empty((board.rows * size, board.columns * size + (board.rows - 1) * shift, 3))

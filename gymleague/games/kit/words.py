@@ -1,4 +1,4 @@
-"""The declarations of compiled rules, whose functions take a state."""
+"""Reads the declarations of compiled rules: the names of actions, and observations as text."""
 
 from functools import lru_cache, partial
 
@@ -10,7 +10,7 @@ from gymleague.games.words.declarations import Declarations
 
 
 def declared_by_rules(rules: RulesDefinition) -> Declarations:
-    """Without `action_names`, an action is named by the cell or column that it stands for."""
+    """Return the rules' declarations. Unnamed actions are named by their cell or column."""
     names, board = rules.action_names, rules.board
     return Declarations(
         # False is also the default of `Rules`, so it declares nothing.
@@ -22,7 +22,7 @@ def declared_by_rules(rules: RulesDefinition) -> Declarations:
 
 
 def cell_actions(board: Board, state: np.ndarray) -> np.ndarray:
-    """The action that a click on each cell means: [rows, columns] int."""
+    """Return the action that a click on each cell means: [rows, columns] int."""
     shape = board.rows, board.columns
     return np.reshape([board.action(state, *cell) for cell in np.ndindex(shape)], shape)
 
@@ -40,5 +40,5 @@ def _cached_cells(board: Board, state: bytes) -> np.ndarray:
 
 
 def _letters(column: int) -> str:
-    """a to z, then aa, as in a spreadsheet."""
+    """Return a column's letters: a to z, then aa, as in a spreadsheet."""
     return (_letters(column // 26 - 1) if column >= 26 else "") + chr(ord("a") + column % 26)

@@ -1,1 +1,1 @@
-"""What a game says of itself for people: its actions' names, and what a seat sees."""
+"""Text for people: the names of a game's actions, and descriptions of its observations."""

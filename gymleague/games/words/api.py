@@ -1,4 +1,4 @@
-"""Any game in words, from what it declares and else from its spaces."""
+"""Names any game's actions and describes its observations, by its declarations or its spaces."""
 
 import warnings
 from collections import defaultdict
@@ -12,39 +12,39 @@ from gymleague.games.inspection.survey import random_actions
 from gymleague.games.words.names import ActionNames
 
 SAMPLED_NAMES, SAMPLED_STEPS = 10_000, 2_000
-"""Random play that looks for the names of actions stops at either."""
+"""The most names and the most steps that random play samples to learn the actions' names."""
 
 
 class Words:
-    """An action is given as `Actions` holds it. `index` says which game of `games` is meant."""
+    """Text for one game. Actions are in array form, and `index` picks one game of a batch."""
 
     def __init__(self, game: Game) -> None:
         self._game, self._declared = game, game.declared
         self.names, faults = checked_names(game)
-        """For each seat."""
+        """The `ActionNames` of each seat."""
         for fault in faults:
             warnings.warn(f"{game.spec.name}: {fault}", stacklevel=1)
 
     def action(self, seat: int, action: Any, games: GameBatch | None = None, index: int = 0) -> str:
-        """With `games`, the name of a legal action there and now; else its name in any position."""
+        """Return an action's name in the present position of `games`, or else its general name."""
         actions = self._game.spec.groups[self._game.spec.group_of[seat]].actions
         decoded, name = actions.decode(action), None
         if to_string := self._declared.action_to_string:
             if games and (live := games.live(index)) is not None:
                 name = to_string(live, seat, decoded)
             elif actions.count and not self.names[seat].named:
-                name = self._steady_names.get((seat, int(action)))
+                name = self._constant_names.get((seat, int(action)))
         return str(name) if name else self.names[seat].of(decoded)
 
     def seen(self, seat: int, games: GameBatch, index: int = 0) -> str | None:
-        """What a seat sees, if the game can say."""
+        """Return a seat's observation as text, or None if the game declares no such text."""
         to_string, live = self._declared.observation_string, games.live(index)
         said = to_string(live, seat) if to_string and live is not None else None
         return None if said is None else str(said)
 
     @cached_property
-    def _steady_names(self) -> dict[tuple[int, int], str]:
-        """For each seat and action, the name that it had wherever random play found it legal."""
+    def _constant_names(self) -> dict[tuple[int, int], str]:
+        """The name of each (seat, action) that had the same name throughout random play."""
         found: dict[tuple[int, int], set[str]] = defaultdict(set)
         spec, rng, asked = self._game.spec, np.random.default_rng(0), 0
         with self._game.open(1) as games:
@@ -63,7 +63,7 @@ class Words:
 
 
 def checked_names(game: Game) -> tuple[list[ActionNames], list[str]]:
-    """Each seat's names, and the faults of those that do not fit and are left out."""
+    """Return each seat's action names, and a fault for declared names that do not fit its space."""
     spec, names = game.spec, []
     faults: dict[str, None] = {}
     for seat, given in enumerate(game.declared.action_names or [None] * len(spec.agents)):

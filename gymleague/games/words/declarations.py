@@ -1,4 +1,4 @@
-"""What a game may declare for people, in one form whichever library it comes from."""
+"""A game's optional declarations, in one form whichever library it comes from."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -7,13 +7,13 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Declarations:
-    """Each part is None where the game does not say. The functions take `GameBatch.live` first."""
+    """What a game says of itself, with None where it is silent. `live` is `GameBatch.live`."""
 
     perfect_information: bool | None = None
     """Whether every seat may know all that has happened."""
     action_names: Sequence[Any] | None = None
-    """For each seat, its names as the game gave them, or None."""
+    """Each seat's action names as the game gave them, or None for a seat without any."""
     action_to_string: Callable[[Any, int, Any], str | None] | None = None
-    """`(live, seat, action)`: a legal action's name in this position."""
+    """`action_to_string(live, seat, action)` returns a legal action's name in this position."""
     observation_string: Callable[[Any, int], str | None] | None = None
-    """`(live, seat)`: what the seat sees."""
+    """`observation_string(live, seat)` returns the seat's observation as text."""

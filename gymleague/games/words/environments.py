@@ -10,7 +10,7 @@ from gymleague.games.words.farama import supplied_for
 
 
 def declared_by(env: Any, agents: Sequence[Any]) -> Declarations:
-    """What `env` declares, and for the rest what we supply for Farama's own games."""
+    """Return the declarations of `env`, with ours filling the gaps for Farama's own games."""
     metadata, supplied = getattr(env, "metadata", {}), supplied_for(env.unwrapped, agents)
     names = metadata.get("action_names")
     if isinstance(names, Mapping) and names and all(key in agents for key in names):
@@ -45,7 +45,7 @@ def _method(env: Any, name: str) -> Any:
 
 
 def _layers(env: Any) -> Iterator[Any]:
-    """From the outermost wrapper in: only PettingZoo's AEC wrappers pass on unknown names."""
+    """Yield each wrapper from the outside in, since only AEC wrappers forward attributes."""
     innermost, layer = env.unwrapped, env
     while layer is not None and layer is not innermost:
         yield layer

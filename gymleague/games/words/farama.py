@@ -15,7 +15,7 @@ _DIRECTIONS = ["stay", "left", "right", "down", "up"]
 
 
 def supplied_for(env: Any, agents: Sequence[Any]) -> Declarations:
-    """For an unwrapped environment. A user's subclass may have other rules, and gets nothing."""
+    """Return our declarations for an unwrapped game. A subclass may differ, so it gets none."""
     module = type(env).__module__
     if module in _TASKS and isinstance(env.action_space, Discrete):
         return Declarations(action_names=[_TASKS[module]])

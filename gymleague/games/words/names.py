@@ -11,27 +11,27 @@ from gymnasium import spaces
 from gymleague.games.actions.elements import elements_of, options
 from gymleague.games.fields import field_name, fields, is_nested
 
-MOST_ELEMENTS_IN_A_NAME = 12
+MAX_ELEMENTS_IN_A_NAME = 12
 
 
 @dataclass(frozen=True)
 class Element:
-    """One number of an action: a choice among `values`, or else a value of a `Box`."""
+    """One number of an action: a choice among `values` or, if that is None, a `Box` value."""
 
     label: str
     values: range | None
     names: tuple[str, ...] | None = None
-    """One for each of `values`."""
+    """The name of each of `values`, if the game declares any."""
 
     def say(self, value: float) -> str:
-        """The value's name, or else the number in a few digits."""
+        """Return the value's name, or else the number in a few digits."""
         if self.names and self.values:
             return self.names[int(value) - self.values.start]
         return f"{value:.3g}" if value % 1 else f"{value + 0:.0f}"
 
 
 class ActionNames:
-    """`given` is as a game declares it, or None. `ValueError` says how it misses the space."""
+    """Names for a space's actions. Declared names, `given`, that do not fit raise `ValueError`."""
 
     def __init__(self, space: spaces.Space, given: Any = None) -> None:
         self._space, self.named = space, given is not None
@@ -48,10 +48,10 @@ class ActionNames:
         self.elements = list(map(_named, self.elements, labels, choices))
 
     def of(self, action: Any) -> str:
-        """An action as the environment takes it, in few enough characters for a button."""
+        """Return a short name for an action that is in the environment's form."""
         if isinstance(self._space, spaces.Discrete):
             return self.elements[0].say(action)
-        values = elements_of(self._space, action)[:MOST_ELEMENTS_IN_A_NAME].tolist()
+        values = elements_of(self._space, action)[:MAX_ELEMENTS_IN_A_NAME].tolist()
         said = list(map(Element.say, self.elements, values))
         more = " …" if len(self.elements) > len(said) else ""
         if self.named:
@@ -83,8 +83,8 @@ def _named(element: Element, label: str, given: Any) -> Element:
     if values is None:
         raise ValueError(f"names for the values of {label!r}, which is continuous")
     if isinstance(given, Mapping):
-        if strays := [key for key in given if key not in values]:
-            raise ValueError(f"the key {strays[0]!r}, which is neither an action nor an agent")
+        if unknown := [key for key in given if key not in values]:
+            raise ValueError(f"the key {unknown[0]!r}, which is neither an action nor an agent")
         given = [given.get(value, value) for value in values]
     if len(names := _listed(given)) != len(values):
         what = "actions" if label == "action" else f"values of {label!r}"

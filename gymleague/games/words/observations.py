@@ -1,4 +1,4 @@
-"""An observation written out, for a game that has no words for it."""
+"""Formats an observation as text, for a game that has no `observation_string`."""
 
 from typing import Any
 
@@ -7,12 +7,12 @@ from gymnasium import spaces
 
 from gymleague.games.fields import field_name, field_value, fields
 
-MOST_VALUES = 2_000
-"""Of a larger array only the corners are written."""
+MAX_VALUES = 2_000
+"""The most values of an array that are written in full. A larger one shows only its corners."""
 
 
 def written_out(space: spaces.Space, observation: Any) -> str:
-    """Each field under its name, without the mask, which the legal moves already show."""
+    """Return an observation as text, with each field but the action mask under its name."""
     lines = []
     for keys, _ in fields(space):
         if keys[:1] != ("action_mask",):
@@ -24,5 +24,5 @@ def written_out(space: spaces.Space, observation: Any) -> str:
 
 def _numbers(value: Any) -> str:
     return np.array2string(
-        np.asarray(value), 72, precision=3, suppress_small=True, threshold=MOST_VALUES
+        np.asarray(value), 72, precision=3, suppress_small=True, threshold=MAX_VALUES
     )

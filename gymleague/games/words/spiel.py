@@ -6,7 +6,7 @@ from gymleague.games.words.declarations import Declarations
 
 
 def declared_by_openspiel(game: Any) -> Declarations:
-    """A seat sees what its tensor is made from: its information state, or else its observation."""
+    """Return an OpenSpiel game's declarations. A seat's text shows only what it may know."""
     kind = game.get_type()
     perfect = kind.information != kind.Information.IMPERFECT_INFORMATION
     recalls, observes = kind.provides_information_state_string, kind.provides_observation_string

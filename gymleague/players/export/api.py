@@ -81,7 +81,7 @@ def _form(tensor: torch.Tensor) -> str:
 
 @contextlib.contextmanager
 def _quiet() -> Iterator[None]:
-    """The exporter reports on its own progress and internals, none of which a user can act on."""
+    """Silence the ONNX exporter's reports on its internals, which a user cannot act on."""
     logger = logging.getLogger("torch.onnx")
     level = logger.level
     logger.setLevel(logging.ERROR)

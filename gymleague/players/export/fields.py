@@ -17,7 +17,7 @@ WORD_FLAGS = (
 
 
 def observation_fields(group: SeatGroup) -> list[dict[str, Any]]:
-    """The layout of a flat observation; empty if it is fed as it is, or is a user's sensor's."""
+    """Describe each field of a flat observation; none for a plain space or a user's sensor."""
     space = group.observation_space
     if group.custom_sensor or isinstance(space, spaces.Box | spaces.MultiBinary | spaces.Discrete):
         return []
@@ -40,7 +40,7 @@ def observation_fields(group: SeatGroup) -> list[dict[str, Any]]:
 
 
 def action_fields(space: spaces.Space) -> list[dict[str, Any]]:
-    """The layout of a flat action; empty if actions come in their own shape."""
+    """Describe each field of a flat action; none if the action space is not nested."""
     found, offset = [], 0
     for keys, part in fields(space) if is_nested(space) else ():
         found.append(_field(keys, "action", part, offset, math.prod(part.shape)))
@@ -49,7 +49,7 @@ def action_fields(space: spaces.Space) -> list[dict[str, Any]]:
 
 
 def sensor_axes(given: tuple[int, ...], written: tuple[int, ...]) -> list[int]:
-    """The order in which a built-in sensor writes an array's axes, as `transpose` takes it."""
+    """Return the order in which a built-in sensor writes an array's axes, for `transpose`."""
     return [1, 2, 0] if len(given) == 3 and given != written else list(range(len(given)))
 
 

@@ -1,4 +1,4 @@
-"""What a trained player does, from the game's observation to the game's action, as a module."""
+"""A trained player as one torch module, from the game's observation to the game's action."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -23,7 +23,7 @@ OUTPUTS: tuple[str, ...] = ("action", "q_values", "next_memory")
 
 
 class PlayerGraph(nn.Module):
-    """The `policies` of one group of seats, one for each member of a mixture."""
+    """The module that is exported for one group of seats, with a policy for each mixture member."""
 
     def __init__(self, spec: GameSpec, group: SeatGroup, policies: Sequence[Policy]) -> None:
         super().__init__()
@@ -45,7 +45,7 @@ class PlayerGraph(nn.Module):
         self.actions = _Numbered(group) if group.actions.count else _Factored(group)
 
     def example(self) -> dict[str, torch.Tensor]:
-        """Inputs for two rows."""
+        """Return example inputs, a batch of two, with which to trace the module."""
         frames = (self.frames,) if self.frames > 1 else ()
         inputs = {"observation": torch.from_numpy(np.zeros((2, *frames, *self.shape), self.dtype))}
         if self.actions.mask_width:
@@ -80,7 +80,7 @@ class PlayerGraph(nn.Module):
         return {name: outputs[name] for name in OUTPUTS if name in outputs}
 
     def _rows(self, observation: torch.Tensor) -> torch.Tensor:
-        """As the sensor writes them: [N, frames * D] float32."""
+        """Encode observations as the sensor does: [N, frames * D] float32."""
         rows, leading = observation.shape[0], observation.ndim - len(self.shape)
         if self.one_hot_from is not None:
             observation = observation[..., None] == torch.arange(self.width) + self.one_hot_from
@@ -91,7 +91,7 @@ class PlayerGraph(nn.Module):
 
 
 class _Numbered(nn.Module):
-    """From indices ([N] int64) to actions."""
+    """Decodes action indices ([N] int64) to the game's actions."""
 
     table: torch.Tensor  # [A, ...], each action as it is given out
 
@@ -111,7 +111,7 @@ class _Numbered(nn.Module):
 
 
 class _Factored(nn.Module):
-    """From a policy's rows ([N, K] float32) to actions, as `FactoredActions` does."""
+    """Decodes a policy's rows ([N, K] float32) to the game's actions, as `FactoredActions` does."""
 
     columns: torch.Tensor  # [K] int64; this and the next four are those of `FactoredActions`
     offsets: torch.Tensor  # [K]
@@ -146,7 +146,7 @@ class _Factored(nn.Module):
             self.register_buffer(name, torch.from_numpy(table.copy()))
 
     def masks(self, given: torch.Tensor) -> torch.Tensor:
-        """A choice with nothing legal takes its first option, as it does in play."""
+        """Return `given` as bools. A choice with no legal option gets its first, as in play."""
         legal = given.float() != 0
         before = nn.functional.pad(legal.float().cumsum(dim=1), (1, 0))
         none = before.index_select(1, self.ends) == before.index_select(1, self.starts)
@@ -160,5 +160,5 @@ class _Factored(nn.Module):
 
 
 def _row_dtype(space: spaces.Space) -> Any:
-    """float32, unless a bound needs more: rounded, it could lie outside its space."""
+    """Return float32, or float64 if a field has it: a rounded bound could lie outside the space."""
     return np.float64 if any(leaf.dtype == np.float64 for leaf in leaves(space)) else np.float32

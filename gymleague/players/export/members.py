@@ -14,13 +14,13 @@ from gymleague.errors import InputError
 
 
 def members_graph(policies: Sequence[Policy]) -> nn.Module:
-    """From `Inputs`, and for several `policies` each row's member ([N] int64), to their outputs."""
+    """Return a module that maps `Inputs` and each row's member ([N] int64) to policy outputs."""
     stack = len(policies) > 1 and all(policy.stackable for policy in policies)
     return _StackedMembers(policies) if stack else _EachMember(policies)
 
 
 class _EachMember(nn.Module):
-    """Each policy's own graph, and for each row the outputs of its `member`."""
+    """Runs every policy's graph, and keeps for each row the outputs of its `member`."""
 
     def __init__(self, policies: Sequence[Policy]) -> None:
         super().__init__()
@@ -36,8 +36,8 @@ class _EachMember(nn.Module):
 
 
 class _StackedMembers(nn.Module):
-    """The same as one graph in which each row looks up its member's weights, for networks of dense
-    layers. Each further graph would take a second to export, and an average has hundreds."""
+    """Runs a mixture of dense networks as one graph, in which each row gathers its member's
+    weights. Each further graph would take a second to export, and a mixture may have hundreds."""
 
     def __init__(self, policies: Sequence[Policy]) -> None:
         super().__init__()
@@ -55,7 +55,7 @@ class _StackedMembers(nn.Module):
 
 
 class _WeightsByRow(TorchFunctionMode):
-    """Lets a linear layer have a matrix for each row."""
+    """Lets a linear layer have a separate weight matrix for each row of the batch."""
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if func is nn.functional.linear:
