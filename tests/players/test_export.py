@@ -20,6 +20,7 @@ from gymleague.players.export.api import export_onnx
 from gymleague.players.lookup import load
 from gymleague.players.random import RandomPlayer
 from gymleague.players.saved import save_player
+from tests.support.action_values import action_values
 
 BOARD = spaces.Box(0, 1, (6, 7, 2), np.int8)
 NESTED = spaces.Dict(a=spaces.Discrete(3), b=spaces.Box(2000, 3000, (2,)))
@@ -54,7 +55,7 @@ def assert_plays_alike(player, file, seats, convert=lambda observation: observat
             frames.append(convert(observation := group.observation_space.sample()))
             mask = rng.permutation(np.arange(group.actions.count) < 3).astype(np.int8)
             seen = (observation, {"action_mask": mask}, "ab"[seat])
-            value, action = greedy.q_values(greedy.turn_for(*seen))[0], greedy.act(*seen)
+            value, action = action_values(greedy, *seen), greedy.act(*seen)
         stack = np.array(frames if greedy.policies[0].frames > 1 else frames[0])
         rows.append({"observation": stack, "action_mask": mask, "seat": seat, "member": member})
         actions.append(action)

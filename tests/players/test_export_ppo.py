@@ -8,6 +8,7 @@ from scipy.stats import ks_2samp
 
 from gymleague.games.spec import GameSpec
 from gymleague.players.export.api import export_onnx
+from tests.support.action_values import action_values
 from tests.support.echo_game import MIXED
 from tests.support.untrained_players import ppo_player
 
@@ -38,7 +39,7 @@ def games(player, description, session, mask_width):
             outputs = dict(zip(description["outputs"], found, strict=True))
             memory = outputs.get("next_memory", memory)
             seen = observation, {"action_mask": mask}, "ab"[seat]
-            values = twin.q_values(twin.turn_for(*seen))
+            values = action_values(twin, *seen)
             yield outputs, twin.act(*seen), values
 
 
@@ -49,7 +50,7 @@ def test_a_mixture_with_numbered_actions_and_memory(tmp_path):
     assert list(made[1]["outputs"]) == ["action", "q_values", "next_memory"]
     for outputs, action, values in games(*made, mask_width=6):
         np.testing.assert_array_equal(outputs["action"][0], action, strict=True)
-        np.testing.assert_allclose(outputs["q_values"], values, atol=1e-4)
+        np.testing.assert_allclose(outputs["q_values"][0], values, atol=1e-4)
 
 
 @pytest.mark.parametrize(

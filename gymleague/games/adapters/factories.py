@@ -136,9 +136,8 @@ class Factory:
     def _seats(self, env: Any) -> tuple[list[Any], list[Any], list[Any]]:
         if isinstance(env, gymnasium.Env):
             agents = ["agent"]
-            obs_spaces, act_spaces = (
-                [getattr(env, f"{k}_space", None)] for k in ("observation", "action")
-            )
+            obs_spaces = [getattr(env, "observation_space", None)]
+            act_spaces = [getattr(env, "action_space", None)]
         else:
             agents = list(getattr(env, "possible_agents", ()))
             if not 0 < len(agents) == len(set(agents)):

@@ -19,9 +19,8 @@ def player_keys(env: gymnasium.Env, observation: Any, info: Any) -> list[Any]:
 
     One player may have a `Tuple` or a `Dict` of spaces too, so the reward of a step decides.
     """
-    obs_space, act_space = (
-        getattr(env, f"{kind}_space", None) for kind in ("observation", "action")
-    )
+    obs_space = getattr(env, "observation_space", None)
+    act_space = getattr(env, "action_space", None)
     if isinstance(info, list | tuple) and isinstance(act_space, gymnasium.Space):
         return list(range(len(info)))
     keys = _keys(act_space)
