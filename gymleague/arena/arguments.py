@@ -1,4 +1,4 @@
-"""Checks of what the arena's functions are called with."""
+"""Checks the arguments of `tournament`, `match` and `levels`."""
 
 import math
 from numbers import Integral
@@ -10,7 +10,7 @@ from gymleague.storage import LOCK_FILE, writing
 
 
 def whole(name: str, value: Any, least: int = 0, most: float = math.inf) -> int | None:
-    """The value as an int, or None for None. Any other, or one out of range, is refused."""
+    """Return `value` as an int, or None for None. Refuse anything else, or an int out of range."""
     if value is not None and not (isinstance(value, Integral) and least <= int(value) <= most):
         span = f"of {least} or more" if most == math.inf else f"from {least} to {most:,}"
         raise InputError(f"{name} is {value!r}; give a whole number {span}")

@@ -1,8 +1,8 @@
-"""The games that a tournament or a match keeps in its folder, so that they can be seen again."""
+"""The games that a tournament or a match keeps in its folder, so that they can be replayed."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self
@@ -10,79 +10,71 @@ from typing import Any, Self
 from gymleague.arena.records import Forfeit, GameRecord
 from gymleague.errors import InputError
 from gymleague.games.contract import Game
-from gymleague.games.lookup import find_game
-from gymleague.players.user_code import Code, resolve
+from gymleague.games.options import GameOptions, absolute_reference
 from gymleague.storage import Format, read_json, replacing, write_json, writing
 
 HEAD_FILE = "games.json"
-"""What all the games share. Its version is that of the lines too."""
+"""The file with the game, the players and the opening. Its version covers `LINES_FILE` too."""
 LINES_FILE = "games.jsonl"
-"""A `GameRecord` a line, as a JSON list; or null, for a game from before they were kept."""
+"""The file with one `GameRecord` a line, as a JSON list. A game with no record is `null`."""
 GAME_LOG = Format("games")
 
+_STORED_OPTIONS = ("compiled", "max_steps", "action_bins", "sensor")
 _line_of = json.JSONEncoder(separators=(",", ":")).encode
 
 
 @dataclass(frozen=True)
 class GameRecipe:
-    """How to make the same game again."""
+    """What is needed to make the game of a log again."""
 
     title: str
-    """Its name with its arguments."""
+    """The game's name, with its arguments."""
     agents: list[str]
     sources: list[str]
-    """Ways to name it, best first; none if it, or an argument, was a Python object."""
-    args: dict[str, Any]
-    compiled: bool
-    """A compiled twin may deal other cards than its original does for a seed."""
-    max_steps: int
-    action_bins: int | None
-    sensor: str | None
+    """The names to try, in order; empty if the game or an argument was a Python object."""
+    options: GameOptions
 
     @classmethod
-    def of(
-        cls,
-        given: Any,
-        args: Mapping[str, Any] | None,
-        found: Game,
-        *,
-        max_steps: int,
-        sensor: Code = None,
-    ) -> Self:
-        """The recipe of the game that was `found` for what the user had `given`."""
-        args, spec = dict(args or {}), found.spec
-        plain = json.loads(json.dumps(args, default=repr, skipkeys=True)) == args
+    def of(cls, source: Any, options: GameOptions, game: Game) -> Self:
+        """Return the recipe of the `game` that `options` found for `source`."""
+        reference = options.args_are_json and absolute_reference(source)
+        # A compiled twin may deal other cards than its original for a seed, so store which played.
+        actual = {"compiled": game.compiled, "action_bins": game.spec.action_bins}
         return cls(
-            title=title_of(spec.name, {key: repr(value) for key, value in args.items()}),
-            agents=list(spec.agents),
-            sources=[_from_anywhere(given), given] if isinstance(given, str) and plain else [],
-            args=args if plain else {},
-            compiled=found.compiled,
-            max_steps=max_steps,
-            action_bins=spec.action_bins,
-            sensor=_from_anywhere(sensor) if isinstance(sensor, str) else None,
+            title=title_of(game.spec.name, options.arg_reprs),
+            agents=list(game.spec.agents),
+            sources=[reference, source] if reference else [],
+            options=GameOptions(**options.to_json("game_args", *_STORED_OPTIONS) | actual),
         )
 
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        """Return the recipe that `to_json` stored."""
+        options = GameOptions(game_args=stored["args"], **{k: stored[k] for k in _STORED_OPTIONS})
+        return cls(stored["title"], stored["agents"], stored["sources"], options)
+
+    def to_json(self) -> dict[str, Any]:
+        """Return the recipe as `HEAD_FILE` stores it."""
+        named = {"title": self.title, "agents": self.agents, "sources": self.sources}
+        return named | {"args": self.options.game_args, **self.options.to_json(*_STORED_OPTIONS)}
+
+    @property
+    def sensor(self) -> str | None:
+        """The `file.py:NAME` of the user's sensor, which `find` would import."""
+        return self.options.sensor
+
     def find(self, game: Any = None, render: bool = False) -> Game:
-        """The game, from where it was or from `game`."""
+        """Make the game again, from `game` if it is given and else from the stored sources."""
         if game is None and not self.sources:
             raise InputError(
                 f"{self.title} was given as a Python object; name it again, with "
                 "--source FILE.py:FACTORY or game="
             )
         if game is None:
-            # The second serves a project that was moved along with its results.
-            here = (source for source in self.sources if _file_of(source).is_file())
+            # The last, which is relative, serves a project that was moved with its results.
+            here = (source for source in self.sources if Path(source.rpartition(":")[0]).is_file())
             game = next(here, self.sources[-1])
-        return find_game(
-            game,
-            self.args,
-            compiled=self.compiled,
-            max_steps=self.max_steps,
-            action_bins=self.action_bins,
-            sensor=resolve(self.sensor),
-            render=render,
-        )
+        return self.options.find(game, render)
 
 
 @dataclass(frozen=True)
@@ -92,7 +84,7 @@ class GameLog:
     path: Path
     recipe: GameRecipe
     names: list[str]
-    """Of the players, by their numbers in the records."""
+    """The players' names, indexed by their numbers in the records."""
     opening: int
     lines: list[bytes]
 
@@ -103,7 +95,7 @@ class GameLog:
         return ((n, record) for n in range(1, len(self) + 1) if (record := self.record(n)))
 
     def record(self, number: int) -> GameRecord | None:
-        """One game; None if it was played before games were kept."""
+        """Return the game with this number, or None if no record was kept of it."""
         if not 1 <= number <= len(self):
             held = f"games 1 to {len(self):,}" if self.lines else "no game yet"
             raise InputError(f"there is no game {number}; {self.path.parent} holds {held}")
@@ -123,7 +115,7 @@ class GameLog:
         indices += [(forfeit.seat, seats) for forfeit in forfeits]
         if not (
             all(type(index) is int and index in within for index, within in indices)
-            and all(type(paid) in (int, float) for paid in returns)
+            and all(type(value) in (int, float) for value in returns)
             and all(type(forfeit.reason) is type(forfeit.detail) is str for forfeit in forfeits)
             and len(players) == len(returns) == len(seats)
             and isinstance(actions, list)
@@ -133,7 +125,7 @@ class GameLog:
 
 
 def title_of(name: str, args: Mapping[str, str]) -> str:
-    """A game's name in full, from the `repr` of each of its arguments."""
+    """Return a game's name with its arguments, given the `repr` of each."""
     listed = ", ".join(f"{key}={value}" for key, value in sorted(args.items()))
     return f"{name}({listed})" if args else name
 
@@ -141,8 +133,8 @@ def title_of(name: str, args: Mapping[str, str]) -> str:
 def begin_log(
     folder: Path, recipe: GameRecipe, names: Sequence[str], opening: int, keep: int = 0
 ) -> None:
-    """Get a folder ready for `append_games`, with the next game as number `keep` + 1."""
-    head = {"game": asdict(recipe), "players": list(names), "opening": opening}
+    """Write a log's head, and cut or pad its lines so that the next game is number `keep` + 1."""
+    head = {"game": recipe.to_json(), "players": list(names), "opening": opening}
     write_json(folder / HEAD_FILE, GAME_LOG, head)
     with writing(folder / LINES_FILE), (folder / LINES_FILE).open("a+b") as file:
         file.seek(0)
@@ -158,21 +150,21 @@ def append_games(folder: Path, records: Iterable[GameRecord | None]) -> None:
 
 
 def replace_games(folder: Path, records: Iterable[GameRecord | None]) -> None:
-    """Put these games in the place of all that the folder's log has."""
+    """Replace all the games in the folder's log with these."""
     with replacing(folder / LINES_FILE) as scratch:
         scratch.write_bytes(_lines_of(records))
 
 
 def read_log(folder: str | Path) -> GameLog | None:
-    """The games in a folder, which may be live; None if it keeps none."""
+    """Return the log in a folder, which may still be growing, or None if it has none."""
     path, lines = Path(folder, HEAD_FILE), Path(folder, LINES_FILE)
     if not path.is_file():
         return None
     head = read_json(path, GAME_LOG)
     try:
         whole = lines.read_bytes().split(b"\n")[:-1]  # A kill can tear the last line.
-        names = list(map(str, head["players"]))
-        return GameLog(lines, GameRecipe(**head["game"]), names, int(head["opening"]), whole)
+        recipe, names = GameRecipe.from_json(head["game"]), list(map(str, head["players"]))
+        return GameLog(lines, recipe, names, int(head["opening"]), whole)
     except OSError as error:
         raise InputError(f"cannot read {lines}: {error.strerror}; restore it") from None
     except (LookupError, TypeError, ValueError):
@@ -182,12 +174,3 @@ def read_log(folder: str | Path) -> GameLog | None:
 def _lines_of(records: Iterable[GameRecord | None]) -> bytes:
     lines = (_line_of(record and (*record[:-1], *record.forfeits)) + "\n" for record in records)
     return "".join(lines).encode()
-
-
-def _file_of(reference: str) -> Path:
-    return Path(reference.rpartition(":")[0]).expanduser()
-
-
-def _from_anywhere(reference: str) -> str:
-    file, name = _file_of(reference), reference.rpartition(":")[2]
-    return f"{file.absolute()}:{name}" if file.is_file() else reference

@@ -28,7 +28,7 @@ SECONDS_BETWEEN_LINES = 5
 
 
 def follow(training: Training, as_json: bool, game_flags: str = "") -> None:
-    """Run a training to its end, and say where the run is and what to try next."""
+    """Train to the end, and say where the run is and what to try next."""
     console = Console(stderr=as_json, markup=False, highlight=False, emoji=False, soft_wrap=True)
     league = f"{training.config.league.preset} league, " if training.sides > 1 else ""
     console.print(
@@ -54,22 +54,18 @@ def follow(training: Training, as_json: bool, game_flags: str = "") -> None:
 
 
 def _who_plays(training: Training) -> str:
-    count, sampling = training.workers, training._setup.machine.sampling
+    count, sampling = training.workers, training.sampling
     if sampling.actors > 1 or sampling.ray:
         return f" on each of {sampling.actors} {'Ray actors' if sampling.ray else 'processes'}"
     return f", {count} worker{'s' * (count != 1)}"
 
 
 def _assumptions(training: Training) -> Iterator[str]:
-    """How the game was read, and what was not seen of it."""
-    from gymleague.games.teams import teams_of
-
-    setup = training._setup
-    profile, agents, resumed = setup.profile, setup.game.spec.agents, training.result.moves > 0
-    yield from setup.kept
-    if len(agents) > 1:
-        teams = teams_of(setup.record.sides, agents)
-        who, *how = teams_lines(teams, "stored" if resumed else profile.basis)
+    """Yield a line for each thing that the run assumes or guesses about its game."""
+    profile, resumed = training.profile, training.result.moves > 0
+    yield from training.warm_start_notes
+    if sum(map(len, training.teams)) > 1:
+        who, *how = teams_lines(training.teams, "stored" if resumed else profile.basis)
         yield f"Teams: {who} ({how[0]})."
     if not profile.ended and not resumed:
         yield (
@@ -111,7 +107,7 @@ def _facts(status: TrainingStatus, training: Training) -> dict[str, str]:
         "moves/s": f"{status.moves_per_second:,.0f}",
         "loss": number(status.loss, ".4f"),
     }
-    if training.on_ray:
+    if training.sampling.ray:
         facts["updates behind"] = f"{status.staleness:,.0f}"
     if training.sides > 1:
         facts["league"] = str(status.snapshots)

@@ -7,7 +7,8 @@ import typer
 
 from gymleague.cli import options
 from gymleague.cli.progress import progress_bar
-from gymleague.cli.tables import interval, number, print_table
+from gymleague.cli.tables import print_table
+from gymleague.rating.formatting import interval, number, whole
 
 if TYPE_CHECKING:
     from gymleague.arena.levels.folder import Levels
@@ -19,7 +20,7 @@ def levels(
         str, typer.Argument(metavar="PLAYER", help="A run folder, RUN@SNAPSHOT or a saved player.")
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder for the levels.")],
-    count: Annotated[int, typer.Option(help="How many levels, from 2 to 20.")] = 5,
+    count: Annotated[int, typer.Option(help="The number of levels, from 2 to 20.")] = 5,
     seed: options.Seed = None,
     games: Annotated[
         int | None,
@@ -47,13 +48,10 @@ def levels(
             count,
             seed=seed,
             games=games,
-            game_args=options.parse_pairs(game_arg),
-            compiled=not no_compiled,
             network=network,
-            sensor=sensor,
             algorithm=algorithm,
             on_progress=on_progress,
-            **options.game_settings(settings),
+            **options.game_keywords(game_arg, settings, no_compiled, sensor),
         )
     if json:
         options.print_json(made.to_json())
@@ -67,11 +65,11 @@ def _show(made: "Levels") -> None:
     print(f"{len(made.levels)} levels of {made.player} in {made.game}, seed {made.seed}\n")
     columns = {"File": [level.file for level in made.levels]}
     if made.spaced_by == "return":
-        columns["Mean return"] = [number(level.mean_return, ".4g") for level in made.levels]
-        spans = [interval(level.return_low, level.return_high, ".4g") for level in made.levels]
+        columns["Mean return"] = [number(level.mean_return) for level in made.levels]
+        spans = [interval(level.return_low, level.return_high) for level in made.levels]
     else:
-        columns["Elo above random"] = [number(level.elo, ".0f") for level in made.levels]
-        spans = [interval(level.low, level.high, ".0f") for level in made.levels]
+        columns["Elo above random"] = [whole(level.elo) for level in made.levels]
+        spans = [interval(level.low, level.high, whole) for level in made.levels]
     columns["95% interval"] = spans
     columns["Temperature"] = [f"{level.temperature:g}" for level in made.levels]
     print_table(columns)

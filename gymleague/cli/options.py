@@ -28,12 +28,13 @@ GameArgs = Annotated[
 NoCompiled = Annotated[
     bool, typer.Option("--no-compiled", help="Play the original game, not its compiled twin.")
 ]
-Seed = Annotated[int | None, typer.Option(min=0, help="Fixes all chance.")]
+Seed = Annotated[int | None, typer.Option(min=0, help="The seed for all random choices.")]
 Json = Annotated[
     bool, typer.Option("--json", help="Print one JSON object; all else goes to standard error.")
 ]
 Workers = Annotated[
-    int | None, typer.Option(min=0, max=256, help="Processes that play; 0 plays in this one.")
+    int | None,
+    typer.Option(min=0, max=256, help="The number of processes that play; 0 plays in this one."),
 ]
 Ray = Annotated[
     str | None,
@@ -43,11 +44,13 @@ Ray = Annotated[
 ]
 Network = Annotated[
     str | None,
-    typer.Option(metavar="FILE.py:CLASS", help="Your own torch module, in place of the built-in."),
+    typer.Option(
+        metavar="FILE.py:CLASS", help="Your own torch module, in place of the built-in one."
+    ),
 ]
 SensorOption = Annotated[
     str | None,
-    typer.Option("--sensor", metavar="FILE.py:CLASS", help="Your own sensor for observations."),
+    typer.Option("--sensor", metavar="FILE.py:CLASS", help="Your own encoder of observations."),
 ]
 OwnAlgorithm = Annotated[
     str | None,
@@ -56,9 +59,9 @@ OwnAlgorithm = Annotated[
     ),
 ]
 Time = Annotated[
-    str | None, typer.Option(metavar="90s|10m|2h", help="This call's time, evaluation included.")
+    str | None, typer.Option(metavar="90s|10m|2h", help="The time budget, evaluation included.")
 ]
-Moves = Annotated[int | None, typer.Option(help="This call's moves, by all seats.")]
+Moves = Annotated[int | None, typer.Option(help="The budget of moves, counted over all seats.")]
 GameSettings = Annotated[
     list[str] | None,
     typer.Option(
@@ -83,18 +86,30 @@ def parse_pairs(pairs: list[str] | None) -> dict[str, Any]:
 
 
 def game_settings(pairs: list[str] | None, also: tuple[str, ...] = ()) -> dict[str, Any]:
-    """The `game.*` settings of a command that does not train, by their last names."""
-    known = ["game.max_steps", "game.action_bins", "game.teams", *also]
-    settings = parse_pairs(pairs)
-    for key, value in settings.items():
+    """Check the `--set game.*` of a command that does not train, and return them as keywords."""
+    from gymleague.games.options import GameSettings, SharedGameSettings
+    from gymleague.validation import validated
+
+    known = [*(f"game.{name}" for name in SharedGameSettings.model_fields), *also]
+    given = parse_pairs(pairs)
+    for key in given:
         if key not in known:
             raise unknown("setting", key, known)
-        if key == "game.timeout":
-            if type(value) not in (int, float) or not value > 0:
-                raise InputError(f"{key} is {value!r}; set it to a number of seconds above 0")
-        elif key != "game.teams" and (type(value) is not int or value < 1):
-            raise InputError(f"{key} is {value!r}; set it to a whole number, 1 or more")
-    return {key.removeprefix("game."): value for key, value in settings.items()}
+    values = {key.removeprefix("game."): value for key, value in given.items()}
+    return validated(GameSettings, values, "game.").model_dump(exclude_unset=True)
+
+
+def game_keywords(
+    game_args: list[str] | None,
+    settings: list[str] | None = None,
+    no_compiled: bool = False,
+    sensor: str | None = None,
+    also: tuple[str, ...] = (),
+) -> dict[str, Any]:
+    """Return the `GameKeywords` for a command's flags. Those that were not given are left out."""
+    flags = {"game_args": parse_pairs(game_args), "sensor": sensor}
+    given = {name: value for name, value in flags.items() if value}
+    return given | ({"compiled": False} if no_compiled else {}) | game_settings(settings, also)
 
 
 def print_json(content: Any) -> None:
@@ -105,7 +120,7 @@ def print_json(content: Any) -> None:
 
 @contextmanager
 def only_json_on_stdout() -> Iterator[None]:
-    """Send all that is printed to standard error, a game's or a worker's too, but `print_json`."""
+    """Send all output but `print_json`'s to standard error, even a game's or a worker's."""
     sys.stdout.flush()
     with os.fdopen(os.dup(1), "w") as stdout, redirect_stdout(sys.stderr):
         os.dup2(2, 1)

@@ -25,14 +25,14 @@ def tournament(
     ],
     games: Annotated[
         int | None,
-        typer.Option(help="Games per pair: 100, or with --sprt at most 10,000, unless given."),
+        typer.Option(help="Games per pair (default 100); with --sprt, the most (default 10,000)."),
     ] = None,
     seed: options.Seed = None,
     out: Annotated[
         Path | None,
         typer.Option(
             metavar="DIR",
-            help="Keep the games here. Run again to go on, or to add players or games.",
+            help="Keep the games here. Run again to resume, or to add players or games.",
         ),
     ] = None,
     gauntlet: Annotated[
@@ -47,14 +47,14 @@ def tournament(
         ),
     ] = None,
     tables: Annotated[
-        bool, typer.Option("--tables", help="With three or more sides, seat a player at each.")
+        bool, typer.Option("--tables", help="With three or more sides, seat one player at each.")
     ] = False,
     move_time: Annotated[
         float | None,
-        typer.Option(metavar="SECONDS", help="Give each bot its own process, and so long a move."),
+        typer.Option(metavar="SECONDS", help="Limit each bot's move, and give each bot a process."),
     ] = None,
     renew: Annotated[
-        bool, typer.Option("--renew", help="Play again the games in --out of changed players.")
+        bool, typer.Option("--renew", help="Replace the games in --out of any changed player.")
     ] = False,
     snapshots: Annotated[
         bool, typer.Option("--snapshots", help="Enter each run's snapshots too.")
@@ -81,7 +81,7 @@ def tournament(
     algorithm: options.OwnAlgorithm = None,
     json: options.Json = False,
 ) -> None:
-    """Play players against each other, and rate them with 95% intervals.
+    """Play a tournament among the players, and rate them with 95% intervals.
 
     Example: gymleague tournament connect_four_v3 runs/c4 alphabeta:4 random --games 200
     """
@@ -105,13 +105,10 @@ def tournament(
                 anchor=parse_anchor(anchor),
                 workers=workers or 0,
                 ray=ray,
-                game_args=options.parse_pairs(game_arg),
-                compiled=not no_compiled,
                 network=network,
-                sensor=sensor,
                 algorithm=algorithm,
                 on_progress=on_progress,
-                **options.game_settings(settings, also=("game.timeout",)),
+                **options.game_keywords(game_arg, settings, no_compiled, sensor, ("game.timeout",)),
             )
     except KeyboardInterrupt:
         kept = f"run the same command to go on from {out}" if out else "--out keeps the results"

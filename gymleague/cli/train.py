@@ -17,7 +17,7 @@ COMPILING = "Compiling on first use; this is not taken from the budget."
 Device = Annotated[str, typer.Option(metavar="auto|cpu|cuda", help="Where the networks run.")]
 Settings = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="SECTION.KEY=VALUE", help="One setting; repeatable."),
+    typer.Option("--set", metavar="SECTION.KEY=VALUE", help="Override one setting; repeatable."),
 ]
 
 
@@ -39,9 +39,15 @@ def train(
     ] = None,
     start_from: Annotated[
         str | None,
-        typer.Option("--from", metavar="PLAYER", help="Start from those of its weights that fit."),
+        typer.Option(
+            "--from",
+            metavar="PLAYER",
+            help="Warm start from this trained player. Weights that do not fit start afresh.",
+        ),
     ] = None,
-    config: Annotated[Path | None, typer.Option(metavar="FILE.toml", help="Settings.")] = None,
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE.toml", help="A file of settings.")
+    ] = None,
     settings: Settings = None,
     game_args: options.GameArgs = None,
     workers: options.Workers = None,
@@ -70,13 +76,11 @@ def train(
         start_from=start_from,
         config=config,
         settings=options.parse_pairs(settings),
-        game_args=options.parse_pairs(game_args),
-        compiled=not no_compiled,
         workers=workers,
         ray=ray,
         device=device,
         network=network,
-        sensor=sensor,
+        **options.game_keywords(game_args, no_compiled=no_compiled, sensor=sensor),
     )
     flags = [("--game-arg", pair) for pair in game_args or []]
     flags += [("--set", pair) for pair in settings or [] if pair.startswith("game.")]
@@ -94,7 +98,7 @@ def resume(
     device: Device = "auto",
     as_json: options.Json = False,
 ) -> None:
-    """Go on with a run: for what is left of its budget, or for a new one.
+    """Continue a run, for the rest of its budget or for a new budget.
 
     Example: gymleague resume runs/c4 --time 10m
     """
@@ -107,7 +111,7 @@ def resume(
 
 
 def _run(start: Callable[[], Any], as_json: bool, game_flags: str = "") -> None:
-    """Start a training and follow it, with one line if anything has to be compiled."""
+    """Start a run and show its progress, with a notice if anything has to be compiled."""
     from gymleague.training.monitoring.compiling import on_compiling
 
     # Away from a terminal the line waits for the start, so that a refusal stands alone.

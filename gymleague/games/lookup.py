@@ -1,148 +1,25 @@
-"""Finds a game from any of the ways to name one."""
+"""The public way to find a game."""
 
-from __future__ import annotations
-
-import copy
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Unpack
 
-import gymnasium
-
-from gymleague.errors import InputError
-from gymleague.games.adapters.factories import Factory, is_openspiel
-from gymleague.games.adapters.openspiel_source import PREFIX, OpenSpielSource
-from gymleague.games.adapters.registries import canonical_id, missing_dependency, registered_factory
-from gymleague.games.compiled.catalog import COMPILED, compiled_rules, twin_of
 from gymleague.games.contract import Game
 from gymleague.games.kit import Rules
-from gymleague.games.references import import_object, import_place
-from gymleague.games.spec import SensorFactory
+from gymleague.games.options import GameKeywords, GameOptions
 
 
 def find_game(
     game: str | Callable[..., Any] | Rules | Game,
     args: Mapping[str, Any] | None = None,
     *,
-    compiled: bool = True,
-    max_steps: int = 10_000,
-    action_bins: int | None = None,
-    teams: Any = None,
-    sensor: SensorFactory | None = None,
     render: bool = False,
+    **options: Unpack[GameKeywords],
 ) -> Game:
-    """The game for an id, `openspiel:NAME`, `module:factory`, `file.py:factory` or a factory.
+    """Return the game for an id, `openspiel:NAME`, `module:factory`, `file.py:factory` or factory.
 
-    `args` go to the game. A compiled twin stands in where there is one, unless `compiled` is
-    false or `sensor`, which makes a sensor for a space, is given. Games are truncated after
-    `max_steps`. `action_bins` discretises `Box` actions, and `render` lets games be drawn.
+    `args` (or `game_args`) go to the game, and `render` lets it be drawn. A compiled twin stands in
+    where there is one, unless `compiled` is false or your own `sensor` is given. Games are
+    truncated after `max_steps` (10,000), and `action_bins` discretises continuous actions.
     `teams` is "together", "apart" or lists of agents, and overrides the game's own declaration.
     """
-    if max_steps < 1:
-        raise InputError(f"game.max_steps is {max_steps}; set it to 1 or more")
-    compiled = compiled and sensor is None
-    finder = _Finder(dict(args or {}), compiled, max_steps, action_bins, sensor, render)
-    if isinstance(game, str):
-        found = finder.by_name(game.strip())
-    else:
-        found = finder.by_object(game, getattr(game, "__name__", type(game).__name__))
-    if teams is not None:
-        found = copy.copy(found)
-        found.teams = teams
-    return found
-
-
-@dataclass(frozen=True)
-class _Finder:
-    args: dict[str, Any]
-    compiled: bool
-    max_steps: int
-    action_bins: int | None
-    sensor: SensorFactory | None
-    render: bool
-
-    def by_name(self, text: str) -> Game:
-        if text in COMPILED:
-            return self._by_rules(compiled_rules(text, self.args))
-        if text.startswith(PREFIX):
-            return self._in_openspiel(text.removeprefix(PREFIX))
-        if text.endswith(".py"):
-            raise InputError(f"say which function of {text} makes the game, as in {text}:env")
-        place, _, name = text.rpartition(":")
-        if not place:
-            if ":" in (found := canonical_id(text)):
-                return self.by_object(import_object(found), text)
-            return self._by_id(found)
-        module = import_place(place)
-        # As in Gymnasium, `module:Id` imports the module for the ids that it registers.
-        is_id = "/" in name or "-" in name or name in gymnasium.registry
-        if is_id and not hasattr(module, name):
-            return self._by_id(canonical_id(name), shown_as=text)
-        return self.by_object(import_object(text), text)
-
-    def by_object(self, game: Any, name: str) -> Game:
-        if isinstance(game, Game | Rules):
-            if self.args:
-                raise InputError(f"{name} takes no arguments; leave out {next(iter(self.args))!r}")
-            return game if isinstance(game, Game) else self._by_rules(game)
-        if not callable(game):
-            raise InputError(
-                f"a game is a name or a function that makes an environment, not a "
-                f"{type(game).__name__}; give the function, as in `lambda: MyGame()`"
-            )
-        return self._by_factory(Factory(name, game, self.args))
-
-    def _by_id(self, game_id: str, shown_as: str | None = None) -> Game:
-        def original() -> Game:
-            try:
-                function = registered_factory(game_id)
-                return self._by_factory(Factory(shown_as or game_id, function, self.args))
-            except (ImportError, gymnasium.error.DependencyNotInstalled) as error:
-                raise missing_dependency(game_id, error) from None
-
-        return self._twin_or(original, game_id, self.args)
-
-    def _in_openspiel(self, text: str) -> Game:
-        if self.compiled and (rules := twin_of(PREFIX + text, self.args)):
-            return self._stand_in(rules, PREFIX + text)  # Needs no OpenSpiel installed.
-        source = OpenSpielSource.parse(text, self.args)
-        return self._twin_or(
-            lambda: source.adapt(self.max_steps, self.sensor),
-            PREFIX + source.short_name,
-            source.parameters,
-        )
-
-    def _twin_or(self, original: Callable[[], Game], name: str, args: Mapping[str, Any]) -> Game:
-        rules = twin_of(name, args)
-        if rules is None:
-            return original()
-        return self._stand_in(rules, name) if self.compiled else _with_rules(original(), rules)
-
-    def _stand_in(self, rules: Rules, name: str) -> Game:
-        game = self._by_rules(rules)
-        game.spec = replace(game.spec, name=name)
-        return game
-
-    def _by_rules(self, rules: Rules) -> Game:
-        if not self.compiled:
-            return _with_rules(self._by_factory(Factory(rules.name, rules.env, {})), rules)
-        from gymleague.games.kit.batch import CompiledGame  # Imports numba.
-
-        return CompiledGame(rules, self.max_steps)
-
-    def _by_factory(self, factory: Factory) -> Game:
-        sample = factory.sample()
-        if isinstance(sample, Rules):
-            return self._by_rules(sample)
-        if is_openspiel(sample):
-            return OpenSpielSource.of(sample, factory).adapt(self.max_steps, self.sensor)
-        declared = getattr(sample, "metadata", {}).get("teams")
-        game = factory.adapt(sample, self.max_steps, self.action_bins, self.sensor, self.render)
-        game.teams = declared
-        return game
-
-
-def _with_rules(game: Game, rules: Rules) -> Game:
-    game.rules = rules
-    game.spec = replace(game.spec, symmetric=rules.symmetric)
-    return game
+    return GameOptions.of_call(find_game, {"game_args": args, **options}).find(game, render)

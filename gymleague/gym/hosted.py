@@ -1,25 +1,24 @@
-"""Games in which the caller has one seat and a league has the rest, on the one play loop."""
+"""A batch of games in which the caller has one seat, and a league has the rest."""
 
-from collections.abc import Mapping
-from typing import Any, Literal, get_args
+from typing import Any, Literal, Unpack, get_args
 
 import numpy as np
 
 from gymleague.arena.loop import CALLER, PlayLoop
 from gymleague.errors import GameError, InputError, unknown
-from gymleague.games.lookup import find_game
+from gymleague.games.options import GameKeywords, GameOptions
 from gymleague.gym.actions import caller_actions
 from gymleague.gym.opponents import Opponents
 from gymleague.gym.policy import seat_number
 
 IllegalRule = Literal["lose", "random", "raise"]
 
-MOST_DEALS = 1000
+MAX_RESTARTS = 1000
 """How many games in a row may end before the caller's first move."""
 
 
 class HostedGames:
-    """B games that always rest at a decision of the caller's, or at the end of its episode.
+    """B games that each wait at the caller's next decision, or at the end of its episode.
 
     `SelfPlayEnv` describes the arguments.
     """
@@ -33,12 +32,8 @@ class HostedGames:
         seat: int | str | None = None,
         illegal: IllegalRule = "lose",
         illegal_reward: float = -1.0,
-        game_args: Mapping[str, Any] | None = None,
         render_mode: str | None = None,
-        compiled: bool = True,
-        max_steps: int = 10_000,
-        action_bins: int | None = None,
-        teams: Any = None,
+        **options: Unpack[GameKeywords],
     ) -> None:
         if game is None:
             raise InputError("say which game to play, as in game='tictactoe_v3'")
@@ -48,35 +43,27 @@ class HostedGames:
             raise unknown("render mode", str(render_mode), ["rgb_array", "ansi"])
         if size < 1:
             raise InputError(f"num_envs is {size}; give 1 or more")
-        self.game = find_game(
-            game,
-            game_args,
-            compiled=compiled,
-            max_steps=max_steps,
-            action_bins=action_bins,
-            teams=teams,
-            render=render_mode is not None,
-        )
+        self.game = GameOptions.of_call(HostedGames, options).find(game, render_mode is not None)
         spec = self.game.spec
         first = seat_number(spec, seat or 0)
         self._group = spec.group_of[first]
         self.group = spec.groups[self._group]
-        self._form = caller_actions(self.group)
-        self.action_space = self._form.space
-        self._rota = np.array(self.group.seats if seat is None else [first])  # [K] int64
+        self._action_format = caller_actions(self.group)
+        self.action_space = self._action_format.space
+        self._seat_cycle = np.array(self.group.seats if seat is None else [first])  # [K] int64
         self._illegal_rule, self._illegal_reward = illegal, illegal_reward
         self.opponents = Opponents(self.game, opponent, self._group)
         self.games = self.game.open(size)
         self.loop = PlayLoop(self.games, self.opponents.player, np.random.default_rng())
-        self.met = np.zeros(size, np.int64)  # [B] int64, the opponent's id in the league
+        self.opponent_ids = np.zeros(size, np.int64)  # [B] int64, ids in the league
         self.seats = np.full(size, first, np.int64)  # [B] int64
         self.reward = np.zeros(size, np.float64)  # [B] float64
         self.terminated = np.zeros(size, np.bool_)  # [B] bool
         self.truncated = np.zeros(size, np.bool_)  # [B] bool
         self.illegal = np.zeros(size, np.bool_)  # [B] bool
         self._first_slots = np.arange(size) * len(spec.agents)  # [B] int64
-        self._episodes = np.arange(size)  # [B] int64, which turns the rota of seats
-        self._paid = np.zeros(size, np.float64)  # [B] float64, the return handed over so far
+        self._episodes = np.arange(size)  # [B] int64, the index into the cycle
+        self._reported = np.zeros(size, np.float64)  # [B] float64, the return reported so far
         self._results: list[tuple[np.ndarray, ...]] = []
 
     @property
@@ -85,24 +72,24 @@ class HostedGames:
         return self._first_slots + self.seats
 
     def rows(self) -> np.ndarray:
-        """The sensor's row for each of the caller's seats: [B, D]."""
+        """Return the caller's encoded observation in each game: [B, D]."""
         return (
             self.games.observations[self._group].reshape(-1, self.group.width).take(self.slots, 0)
         )
 
     def masks(self) -> np.ndarray:
-        """What is legal ([B, M] bool). Where an episode has terminated, everything."""
+        """Return the caller's action masks ([B, M] bool), all true where an episode terminated."""
         masks = self._game_masks()
         masks[self.terminated] = True
         if self.truncated.any():
             masks[~masks.any(axis=1)] = True
-        return self._form.masks(masks)
+        return self._action_format.masks(masks)
 
     def reset(self, chosen: np.ndarray, rng: np.random.Generator, seed: int | None = None) -> None:
         """Start the games `chosen` ([B] bool), and play on to the caller's first move."""
         self.loop.rng = rng
         if seed is not None:
-            self._episodes[chosen] = (seed % len(self._rota) + np.arange(len(chosen)))[chosen]
+            self._episodes[chosen] = (seed % len(self._seat_cycle) + np.arange(len(chosen)))[chosen]
         self._begin(chosen, seed)
         self._play_on(chosen, np.zeros_like(chosen))
 
@@ -117,8 +104,8 @@ class HostedGames:
         self._advance()
         self._play_on(restart, moving)
         returns = loop.returns.take(self.slots)
-        self.reward = np.where(moving, returns - self._paid, 0)
-        self._paid += self.reward
+        self.reward = np.where(moving, returns - self._reported, 0)
+        self._reported += self.reward
         if self._illegal_rule == "lose":
             self.reward[self.illegal] += self._illegal_reward
             self.terminated |= self.illegal
@@ -133,14 +120,14 @@ class HostedGames:
 
     def _encoded(self, given: Any, moving: np.ndarray) -> np.ndarray:
         try:
-            encoded = self._form.encode(given, moving)
+            encoded = self._action_format.encode(given, moving)
         except ValueError as error:
             raise InputError(str(error)) from None
         actions, masks = self.group.actions, self._game_masks()
         illegal = moving & ~actions.legal(masks, encoded)
         if illegal.any():
             if self._illegal_rule == "raise":
-                action = self._form.decode(encoded[illegal][0])
+                action = self._action_format.decode(encoded[illegal][0])
                 raise InputError(f"the action {action} is illegal; follow info['action_mask']")
             if self._illegal_rule == "lose":
                 self.loop.resign(self.slots[illegal])
@@ -152,22 +139,22 @@ class HostedGames:
 
     def _begin(self, chosen: np.ndarray, seed: int | None = None) -> None:
         which = np.flatnonzero(chosen)
-        self.seats[which] = self._rota[self._episodes[which] % len(self._rota)]
+        self.seats[which] = self._seat_cycle[self._episodes[which] % len(self._seat_cycle)]
         self._episodes[which] += 1
         self.opponents.refresh(seed)
         self._deal(which)
 
     def _deal(self, which: np.ndarray) -> None:
         rng = self.loop.rng
-        self.met[which], seating = self.opponents.draw(len(which), rng)
+        self.opponent_ids[which], seating = self.opponents.draw(len(which), rng)
         seating[np.arange(len(which)), self.seats[which]] = CALLER
         self.loop.start(which, seating, rng.integers(2**63, size=len(which)))
-        self._paid[which] = self.terminated[which] = self.truncated[which] = 0
+        self._reported[which] = self.terminated[which] = self.truncated[which] = 0
 
     def _play_on(self, fresh: np.ndarray, moved: np.ndarray) -> None:
         """Let the opponents move until the caller must, or until the game is over."""
         loop, chosen = self.loop, fresh | moved
-        for _ in range(MOST_DEALS):
+        for _ in range(MAX_RESTARTS):
             while (pending := chosen & loop.live & ~self.games.acting.take(self.slots)).any():
                 loop.decide(pending)
                 self._advance()
@@ -176,7 +163,7 @@ class HostedGames:
                 return
             self._deal(np.flatnonzero(missed))
         raise GameError(
-            f"{MOST_DEALS} games of {self.game.spec.name} in a row ended before "
+            f"{MAX_RESTARTS} games of {self.game.spec.name} in a row ended before "
             f"{self.game.spec.agents[self.seats[missed][0]]} could move; pass another seat="
         )
 
@@ -187,10 +174,10 @@ class HostedGames:
         self.truncated |= self.games.truncated.take(slots)
         if len(ended):
             returns, forfeits = loop.returns.take(ended, axis=0), loop.resigned.take(slots[ended])
-            self._results.append((self.met[ended], self.seats[ended], returns, forfeits))
+            self._results.append((self.opponent_ids[ended], self.seats[ended], returns, forfeits))
 
     def _record(self) -> None:
-        # Once a step: entering results costs more than playing the moves that led to them.
+        # Done once a step, since recording results costs more than playing their moves.
         if results := self._results:
             self._results = []
             self.opponents.record(*map(np.concatenate, zip(*results, strict=True)))

@@ -17,7 +17,7 @@ from gymleague.league.manager import LeagueManager
 
 
 def mask_info(masks: np.ndarray) -> dict[str, np.ndarray]:
-    """The mask's entry of an info. Actions that are all continuous have none."""
+    """Return an info's `action_mask` entry, or nothing if all actions are continuous."""
     return {"action_mask": masks.view(np.int8)} if masks.size else {}
 
 
@@ -38,7 +38,7 @@ class LeagueHost:
 
     @property
     def moves(self) -> int:
-        """The decisions made so far, by all seats."""
+        """The number of decisions made so far, by all seats."""
         return self._hosted.loop.moves
 
     def add_policy(self, name: str, policy: Any, choose: Choose | None = None) -> PolicyPlayer:
@@ -59,7 +59,7 @@ class LeagueHost:
         return player
 
     def win_rates(self) -> dict[str, float]:
-        """The caller's recent win rate against each opponent; a draw counts half."""
+        """Return the caller's recent win rate against each opponent; a draw counts half."""
         return self.league.win_rates()
 
 
@@ -81,7 +81,7 @@ class SelfPlayEnv(LeagueHost, gym.Env):
             spaces take turns.
         illegal: What a masked action does. "lose" ends the episode with `illegal_reward` (-1) and
             counts as a loss, "random" plays a legal action instead, and "raise" raises.
-        game_args, compiled, max_steps, action_bins, teams: As on the command line.
+        game_args, compiled, max_steps, action_bins, teams, sensor: As `find_game` describes them.
     """
 
     metadata = {"render_modes": ["rgb_array", "ansi"], "render_fps": 4}  # noqa: RUF012
@@ -108,7 +108,7 @@ class SelfPlayEnv(LeagueHost, gym.Env):
         self._playing = False
         self._hosted.reset(np.ones(1, np.bool_), self.np_random, seed)
         self._playing = True
-        return self._seen(illegal=False)
+        return self._observe(illegal=False)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Play the caller's move, and the opponents' moves up to its next."""
@@ -118,27 +118,27 @@ class SelfPlayEnv(LeagueHost, gym.Env):
         hosted.step(action, np.zeros(1, np.bool_))
         terminated, truncated = bool(hosted.terminated[0]), bool(hosted.truncated[0])
         self._playing = not (terminated or truncated)
-        observation, info = self._seen(bool(hosted.illegal[0]))
+        observation, info = self._observe(bool(hosted.illegal[0]))
         return observation, float(hosted.reward[0]), terminated, truncated, info
 
     def action_masks(self) -> np.ndarray:
-        """The legal actions, or the legal options of each choice end to end: [M] bool."""
+        """Return the legal actions, or the legal options of each choice end to end: [M] bool."""
         return self._hosted.masks()[0]
 
     def render(self) -> Any:
-        """The game as a picture or as text, by `render_mode`."""
+        """Return the game as a picture or as text, by `render_mode`."""
         return frame_of(self._hosted, 0, self.render_mode)
 
     def close(self) -> None:
         self._hosted.close()
 
-    def _seen(self, illegal: bool) -> tuple[Any, dict[str, Any]]:
+    def _observe(self, illegal: bool) -> tuple[Any, dict[str, Any]]:
         hosted = self._hosted
         observation, info = hosted.games.view(0, seat := int(hosted.seats[0]))
         return without_mask(self.observation_space, observation), {
             **info,
             **mask_info(self.action_masks()),
-            "opponent": hosted.opponents.names(hosted.met)[0],
+            "opponent": hosted.opponents.names(hosted.opponent_ids)[0],
             "seat": seat,
             "illegal_action": illegal,
         }

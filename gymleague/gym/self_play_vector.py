@@ -41,7 +41,7 @@ class SelfPlayVectorEnv(LeagueHost, VectorEnv):
         # A compiled game has no infos of its own, and writes its final observations too.
         self._by_rows = self.game.compiled and rows_are_observations(self._hosted.group)
         self._limit = max_episode_steps or np.inf
-        self._steps = np.zeros(num_envs, np.int64)  # [B] int64, the caller's in this episode
+        self._steps = np.zeros(num_envs, np.int64)  # [B] int64, the caller's moves this episode
         self._ended = np.ones(num_envs, np.bool_)  # [B] bool
         self._begun = False
         self._attributes: dict[str, tuple[Any, ...]] = {}
@@ -57,7 +57,7 @@ class SelfPlayVectorEnv(LeagueHost, VectorEnv):
                 self.np_random = np.random.default_rng(given)
         self._restart(chosen, given[0] if given else None)
         self._begun = True
-        return self._seen(chosen, np.zeros_like(chosen))
+        return self._observe(chosen, np.zeros_like(chosen))
 
     def step(self, actions: Any) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         """Play the caller's move in every game, and the opponents' moves up to its next."""
@@ -71,24 +71,24 @@ class SelfPlayVectorEnv(LeagueHost, VectorEnv):
         self._ended = terminated | truncated
         if self.autoreset_mode is AutoresetMode.SAME_STEP and self._ended.any():
             ended = self._ended.copy()
-            last, last_infos = self._seen(ended, hosted.illegal & ended)
+            last, last_infos = self._observe(ended, hosted.illegal & ended)
             finals = np.full(self.num_envs, None, object)
             every = list(iterate(self.observation_space, last))
             for game in np.flatnonzero(ended).tolist():
                 finals[game] = every[game]
             self._restart(ended)
-            observations, infos = self._seen(everyone, hosted.illegal & ~ended)
+            observations, infos = self._observe(everyone, hosted.illegal & ~ended)
             infos.update(_masked(ended, final_obs=finals, final_info=last_infos))
         else:
-            observations, infos = self._seen(everyone, hosted.illegal.copy())
+            observations, infos = self._observe(everyone, hosted.illegal.copy())
         return observations, hosted.reward, terminated, truncated, infos
 
     def action_masks(self) -> np.ndarray:
-        """What is legal in each game: [num_envs, M] bool."""
+        """Return the action mask of each game: [num_envs, M] bool."""
         return self._hosted.masks()
 
     def render(self) -> tuple[Any, ...]:
-        """Each game as a picture or as text, by `render_mode`."""
+        """Return each game as a picture or as text, by `render_mode`."""
         return tuple(
             frame_of(self._hosted, game, self.render_mode) for game in range(self.num_envs)
         )
@@ -108,7 +108,7 @@ class SelfPlayVectorEnv(LeagueHost, VectorEnv):
         return (shared(*args, **kwargs) if callable(shared) else shared,) * self.num_envs
 
     def get_attr(self, name: str) -> tuple[Any, ...]:
-        """An attribute of each game."""
+        """Return an attribute's value for each game."""
         return self.call(name)
 
     def set_attr(self, name: str, values: Any) -> None:
@@ -128,8 +128,8 @@ class SelfPlayVectorEnv(LeagueHost, VectorEnv):
         self._hosted.reset(chosen, self.np_random, seed)
         self._ended[chosen] = self._steps[chosen] = 0
 
-    def _seen(self, told: np.ndarray, illegal: np.ndarray) -> tuple[Any, dict[str, Any]]:
-        """Every game's observation, and infos that hold for the games `told` ([B] bool)."""
+    def _observe(self, which: np.ndarray, illegal: np.ndarray) -> tuple[Any, dict[str, Any]]:
+        """Return all observations, and infos for the games selected by `which` ([B] bool)."""
         hosted = self._hosted
         infos: dict[str, Any] = {}
         if self._by_rows:
@@ -137,13 +137,13 @@ class SelfPlayVectorEnv(LeagueHost, VectorEnv):
         else:
             views = list(map(hosted.games.view, range(self.num_envs), hosted.seats.tolist()))
             observations = stacked(self.single_observation_space, (view[0] for view in views))
-            for game in np.flatnonzero(told).tolist():
+            for game in np.flatnonzero(which).tolist():
                 own = {key: value for key, value in views[game][1].items() if key != "action_mask"}
                 infos = self._add_info(infos, own, game)
         return observations, infos | _masked(
-            told,
+            which,
             **mask_info(hosted.masks()),
-            opponent=hosted.opponents.names(hosted.met),
+            opponent=hosted.opponents.names(hosted.opponent_ids),
             seat=hosted.seats.copy(),
             illegal_action=illegal,
         )
@@ -153,6 +153,6 @@ def _of_one_game(name: str) -> str:
     return f"single_{name}" if name in ("observation_space", "action_space") else name
 
 
-def _masked(told: np.ndarray, **values: Any) -> dict[str, Any]:
-    """Infos in Gymnasium's vector form, where `_key` says which games have `key`."""
-    return values | {f"_{key}": told.copy() for key in values}
+def _masked(which: np.ndarray, **values: Any) -> dict[str, Any]:
+    """Return infos in Gymnasium's vector form, where `_key` says which games have `key`."""
+    return values | {f"_{key}": which.copy() for key in values}

@@ -1,4 +1,4 @@
-"""The user's own classes that a trained player may rest on."""
+"""The user's own classes that a trained player may need."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ Code = str | Callable[..., Any] | None
 
 
 class UserCode(NamedTuple):
-    """No file holds code, so these are named again wherever such a player is loaded."""
+    """The user's classes behind a player. Saved files hold no code, so loading needs them again."""
 
     network: Code = None
     sensor: Code = None
@@ -18,5 +18,5 @@ class UserCode(NamedTuple):
 
 
 def resolve(code: Code) -> Callable[..., Any] | None:
-    """The class or function itself."""
+    """Return the class or function itself, importing it if it is given as text."""
     return import_object(code) if isinstance(code, str) else code

@@ -1,15 +1,18 @@
 """`train`, `resume`, and the `Training` that both run to its end."""
 
+import inspect
 import re
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from itertools import count
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ParamSpec, Self
 
 import torch
 
 from gymleague.games.exits import exits_as_errors
+from gymleague.games.options import GameOptions
+from gymleague.games.teams import teams_of
 from gymleague.players.user_code import Code, UserCode
 from gymleague.training.monitoring.reporter import Metric, Reporter
 from gymleague.training.monitoring.status import TrainingResult, TrainingStatus
@@ -21,18 +24,13 @@ from gymleague.training.setup.preparation import Request, Setup, prepare_new, pr
 from gymleague.training.signals import sigterm_unwinds
 from gymleague.training.trainer import Trainer
 
+Arguments = ParamSpec("Arguments")
+
 
 class Training:
-    """A run to iterate status by status. Leaving the loop early saves it, to be resumed.
+    """A run that yields a status after each epoch. It takes the arguments of `train`.
 
-    `game` is a GAME string or a factory, and `game_args` go to it. The run ends after `time`
-    ("90s", "10m", "2h" or seconds) or `moves`, whichever comes first; with neither, after two
-    minutes. `out` is its folder, by default a new one under `runs`. `config` is a TOML file, and
-    `settings` such as `{"learner.batch_size": 256}` override it. `network` and `sensor` are your
-    own classes, and `metric` is your own function from the learner, as a player, to a number.
-    `algorithm` is "auto" (the default), "dqn", "ppo", or your own class or its "file.py:NAME".
-    `start_from` is a trained player, whose weights are taken as far as they fit the game.
-    With `ray` ("local", or a cluster's address), `workers` counts the Ray actors that play.
+    Leaving the loop early saves the run, so that it can be resumed.
     """
 
     def __init__(
@@ -60,8 +58,9 @@ class Training:
         budget = Budget.parse(DEFAULT_SECONDS if time is None and moves is None else time, moves)
         named = {"league.preset": league, ALGORITHM_KEY: algorithm}
         given = read_config(config, {**(settings or {}), **{k: v for k, v in named.items() if v}})
+        options = GameOptions(game_args=game_args, compiled=compiled, sensor=sensor)
         code = UserCode(network, sensor)
-        request = Request(game, game_args or {}, compiled, code, workers, ray, device, start_from)
+        request = Request(game, options, code, workers, ray, device, start_from)
         folder = RunFolder(_unused_folder(game) if out is None else out)
         with _kept_on_success() as resources:
             setup = prepare_new(folder, request, given, budget, seed, resources)
@@ -88,27 +87,14 @@ class Training:
         algorithm: Code = None,
         metric: Metric | None = None,
     ) -> Self:
-        """Go on with a run, for `time` or `moves` more, or else for what is left of its budget.
-
-        This imports the game, network, sensor, algorithm and guests that the run names. Give again
-        any of the first four that was a Python object, or whose file has moved. A game whose rules
-        have changed is refused.
-        """
+        """Open a stored run, to continue it epoch by epoch. The arguments are `resume`'s."""
         granted, folder = Budget.parse(time, moves), RunFolder(run)
         record = folder.record()
-        request = Request(
-            game or record.source,
-            game_args or record.game_args,
-            record.compiled,
-            UserCode(
-                network or record.network,
-                sensor or record.sensor,
-                algorithm or record.algorithm_source,
-            ),
-            workers,
-            ray,
-            device,
-        )
+        given = GameOptions(game_args=game_args or None, sensor=sensor)
+        options = given.completed(**dict(record.game_options))
+        algorithm = algorithm or record.algorithm_source
+        code = UserCode(network or record.network, options.sensor, algorithm)
+        request = Request(game or record.source, options, code, workers, ray, device)
         training = cls.__new__(cls)
         with _kept_on_success() as resources:
             resources.enter_context(folder.locked())
@@ -129,11 +115,11 @@ class Training:
 
     @property
     def result(self) -> TrainingResult:
-        """How the call ended, or where it stands so far."""
+        """The result of this call, or the totals so far if it has not ended."""
         return self._result or self._loop.result()
 
     def finish(self, on_status: Callable[[TrainingStatus], None] | None = None) -> TrainingResult:
-        """Train to the end."""
+        """Train until the budget is spent, and call `on_status` with each status."""
         with sigterm_unwinds():
             for status in self:
                 if on_status:
@@ -148,15 +134,12 @@ class Training:
         metric: Metric | None,
         checkpoint: Mapping[str, Any] | None,
     ) -> None:
-        folder = setup.folder
-        self.run, self.config, self.workers = (
-            folder.path,
-            setup.record.config,
-            setup.machine.workers,
-        )
-        self.sides, self.on_ray = len(setup.record.sides), setup.machine.sampling.ray
-        self.reason, self._setup = setup.reason, setup
-        self._threads = setup.machine.threads
+        folder, record, machine = setup.folder, setup.record, setup.machine
+        self.run, self.config, self.sides = folder.path, record.config, len(record.sides)
+        self.teams = teams_of(record.sides, setup.game.spec.agents)
+        self.workers, self.sampling = machine.workers, machine.sampling
+        self.profile, self.reason, self.warm_start_notes = setup.profile, setup.reason, setup.kept
+        self._setup = setup
         self._result: TrainingResult | None = None
         folder.rewind(checkpoint, setup.league)
         reporter = Reporter(trainer, setup, metric, resources)
@@ -170,25 +153,66 @@ class Training:
             return
         with exits_as_errors(), self._resources:
             self._resources.callback(torch.set_num_threads, torch.get_num_threads())
-            torch.set_num_threads(self._threads)
+            torch.set_num_threads(self._setup.machine.threads)
             try:
                 yield from self._loop.run()
             finally:
                 self._result = self._loop.result()
 
 
-def train(game: Any, out: str | Path | None = None, **options: Any) -> TrainingResult:
-    """Train a league on a game, into the folder `out`. The options are those of `Training`."""
-    return Training(game, out, **options).finish()
+def _with_parameters_of(
+    start: Callable[Arguments, Training],
+) -> Callable[[Callable[..., TrainingResult]], Callable[Arguments, TrainingResult]]:
+    """Give a function the parameters of `start`, both for `help()` and for type checkers."""
+
+    def decorate(function: Any) -> Callable[Arguments, TrainingResult]:
+        function.__signature__ = inspect.signature(start).replace(return_annotation=TrainingResult)
+        return function
+
+    return decorate
 
 
-def resume(run: str | Path, **options: Any) -> TrainingResult:
-    """Go on with a run. The options are those of `Training.resume`."""
-    return Training.resume(run, **options).finish()
+@_with_parameters_of(Training)
+def train(*args: Any, **kwargs: Any) -> TrainingResult:
+    """Train a self-play league on a game, until `time` or `moves` is spent (by default, 2 minutes).
+
+    Args:
+        game: A GAME string, or a factory that makes an environment.
+        out: The run's folder; by default a new one under `runs`.
+        time: The time budget: "90s", "10m", "2h" or a number of seconds.
+        moves: The budget of moves, counted over all seats.
+        seed: With `moves` and no `time`, it fixes the whole run.
+        league: "pfsp" (the default), "self-play", "uniform", "alphastar" or "psro".
+        algorithm: "auto" (the default), "dqn", "ppo", or your own class or its "file.py:NAME".
+        start_from: A trained player to warm start from. Weights that do not fit start afresh.
+        config: A TOML file of settings.
+        settings: Settings such as `{"learner.batch_size": 256}`, which override `config`.
+        game_args: Keyword arguments for the game.
+        compiled: Whether a compiled twin may stand in for the game.
+        workers: The number of processes that play; 0 plays in this one.
+        ray: "local", or a Ray cluster's address. `workers` then counts actors.
+        device: Where the networks run: "auto", "cpu" or "cuda".
+        network: Your own torch module, in place of the built-in one.
+        sensor: Your own sensor, which turns observations into the network's input.
+        metric: Your own function from the learner, as a player, to a number for each status.
+    """
+    return Training(*args, **kwargs).finish()
+
+
+@_with_parameters_of(Training.resume)
+def resume(*args: Any, **kwargs: Any) -> TrainingResult:
+    """Continue the run in the folder `run`, for `time` or `moves` more, or the rest of its budget.
+
+    This imports the game, network, sensor, algorithm and guests that the run names. Give again any
+    of the first four that was a Python object, or whose file has moved. A game whose rules have
+    changed is refused. The other arguments are those of `train`.
+    """
+    return Training.resume(*args, **kwargs).finish()
 
 
 @contextmanager
 def _kept_on_success() -> Iterator[ExitStack]:
+    """Yield a stack of resources that is closed only if the block raises."""
     with exits_as_errors(), ExitStack() as on_failure:
         yield on_failure.enter_context(ExitStack())
         on_failure.pop_all()

@@ -1,4 +1,4 @@
-"""Tries a user's algorithm on all that the trainer relies on it for."""
+"""Checks that a user's algorithm keeps the contract that the trainer relies on."""
 
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import closing
@@ -12,7 +12,7 @@ from gymleague.arena.loop import PlayLoop
 from gymleague.arena.schedule import Schedule, play_out
 from gymleague.errors import GameError
 from gymleague.games.contract import Game
-from gymleague.games.lookup import find_game
+from gymleague.games.options import GameOptions
 from gymleague.parallel.calls import packed
 from gymleague.players.contract import Player, by_value
 from gymleague.players.lookup import load, snapshot_names
@@ -36,11 +36,11 @@ def check_algorithm(
     """Train your algorithm briefly on a `game`, and raise `GameError` with each fault it shows.
 
     It must change its policies, give the same weights for the same seed and after a resume, load
-    as it was saved, reach a worker, keep to the masks, and tell the truth about its choices.
+    as it was saved, reach a worker, keep to the masks, and report its true probabilities.
     `moves` must be enough for several updates. How well it learns is not tested.
     """
-    own = read_config(None, {**(settings or {}), ALGORITHM_KEY: algorithm}).config.game
-    found = find_game(game, max_steps=own.max_steps, action_bins=own.action_bins, teams=own.teams)
+    config = read_config(None, {**(settings or {}), ALGORITHM_KEY: algorithm}).config
+    found = GameOptions().with_settings(config.game).find(game)
     options: dict[str, Any] = {"algorithm": algorithm, "workers": 0, "device": "cpu"}
     seen: list[Any] = []
 
@@ -98,7 +98,7 @@ def _playing_faults(game: Game, live: NetworkPlayer, saved: NetworkPlayer) -> It
     if saved.deterministic and _games_of(game, saved, 0) != _games_of(game, saved, 1):
         yield "The policy uses chance as a player: set `deterministic = False`."
     if not _advice_holds(game, saved):
-        yield "`advice` must give the chances with which `act` plays: none for an illegal action."
+        yield "`advice` must give the probabilities that `act` plays by: 0 for an illegal action."
 
 
 def _games_of(game: Game, player: Player, stream: int) -> list[bytes]:
@@ -119,10 +119,10 @@ def _advice_holds(game: Game, player: Player) -> bool:
                 turn = loop.turn(group, acting[rows])
                 advice, actions = player.advice(turn), player.choose(turn)
                 loop.submit(turn.slots, actions)
-                if advice and (chances := advice.probabilities) is not None:
-                    played = chances[np.arange(len(actions)), actions]
-                    legal = (chances * turn.masks).sum(axis=1)
-                    if not (played.all() and np.allclose([legal, chances.sum(axis=1)], 1)):
+                if advice and (probs := advice.probabilities) is not None:
+                    played = probs[np.arange(len(actions)), actions]
+                    legal = (probs * turn.masks).sum(axis=1)
+                    if not (played.all() and np.allclose([legal, probs.sum(axis=1)], 1)):
                         return False
             loop.advance()
     return True

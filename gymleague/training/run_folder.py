@@ -22,6 +22,7 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel, ValidationError
 
 from gymleague.errors import InputError
+from gymleague.games.options import GameOptions
 from gymleague.league.manager import LeagueManager
 from gymleague.league.selection import MetaStrategy
 from gymleague.players.lookup import DELIVERED_FILE, SNAPSHOT_FOLDER
@@ -48,9 +49,9 @@ class RunRecord(BaseModel):
     """What a run was started with."""
 
     game: str
-    """The name to show."""
+    """The game's name, for display."""
     source: str | None
-    """The GAME that finds it again; None for a factory that only Python can give."""
+    """The GAME string that finds the game again; None if it or an argument was a Python object."""
     game_args: dict[str, Any]
     compiled: bool
     network: str | None
@@ -58,7 +59,7 @@ class RunRecord(BaseModel):
     custom_network: bool
     algorithm: str
     algorithm_source: str | None
-    """The "file.py:NAME" of a user's own."""
+    """The "file.py:NAME" of the algorithm, if it is the user's own."""
     seed: int
     budget: Budget
     spec: dict[str, Any]
@@ -66,20 +67,26 @@ class RunRecord(BaseModel):
     """The seats of each side."""
     mean_steps: float
     mean_moves: float
-    """The length of a game under random play, in steps and in moves."""
+    """The mean length of a game under random play, in steps and in moves."""
     value_scale: float
-    """The size of a return under random play; 0 if it saw no reward."""
+    """The typical magnitude of a return under random play; 0 if it saw no reward."""
     opening: int
-    """Random steps that start an evaluation game."""
+    """The number of random steps that start an evaluation game."""
     variety: int | None
-    """How many evaluation games can differ, where neither the game nor its players use chance."""
+    """How many evaluation games can differ, if the game and its players are deterministic."""
     config: Config
     rules: dict[str, Any] | None = None
     """The game's `rules_fingerprint`. A run without one gets it when it is resumed."""
     given: list[str] | None = None
     """The settings that the user gave, as "section.key"; None if the run did not keep that."""
     start_from: str | None = None
-    """The PLAYER whose weights it began with."""
+    """The PLAYER whose weights the run began with."""
+
+    @property
+    def game_options(self) -> GameOptions:
+        """The options that make the run's game again."""
+        options = GameOptions(game_args=self.game_args, compiled=self.compiled, sensor=self.sensor)
+        return options.with_settings(self.config.game)
 
 
 class Published(NamedTuple):
@@ -89,7 +96,7 @@ class Published(NamedTuple):
     strategy: MetaStrategy
     """The delivered mixture; empty with no snapshot."""
     moment: Moment | None
-    """None before the first checkpoint, and in version 1."""
+    """The run's progress when it saved; None before the first checkpoint, and in version 1."""
     repeats: Repeats
 
 
@@ -122,12 +129,12 @@ class RunFolder:
             )
 
     def locked(self) -> AbstractContextManager[None]:
-        """Be the only writer."""
+        """Lock the folder, so that this process is its only writer."""
         taken = f"{self.path} is being trained by another process; stop that one first"
         return locked(self.path, taken)
 
     def is_live(self) -> bool:
-        """Whether a process is training here, as far as one who may write here can tell."""
+        """Whether a process is training here. Without write access to the lock, it is False."""
         if not os.access(self.path / LOCK_FILE, os.W_OK):
             return False
         try:
@@ -160,7 +167,7 @@ class RunFolder:
         write_tree(self._league_file, LEAGUE, content)
 
     def published(self) -> Published:
-        """What `write_league` last wrote."""
+        """Return what `write_league` last wrote."""
         if not self._league_file.exists():  # Before the first checkpoint.
             return Published(LeagueManager(), [], None, Repeats())
         content = read_tree(self._league_file, LEAGUE)
@@ -172,7 +179,7 @@ class RunFolder:
         )
 
     def league(self) -> tuple[LeagueManager, MetaStrategy]:
-        """The league at the last checkpoint, and its delivered mixture (empty with no snapshot)."""
+        """Return the league at the last checkpoint, and its delivered mixture."""
         return self.published()[:2]
 
     def append_metrics(self, line: Mapping[str, Any]) -> None:
@@ -185,8 +192,11 @@ class RunFolder:
             file.write(json.dumps({"version": METRICS.version, **known}) + "\n")
 
     def metrics(self) -> list[dict[str, Any]]:
-        """Every epoch's line: the fields of its status, `q_value`, `game_length`, `mean_return`,
-        `score`, and `opponents` (games of the first learner, by opponent's name)."""
+        """Return each epoch's line, with the fields of its status and a few more.
+
+        Those are `q_value`, `game_length`, `mean_return`, `score`, and `opponents` (the first
+        learner's number of games, by opponent's name).
+        """
         if not self.metrics_file.exists():
             return []
         try:  # A live run may be in the middle of the last line.
@@ -205,7 +215,7 @@ class RunFolder:
             stale.unlink(missing_ok=True)
 
     def checkpoint(self) -> dict[str, Any] | None:
-        """The last state that opens, or None for a run that stopped before its first."""
+        """Return the latest readable checkpoint, or None if the run stopped before its first."""
         faults: list[InputError] = []
         for file in self._checkpoint_files():
             try:
@@ -226,12 +236,12 @@ class RunFolder:
         return None
 
     def way_to_start_over(self) -> str:
-        """Advice for a run that cannot go on."""
+        """Return the advice to give when this run cannot be resumed."""
         game, run = shlex.quote(self.record().source or "GAME"), shlex.quote(str(self.path))
         return f"start a new run from its player with `gymleague train {game} --from {run}`"
 
     def rewind(self, checkpoint: Mapping[str, Any] | None, league: LeagueManager) -> None:
-        """Take away what a killed run wrote after its checkpoint, and will now write again."""
+        """Delete what a killed run wrote after its checkpoint, and will now write again."""
         with writing(self.path):
             for folder in (self._checkpoints, self.path / SNAPSHOT_FOLDER):
                 folder.mkdir(exist_ok=True)
@@ -246,7 +256,7 @@ class RunFolder:
             os.truncate(self.metrics_file, whole_lines)
 
     def _has_trained(self) -> bool:
-        """Whether any of the files is there that a run writes only after a checkpoint."""
+        """Whether the folder has a file that a run writes only after a checkpoint."""
         snapshots = (self.path / SNAPSHOT_FOLDER).glob("*.safetensors")
         return self.player_file.exists() or self._league_file.exists() or any(snapshots)
 

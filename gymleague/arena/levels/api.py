@@ -1,11 +1,11 @@
-"""From one trained player to several, from near random play to its full strength."""
+"""Makes difficulty levels from a trained player, from near random play to its full strength."""
 
 import math
 import secrets
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -17,18 +17,18 @@ from gymleague.errors import InputError
 from gymleague.games.contract import Game
 from gymleague.games.exits import exits_as_errors
 from gymleague.games.inspection.profile import Profile, profile_game
-from gymleague.games.lookup import find_game
+from gymleague.games.options import GameKeywords, GameOptions
 from gymleague.players.trained import load_trained
 from gymleague.players.user_code import Code, UserCode, resolve
 from gymleague.rating.standings import Standing, Standings
 from gymleague.storage import locked, read_tree, write_tree
 
-MOST_LEVELS = 20
+MAX_LEVELS = 20
 CORRECTIONS = 2
 ROUNDS = CORRECTIONS + 2
-"""Tournaments: of the ladder, one for each correction, and a last one that nothing is chosen by."""
+"""The number of tournaments: one to fit the curve, one per correction, and an unbiased last one."""
 COMPILED_MOVES, PYTHON_MOVES = 600_000, 120_000
-"""About what a round plays by default."""
+"""The approximate number of moves in each tournament, unless `games` is given."""
 
 
 @exits_as_errors("the game, or the player while it was loaded,")
@@ -40,35 +40,29 @@ def levels(
     *,
     seed: int | None = None,
     games: int | None = None,
-    game_args: Mapping[str, Any] | None = None,
-    compiled: bool = True,
-    max_steps: int = 10_000,
-    action_bins: int | None = None,
-    teams: str | Sequence[Sequence[str]] | None = None,
     network: Code = None,
-    sensor: Code = None,
     algorithm: Code = None,
     on_progress: Callable[[int, int], None] | None = None,
+    **options: Unpack[GameKeywords],
 ) -> Levels:
     """Save `count` copies of a trained player in the new folder `out`, evenly spaced in strength.
 
-    The strongest is the player itself. The others draw each action by how good the player thinks
-    it is, so they make small mistakes more often than large ones. Strength is Elo, or mean return
-    where a tournament ranks by that. `games` are per pair of levels in each measuring tournament;
-    by default fewer for a long game. The other options are those of `tournament`.
+    The strongest is the player itself. The others sample from a softmax of its preferences, so they
+    make small mistakes more often than large ones. Strength is Elo, or mean return where a
+    tournament ranks by that. `games` is the number per pair of levels in each measuring tournament;
+    by default it is lower for a long game. The other options are those of `tournament`.
     """
     from gymleague.players.saved import PLAYER, player_of, warmed  # These need torch.
 
-    count = whole("count", count, least=2, most=MOST_LEVELS) or 5
+    game_options = GameOptions.of_call(levels, options)
+    count = whole("count", count, least=2, most=MAX_LEVELS) or 5
     games, seed = whole("games", games, least=2), whole("seed", seed)
     seed = secrets.randbelow(2**31) if seed is None else seed
     require_vacant(folder := Path(out).expanduser())
-    code = UserCode(network, resolve(sensor), algorithm)
+    code = UserCode(network, resolve(game_options.sensor), algorithm)
     file = _file_of(player, code)
     content = read_tree(file, PLAYER)  # Once, since a live run may replace it.
-    limits: dict[str, Any] = {"max_steps": max_steps, "teams": teams}
-    limits["action_bins"] = action_bins or content["spec"]["action_bins"]
-    found = find_game(game, game_args, compiled=compiled, sensor=resolve(sensor), **limits)
+    found = game_options.completed(action_bins=content["spec"]["action_bins"]).find(game)
     player_of(content, file, None, code).spec.require_same_spaces(found.spec)
     profile, seeds = profile_game(found), np.random.default_rng(seed).integers(2**31, size=ROUNDS)
 
@@ -80,8 +74,10 @@ def levels(
         entrants: dict[str, Any] = {"0": "random"}
         for number, temperature in enumerate(temperatures, 1):
             entrants[str(number)] = player_of(warmed(content, temperature), file, None, code)
-        options: dict[str, Any] = {"seed": int(seeds[round]), "anchor": ("0", 0.0)}
-        return tournament(found, entrants, each, on_progress=show, **options)
+        round_seed = int(seeds[round])
+        return tournament(
+            found, entrants, each, seed=round_seed, anchor=("0", 0.0), on_progress=show
+        )
 
     each = math.ceil(games / 2) if games else _games(found, profile, len(LADDER) + 1, False)
     standings = measure(0, [*LADDER, 0], each)
@@ -134,7 +130,7 @@ def _file_of(player: Any, code: UserCode) -> Path:
 
 
 def _games(game: Game, profile: Profile, levels: int, by_return: bool) -> int:
-    """Per pair. A count of moves and not a clock sets it, so that a seed fixes the result."""
+    """Return the games per pair, from a count of moves and not a clock, so that a seed fixes it."""
     alone = len(profile.sides) == 1
     matches = levels + 1 if alone else math.comb(levels + 1, 2)
     affordable = (COMPILED_MOVES if game.compiled else PYTHON_MOVES) / profile.mean_moves / matches
@@ -152,7 +148,7 @@ def _strengths(standings: Standings, by_return: bool) -> np.ndarray:
 
 
 def _strength(line: Standing, by_return: bool) -> tuple[float, float]:
-    """With the half width of its interval."""
+    """Return a level's Elo or mean return, and the half width of its 95% interval."""
     if not by_return:
         return line.elo, line.high - line.elo
     mean = line.mean_return or 0.0

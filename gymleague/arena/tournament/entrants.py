@@ -23,30 +23,30 @@ from gymleague.players.user_code import UserCode
 from gymleague.rating.results import MAX_GAMES, MAX_PLAYERS
 
 BOT_BLOCK = 8
-"""A bot gains nothing from a batch of games, and small blocks are saved sooner."""
+"""The most games in a bot's block. Bots gain nothing from batches, and small ones save sooner."""
 
 
 class Entrant(NamedTuple):
-    """Only its source is kept, since there may be thousands."""
+    """A player's name and source. It is loaded only when needed, as there may be thousands."""
 
     name: str
     source: Any
     bot: Bot | None
 
 
-class Examined(NamedTuple):
-    """What loading an entrant shows."""
+class EntrantFacts(NamedTuple):
+    """What is learned about an entrant by loading it once."""
 
     identity: str
-    """Changes when the player is another, or has been trained further."""
+    """The player's source and the checksum of its weights, which further training changes."""
     checksum: str | None
-    """Of a bot's files."""
+    """The checksum of a bot's source files; None for other players."""
     largest_block: int
 
 
 @dataclass(frozen=True)
 class Entrants:
-    """Players by number. The `log` of the `terms` is the folder for all the bots' logs."""
+    """A tournament's players, by number. `terms.log` is the folder for all the bots' logs."""
 
     entries: list[Entrant]
     code: UserCode
@@ -54,49 +54,47 @@ class Entrants:
 
     @cached_property
     def names(self) -> list[str]:
-        """All are different."""
+        """The players' names, which are unique."""
         return [entry.name for entry in self.entries]
 
     @property
     def has_bots(self) -> bool:
-        """Whether any is the user's own code."""
+        """Whether any player is the user's own code."""
         return any(entry.bot for entry in self.entries)
 
-    def after(self, names: Iterable[str]) -> Self:
-        """The same entrants, with those of these `names` first and in that order."""
+    def ordered_as(self, names: Iterable[str]) -> Self:
+        """Return the same entrants, with those in `names` first and in that order."""
         place = {name: number for number, name in enumerate(names)}
         entries = sorted(self.entries, key=lambda entry: place.get(entry.name, len(place)))
         return replace(self, entries=entries)
 
     def logging_to(self, folder: Path | None) -> Self:
-        """The same entrants, whose bots print to files in `folder`."""
+        """Return the same entrants, with bots that print to files in `folder`."""
         return replace(self, terms=self.terms._replace(log=folder))
 
     def load(self, number: int, game: Game) -> Player:
-        """A player that the tournament may use as its own."""
+        """Load the player with this number, for the tournament's use."""
         _, source, bot = self.entries[number]
         if bot:
             return bot.seated(self._terms_of(number), game)
         return load(source, game, **self.code._asdict())
 
     def portable(self, number: int, game: Game) -> Callable[[Game], Player]:
-        """A way to load a player on a machine that has none of its files."""
+        """Return a function that loads a player on a machine that has none of its files."""
         _, source, bot = self.entries[number]
         if bot:
             return partial(bot.seated, self._terms_of(number))
         return portable(source, game, self.code)
 
-    def examine(self, number: int, game: Game) -> Examined:
+    def examine(self, number: int, game: Game) -> EntrantFacts:
         """Load a player before any game, so that a wrong one is refused at once."""
         _, source, bot = self.entries[number]
         quietly = self.terms._replace(log=Path(os.devnull))
         player = bot.seated(quietly, game) if bot else self.load(number, game)
-        text, weights = (
-            source if isinstance(source, str) else name_of(source),
-            player.weights_checksum(),
-        )
+        text = source if isinstance(source, str) else name_of(source)
+        weights = player.weights_checksum()
         one_by_one = bot and (self.terms.move_time or isinstance(player, OutsidePlayer))
-        return Examined(
+        return EntrantFacts(
             f"{text} (weights {weights:08x})" if weights else text,
             bot.source.checksum() if bot and bot.source else None,
             BOT_BLOCK if one_by_one else MAX_GAMES,
@@ -136,7 +134,7 @@ def enter(
 
 
 def _named(players: list[Any]) -> list[tuple[str, Any]]:
-    """Files of one name in several folders are shown with their folders."""
+    """Return each player's name and source. Files that share a name get their folders in it."""
     entries = list(map(named, players))
     bare = [
         source == str(player) != name
@@ -152,7 +150,7 @@ def _named(players: list[Any]) -> list[tuple[str, Any]]:
 
 
 def _without_helpers(entrants: list[Entrant]) -> list[Entrant]:
-    """`bots/*.py` takes in the modules that the bots import, too."""
+    """Drop the files that are only imported by bots, which `bots/*.py` matches too."""
     sources = [entrant.bot.source if entrant.bot else None for entrant in entrants]
     imported = {
         source.path.parent / file

@@ -30,11 +30,11 @@ from gymleague.storage import LOCK_FILE, Format, locked, read_json, replacing, w
 DESCRIPTION_FILE = "tournament.json"
 RESULTS_FILE = "results.csv"
 CHECKED_GAMES = 32
-"""The last so many of the log must have the players of their rows, or rows have been removed."""
+"""The number of latest games whose players are compared with the log's, to detect removed rows."""
 
 
 def _from_version_1(content: dict[str, Any]) -> dict[str, Any]:
-    """It had one stage, sized its openings for that, and kept nothing of how the game was read."""
+    """Version 1 had one stage, sized its openings for that, and stored no `GameFacts`."""
     stage = [len(content["players"]), content["games"], False]
     unknown = dict.fromkeys(["reading", "rules", "move_time", "anchor"])
     fresh: dict[str, Any] = {"stages": [stage], "tables": False, "code": {}, "thinking": {}}
@@ -49,13 +49,13 @@ _KEYS = (
 
 
 def read_tournament(folder: str | Path, anchor: tuple[str, float] | None = None) -> Standings:
-    """The standings in a folder made by `tournament`, finished or not."""
+    """Return the standings in a folder made by `tournament`, finished or not."""
     description = read_description(Path(folder))
     return standings_of(description, _read_games(Path(folder), description)[0], anchor)
 
 
 def read_description(folder: Path) -> dict[str, Any]:
-    """What a folder's tournament was asked to play."""
+    """Return the content of a folder's `tournament.json`, which says what is to be played."""
     path = folder / DESCRIPTION_FILE
     description = read_json(path, TOURNAMENT)
     if missing := set(_KEYS.split()) - set(description):
@@ -66,7 +66,7 @@ def read_description(folder: Path) -> dict[str, Any]:
 def standings_of(
     description: dict[str, Any], games: np.ndarray, anchor: tuple[str, float] | None = None
 ) -> Standings:
-    """The standings after `games`. Without an `anchor`, the tournament's own holds."""
+    """Return the standings after `games`, anchored by `anchor` or else as the description says."""
     names, own = list(description["players"]), description["anchor"]
     if not anchor and own and (by_side(games)[0] == names.index(own[0])).any():
         anchor = own[0], own[1]
@@ -88,7 +88,7 @@ def standings_of(
 
 
 def earlier_description(folder: Path) -> dict[str, Any] | None:
-    """The description in `folder`, or None if it is free. One with other contents is refused."""
+    """Return the description in `folder`, or None if it is empty. Refuse other contents."""
     with _using(folder):
         if (folder / DESCRIPTION_FILE).exists():
             return read_description(folder)
@@ -100,13 +100,13 @@ def earlier_description(folder: Path) -> dict[str, Any] | None:
 
 @dataclass(frozen=True)
 class TournamentFolder:
-    """A folder that one call has to itself."""
+    """A tournament's folder, locked for writing by one call."""
 
     path: Path
     description: dict[str, Any]
 
     def stored_games(self) -> np.ndarray:
-        """Its rows of results, which must still be those of its log."""
+        """Return the rows of the results file. Refuse them if they no longer match the log."""
         games, log = _read_games(self.path, self.description)[0], read_log(self.path)
         last = min(len(games), len(log or ()))
         for row in range(max(last - CHECKED_GAMES, 0), last):
@@ -116,9 +116,9 @@ class TournamentFolder:
         return games
 
     def begin(self, recipe: GameRecipe, renewed: list[int]) -> np.ndarray:
-        """Get ready to `append`, and give the games that stay: all without a `renewed` player."""
+        """Prepare for `append`, dropping the games of `renewed` players. Return the rest."""
         if not (self.path / DESCRIPTION_FILE).exists():
-            self.describe()
+            self.write_description()
         games, length = _read_games(self.path, self.description)
         names, header = list(self.description["players"]), header_of(games.dtype)
         with _using(self.path), (self.path / RESULTS_FILE).open("ab") as file:
@@ -132,7 +132,7 @@ class TournamentFolder:
             replace_games(self.path, [*[None] * (len(games) - len(kept)), *kept])
             with replacing(self.path / RESULTS_FILE) as scratch:
                 scratch.write_bytes((header + csv_rows(Results(names, games))).encode())
-        self.describe()
+        self.write_description()
         return games
 
     def append(self, games: np.ndarray, records: list[GameRecord]) -> None:
@@ -141,8 +141,8 @@ class TournamentFolder:
         with _using(self.path), (self.path / RESULTS_FILE).open("ab") as file:
             file.write(csv_rows(Results(list(self.description["players"]), games)).encode())
 
-    def describe(self) -> None:
-        """Write the description as it is now."""
+    def write_description(self) -> None:
+        """Write the present description to `tournament.json`."""
         write_json(self.path / DESCRIPTION_FILE, TOURNAMENT, self.description)
 
 
@@ -150,7 +150,7 @@ class TournamentFolder:
 def claiming(
     folder: Path, earlier: dict[str, Any] | None, description: dict[str, Any]
 ) -> Iterator[TournamentFolder]:
-    """Hold `folder`, which must still have the `earlier` description, for this call alone."""
+    """Lock `folder`, which must still hold the `earlier` description."""
     with locked(folder, f"a tournament is running in {folder}; wait for it to end"):
         if earlier_description(folder) != earlier:
             raise InputError(f"another call has just written to {folder}; try again")
@@ -158,7 +158,7 @@ def claiming(
 
 
 def require_same(folder: Path, earlier: dict[str, Any], wanted: dict[str, Any]) -> None:
-    """Refuse a call that differs from the `earlier` description in anything that is `wanted`."""
+    """Refuse a call if any value in `wanted` differs from that in the `earlier` description."""
     for key, value in json.loads(json.dumps(wanted)).items():
         before = earlier.get(key)
         if before != value:
@@ -169,7 +169,7 @@ def require_same(folder: Path, earlier: dict[str, Any], wanted: dict[str, Any]) 
 
 
 def _read_games(folder: Path, description: dict[str, Any]) -> tuple[np.ndarray, int]:
-    """The games in the file's whole lines, and the bytes in those. A kill can tear the last."""
+    """Return the games in the results file, and its length in bytes without a torn last line."""
     path = folder / RESULTS_FILE
     with _using(folder):
         data = path.read_bytes() if path.exists() else b""
@@ -186,7 +186,7 @@ def _read_games(folder: Path, description: dict[str, Any]) -> tuple[np.ndarray, 
 
 
 def edited(folder: Path) -> InputError:
-    """The error for a results file that is not as the tournament wrote it."""
+    """Return the error for a results file that is not as the tournament wrote it."""
     return InputError(
         f"{folder / RESULTS_FILE} was edited, so its tournament cannot go on; "
         "restore it, or read it with `gymleague rate`"

@@ -1,4 +1,4 @@
-"""Where the bots of a tournament print."""
+"""The folder for what the bots of a tournament print."""
 
 import shutil
 import tempfile
@@ -15,9 +15,9 @@ LOG_FOLDER = "logs"
 
 @contextmanager
 def log_folder(entrants: Entrants, folder: Path | None) -> Iterator[Path | None]:
-    """A place in the tournament's `folder`, or else one that is kept if a bot prints.
+    """Yield a log folder within `folder`, or else a temporary one that is kept if a bot prints.
 
-    Bots that are Python objects in a tournament without a folder print as they would anywhere.
+    With no `folder` and no clock, bots that are all Python objects get None, and print as usual.
     """
     by_name = any(bot and isinstance(source, str) for _, source, bot in entrants.entries)
     if not entrants.has_bots or not (folder or by_name or entrants.terms.move_time):

@@ -1,4 +1,4 @@
-"""The plan in which each match has two players, or one. Letters: K matches, N games, S sides."""
+"""The plan in which players meet in pairs, or play alone. Letters: K pairings."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -14,10 +14,10 @@ from gymleague.rating.results import ALONE, GAME, MAX_GAMES
 
 
 class Pairings(TournamentPlan):
-    """Games 2k and 2k + 1 of a match share opening k, with the sides swapped.
+    """Games 2k and 2k + 1 of a pairing share opening k, with the sides swapped.
 
     In a game of one side each player plays alone, and for cross-play each two share the team.
-    `largest` ([players] int64) bounds the blocks of each player's matches.
+    `largest` ([players] int64) is the most games in a block with each player.
     """
 
     dtype = GAME
@@ -37,7 +37,7 @@ class Pairings(TournamentPlan):
         self._largest = np.append(largest, MAX_GAMES)
         self._solo, self._side_of = len(sides) == 1, side_of_seats(sides)
         players, games, _ = stages[-1]
-        self.total = len(self._matches(stages[-1])) * games
+        self.total = len(self._pairings(stages[-1])) * games
         if self.total > MAX_GAMES:
             raise InputError(
                 f"{games:,} games for each pair of {players:,} players are over {MAX_GAMES:,} in "
@@ -47,27 +47,27 @@ class Pairings(TournamentPlan):
         self.opening = self._openings.steps
 
     def blocks(self) -> Iterator[Block]:
-        """Within a stage, all matches advance together."""
+        """Yield the blocks stage by stage, taking the pairings of a stage in turn."""
         before = Stage(0, 0, False)
         for stage in self._stages:
-            matches = self._matches(stage)
-            begun = matches.max(axis=1) < before.players
-            begun &= before.cross_play | (not self._solo) | (matches[:, 1] == ALONE)
+            pairings = self._pairings(stage)
+            begun = pairings.max(axis=1) < before.players
+            begun &= before.cross_play | (not self._solo) | (pairings[:, 1] == ALONE)
             starts = begun * before.games
-            # Several blocks a match, for workers to share and for an SPRT to be checked after.
+            # Several blocks a pairing, for workers to share and for an SPRT to be checked after.
             share = stage.games // (256 if self._sequential else 4)
             size = 2 ** int(math.log2(min(max(share, 16), 1024)))
-            sizes = self._largest[matches].min(axis=1).clip(max=size)
+            sizes = self._largest[pairings].min(axis=1).clip(max=size)
             for offset in range(0, stage.games, int(np.gcd.reduce(sizes))):
                 firsts = starts + offset
-                for match in np.flatnonzero((offset % sizes == 0) & (firsts < stage.games)):
-                    end = min(firsts[match] + sizes[match], stage.games)
-                    a, b = matches[match].tolist()
-                    yield self._block(a, b, np.arange(firsts[match], end))
+                for pair in np.flatnonzero((offset % sizes == 0) & (firsts < stage.games)):
+                    end = min(firsts[pair] + sizes[pair], stage.games)
+                    a, b = pairings[pair].tolist()
+                    yield self._block(a, b, np.arange(firsts[pair], end))
             before = stage
 
-    def _matches(self, stage: Stage) -> np.ndarray:
-        """[K, 2] int64; the second player may be ALONE."""
+    def _pairings(self, stage: Stage) -> np.ndarray:
+        """Return the two players of each pairing, [K, 2] int64. The second may be `ALONE`."""
         pairs = np.column_stack(np.triu_indices(stage.players, 1))
         if self._gauntlet:
             pairs = pairs[: stage.players - 1]

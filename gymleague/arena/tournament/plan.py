@@ -1,4 +1,4 @@
-"""Who plays whom, from which seats and in which order. Letters: N games, S sides."""
+"""Who plays whom, from which seats and in which order. Letters: N games."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ PLAYERS_IN_MEMORY = 64
 
 
 class Stage(NamedTuple):
-    """What one call asked for. Each stage of a tournament adds to the ones before."""
+    """The number of players and games per pair that one call asked for, earlier ones included."""
 
     players: int
     games: int
@@ -29,16 +29,16 @@ class Block:
 
     rows: np.ndarray  # [N] GAME or a `table_dtype`, with all that is known before play
     schedule: Schedule
-    known: int = 0
-    """The first so many are stored already, and are played only to keep the stream in step."""
+    stored: int = 0
+    """The number of leading games that are stored already, and only replayed for the stream."""
 
     @property
     def players(self) -> list[int]:
-        """All who have a seat."""
+        """The numbers of the players that have a seat in the block."""
         return np.unique(self.schedule.seating).tolist()
 
     def only(self, which: np.ndarray) -> "Block":
-        """Some of the games: `which` is [N] bool."""
+        """Return a block of the games selected by `which` ([N] bool)."""
         seating, seeds = self.schedule.seating[which], self.schedule.seeds[which]
         return Block(self.rows[which], replace(self.schedule, seating=seating, seeds=seeds))
 
@@ -49,8 +49,8 @@ class TournamentPlan(ABC):
     dtype: np.dtype
     total: int
     opening: int
-    """The random steps that begin each game."""
+    """The number of random steps that begin each game."""
 
     @abstractmethod
     def blocks(self) -> Iterator[Block]:
-        """In playing order."""
+        """Yield all the blocks, in playing order."""

@@ -1,4 +1,4 @@
-"""Plays one block of a tournament, in whichever process it is."""
+"""Plays one block of a tournament, in the main process or in a worker."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -19,27 +19,26 @@ from gymleague.games.watchdog import with_timeout
 from gymleague.parallel.global_random import seeded_globals
 from gymleague.parallel.jobs import for_a_slice
 from gymleague.parallel.object_cache import CacheUpdate
-from gymleague.players.cache import PlayerCache
 from gymleague.players.contract import Player
 from gymleague.players.timed import TimedPlayer
 
 
 @dataclass(frozen=True)
-class Played:
-    """What is new in a finished block."""
+class BlockResult:
+    """The results of a block, without the games that were stored before."""
 
     games: np.ndarray  # [N] GAME or a `table_dtype`
     records: list[GameRecord]
     faults: dict[int, str]
     """The first error of each player that forfeited."""
     thinking: dict[int, tuple[float, int]]
-    """Each player's seconds and moves."""
+    """The seconds that each player spent choosing, and its number of moves."""
 
 
 class Referee:
     """Plays one block at a time, in slices. Without `entrants`, it is sent its players.
 
-    It gives records only if `recording`, and stops a step of the game after `timeout` seconds.
+    It returns game records only if `recording`, and stops a step of the game after `timeout` seconds.
     """
 
     def __init__(
@@ -54,13 +53,15 @@ class Referee:
         self._stack = ExitStack()
         self._sent: dict[int, Callable[[Game], Player]] = {}
         self._loaded = WeakSet[TimedPlayer]()
-        self._player = PlayerCache(self._load, PLAYERS_IN_MEMORY)
+        self._player = lru_cache(PLAYERS_IN_MEMORY)(self._load)
         watched = with_timeout(game, timeout)
         self._games = lru_cache(lambda size: self._stack.enter_context(watched.open(size)))
-        self._steps: Iterator[Played | None] = iter(())
+        self._steps: Iterator[BlockResult | None] = iter(())
 
-    def work(self, block: Block | None = None, players: CacheUpdate | None = None) -> Played | None:
-        """Start `block`, or go on with the last one. Returns None if it is not finished yet."""
+    def work(
+        self, block: Block | None = None, players: CacheUpdate | None = None
+    ) -> BlockResult | None:
+        """Start `block`, or continue the last one. Return its result, or None if unfinished."""
         if players is not None:
             players.apply(self._sent)
         if block is not None:
@@ -79,7 +80,7 @@ class Referee:
         self._loaded.add(player)
         return player
 
-    def _play(self, block: Block) -> Iterator[Played | None]:
+    def _play(self, block: Block) -> Iterator[BlockResult | None]:
         schedule, players = block.schedule, {}
         for number in block.players:
             players[number] = self._player(number)
@@ -93,9 +94,9 @@ class Referee:
         for place, fault in outcome.faults.items():
             faults.setdefault(int(schedule.seating[place]), fault.detail)
         records = records_of(self._game.spec, schedule, outcome) if self._recording else []
-        yield Played(
-            scored(block, outcome, self._sides)[block.known :],
-            records[block.known :],
+        yield BlockResult(
+            scored(block, outcome, self._sides)[block.stored :],
+            records[block.stored :],
             faults,
             {number: player.take_time() for number, player in players.items()},
         )

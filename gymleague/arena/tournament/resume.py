@@ -1,4 +1,4 @@
-"""How a call fits the tournament that its folder holds, and what is left for it to play."""
+"""Checks a call against the tournament that its folder holds, and finds the games left to play."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,18 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from gymleague.arena.tournament.entrants import Examined
+from gymleague.arena.tournament.entrants import EntrantFacts
 from gymleague.arena.tournament.folder import edited
 from gymleague.arena.tournament.plan import Block, Stage, TournamentPlan
 from gymleague.errors import InputError
-from gymleague.rating.notes import listed
+from gymleague.rating.formatting import listed
 from gymleague.rating.results import MAX_GAMES, MAX_PLAYERS, by_side, table_size
 
 _WEIGHTS = " (weights "
 
 
 def require_all_entered(folder: Path, earlier: dict[str, Any], names: list[str]) -> None:
-    """Players may be added, in any order; but a gauntlet or an SPRT is about its first."""
+    """Refuse a call that leaves out a player, or changes the first of a gauntlet or an SPRT."""
     before = list(earlier["players"])
     if left_out := sorted(set(before) - set(names)):
         raise InputError(
@@ -34,7 +34,7 @@ def require_all_entered(folder: Path, earlier: dict[str, Any], names: list[str])
 
 
 def stages_with(folder: Path, earlier: dict[str, Any], stage: Stage) -> list[Stage]:
-    """The earlier stages, and this one if it adds to them."""
+    """Return the earlier stages, followed by `stage` if it adds games."""
     stages = [Stage(*stored) for stored in earlier["stages"]]
     if stage.games < stages[-1].games:
         raise InputError(
@@ -45,9 +45,9 @@ def stages_with(folder: Path, earlier: dict[str, Any], stage: Stage) -> list[Sta
 
 
 def changed_players(
-    folder: Path, earlier: dict[str, Any], examined: list[Examined], renew: bool
+    folder: Path, earlier: dict[str, Any], examined: list[EntrantFacts], renew: bool
 ) -> list[int]:
-    """The entrants that are not as they were. Unless they are to be renewed, they are refused."""
+    """Return the numbers of the players that have changed. Without `renew`, refuse any."""
     names, changed = list(earlier["players"]), []
     for number, (name, now) in enumerate(zip(names, examined, strict=False)):
         identities = [earlier["players"][name], now.identity]
@@ -64,12 +64,11 @@ def changed_players(
     return changed
 
 
-def remaining(plan: TournamentPlan, games: np.ndarray, folder: Path | None) -> Iterator[Block]:
-    """The blocks that the stored `games` do not finish. Those must all be games of the plan."""
+def remaining(plan: TournamentPlan, games: np.ndarray, folder: Path) -> Iterator[Block]:
+    """Return the blocks that the stored `games` leave unfinished. Refuse games not in the plan."""
     blocks = plan.blocks()
     if not len(games):
         return blocks
-    assert folder
     games = games[np.argsort(_keys(games))]
     keys, unmatched, begun = _keys(games), len(games), []
     while unmatched and (block := next(blocks, None)):
@@ -84,15 +83,15 @@ def remaining(plan: TournamentPlan, games: np.ndarray, folder: Path | None) -> I
             break
         unmatched -= known
         if known < len(stored):
-            begun.append(replace(block, known=known) if cut_short else block.only(~stored))
+            begun.append(replace(block, stored=known) if cut_short else block.only(~stored))
     if unmatched:
         raise edited(folder)
     return chain(begun, blocks)
 
 
 def _keys(games: np.ndarray) -> np.ndarray:
-    """What tells each game of a tournament from all its others: [M] int64."""
+    """Return a key for each of N games that is unique within its tournament: [N] int64."""
     if table_size(games.dtype):
         return games["game_number"]
-    match = games["a"].astype(np.int64) * (MAX_PLAYERS + 1) + games["b"] + 1
-    return match * MAX_GAMES + games["game_number"]
+    pair = games["a"].astype(np.int64) * (MAX_PLAYERS + 1) + games["b"] + 1
+    return pair * MAX_GAMES + games["game_number"]

@@ -1,4 +1,4 @@
-"""From how a block's games went to their rows of results. Letters: N games, S sides."""
+"""Turns the outcome of a block's games into rows of results. Letters: N games, S sides."""
 
 import zlib
 
@@ -11,11 +11,11 @@ from gymleague.rating.results import score_of, table_size
 
 
 def scored(block: Block, outcome: Outcome, sides: Sides) -> np.ndarray:
-    """The block's rows, filled in."""
+    """Return the block's rows, with their returns, scores and forfeits filled in."""
     rows, seating, steps = block.rows.copy(), block.schedule.seating, block.schedule.opening
     rows["play_id"] = [  # Checksums of the moves after the opening, and of their returns.
-        zlib.crc32(history[steps:].tobytes() + paid.tobytes())
-        for history, paid in zip(outcome.histories, outcome.returns, strict=True)
+        zlib.crc32(history[steps:].tobytes() + returns.tobytes())
+        for history, returns in zip(outcome.histories, outcome.returns, strict=True)
     ]
     returns = side_returns(outcome.returns, sides)  # [N, S]
     returns[outcome.resigned.any(axis=1)] = np.nan
@@ -32,5 +32,5 @@ def scored(block: Block, outcome: Outcome, sides: Sides) -> np.ndarray:
 
 
 def _rounded(returns: np.ndarray) -> np.ndarray:
-    """Rewards are float32, so that further digits would only turn ties into wins."""
-    return np.reshape([float(f"{paid:.7g}") for paid in returns.ravel().tolist()], returns.shape)
+    """Round to float32's seven digits, since further ones would only turn ties into wins."""
+    return np.reshape([float(f"{one:.7g}") for one in returns.ravel().tolist()], returns.shape)

@@ -16,11 +16,11 @@ from gymleague.errors import InputError
 from gymleague.games.teams import Sides, side_of_seats
 from gymleague.rating.results import MAX_GAMES, table_dtype
 
-MOST_DEALS_IN_BLOCK = 16
+MAX_DEALS_IN_BLOCK = 16
 
 
 class Tables(TournamentPlan):
-    """Deals until each two entrants have shared a table in the games that are asked for."""
+    """Adds deals until every two entrants have shared a table for the number of games asked for."""
 
     def __init__(
         self, stages: Sequence[Stage], sides: Sides, openings: Callable[[int], Openings], seed: int
@@ -38,7 +38,7 @@ class Tables(TournamentPlan):
         self.opening = self._openings.steps
 
     def blocks(self) -> Iterator[Block]:
-        step = min(max(PLAYERS_IN_MEMORY // self._orders.shape[1], 1), MOST_DEALS_IN_BLOCK)
+        step = min(max(PLAYERS_IN_MEMORY // self._orders.shape[1], 1), MAX_DEALS_IN_BLOCK)
         for start, end in pairwise([0, *self._ends]):
             for first in range(start, end, step):
                 yield self._block(first, min(first + step, end))
@@ -57,7 +57,7 @@ class Tables(TournamentPlan):
 
 
 def seat_deals(stages: Sequence[Stage], size: int, seed: int) -> tuple[np.ndarray, list[int]]:
-    """The entrants of each deal in their order ([D, S] int64), and where each stage ends."""
+    """Return each deal's entrants in order ([D, S] int64), and the deal that ends each stage."""
     rng, everyone = np.random.default_rng(seed), stages[-1].players
     met = np.zeros((everyone, everyone), np.int64)
     orders: list[list[int]] = []
@@ -68,23 +68,25 @@ def seat_deals(stages: Sequence[Stage], size: int, seed: int) -> tuple[np.ndarra
         for level in range(math.ceil(games / size)):
             for a, b in rng.permutation(pairs[met[*pairs.T] <= level]).tolist():
                 if met[a, b] <= level:
-                    company = _company(met[:players, :players], [a, b], size, rng)
-                    met[np.ix_(company, company)] += 1
+                    table = _fill_table(met[:players, :players], [a, b], size, rng)
+                    met[np.ix_(table, table)] += 1
                     # Each order is followed by its mirror, since it matters who sits before whom.
-                    if not (order := mirrored.pop(key := tuple(sorted(company)), None)):
-                        order = rng.permutation(company).tolist()
+                    if not (order := mirrored.pop(key := tuple(sorted(table)), None)):
+                        order = rng.permutation(table).tolist()
                         mirrored[key] = order[::-1]
                     orders.append(order)
         ends.append(len(orders))
     return np.array(orders), ends
 
 
-def _company(met: np.ndarray, company: list[int], size: int, rng: np.random.Generator) -> list[int]:
-    """Fill a table with those who have met its players least. Too few players sit twice."""
-    while len(company) < size:
-        cost = met[company].sum(axis=0) + rng.random(len(met))
-        seats = np.bincount(company, minlength=len(met))
+def _fill_table(
+    met: np.ndarray, table: list[int], size: int, rng: np.random.Generator
+) -> list[int]:
+    """Fill a table with those who have met its players least. With too few, some sit twice."""
+    while len(table) < size:
+        cost = met[table].sum(axis=0) + rng.random(len(met))
+        seats = np.bincount(table, minlength=len(met))
         if len(met) < size:
             cost = rng.random(len(met))
-        company.append(int(np.where(seats == seats.min(), cost, np.inf).argmin()))
-    return company
+        table.append(int(np.where(seats == seats.min(), cost, np.inf).argmin()))
+    return table

@@ -1,22 +1,21 @@
-"""From a TOML file and `section.key` settings to a config, or to one line on what is wrong."""
+"""Reads a config from a TOML file and from `section.key` settings."""
 
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar, get_args
+from typing import Any, NamedTuple
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from gymleague.algorithms.contract import Algorithm
 from gymleague.algorithms.registry import BUILT_IN, find_algorithm, name_of
 from gymleague.errors import InputError, unknown
 from gymleague.settings import Settings
 from gymleague.training.setup.config import Config
+from gymleague.validation import validated
 
-LARGEST_FILE = 2**20
+MAX_FILE_BYTES = 2**20
 ALGORITHM_KEY = "learner.algorithm"
-
-Model = TypeVar("Model", bound=BaseModel)
 
 
 class GivenConfig(NamedTuple):
@@ -24,20 +23,20 @@ class GivenConfig(NamedTuple):
 
     config: Config
     algorithm: Any
-    """The one that was asked for, as it was named; None to have it chosen."""
+    """The algorithm as the user named it, or None if it is to be chosen for the game."""
     candidates: dict[type[Algorithm], Settings]
     """The algorithms that have all of the given settings, each with its own sections."""
 
 
 def read_config(file: str | Path | None, settings: Mapping[str, Any] | None) -> GivenConfig:
-    """The file's settings, overridden by `settings`, whose keys are dotted or nested."""
+    """Return the file's settings, overridden by `settings`, whose keys are dotted or nested."""
     values = dict(_flattened(_read_toml(Path(file)) if file else {}))
     values |= _flattened(settings or {})
     asked = values.pop(ALGORITHM_KEY, None)
     if isinstance(asked, str) and asked.lower() == "auto":
         asked = None
     if values.get("learner.memory") == 0 and str(asked).lower() in ("none", "dqn"):
-        del values["learner.memory"]  # To have none suits any of ours.
+        del values["learner.memory"]  # No memory suits DQN too.
     common = {key: values.pop(key) for key, _ in setting_fields(Config) if key in values}
     algorithms = list(map(find_algorithm, BUILT_IN if asked is None else [asked]))
     for key in values:
@@ -56,23 +55,15 @@ def read_config(file: str | Path | None, settings: Mapping[str, Any] | None) -> 
     return GivenConfig(validated(Config, _nested(common)), asked, candidates)
 
 
-def validated(model: type[Model], tree: Mapping[str, Any]) -> Model:
-    """Sections of settings as a `model`."""
-    try:
-        return model.model_validate(tree)
-    except ValidationError as error:
-        raise _explained(model, error) from None
-
-
 def setting_fields(model: type[BaseModel]) -> Iterator[tuple[str, Any]]:
-    """Each setting's dotted name, with its declaration."""
+    """Yield each setting's dotted name, with its pydantic field."""
     for section, table in model.model_fields.items():
         for name, field in table.default.__class__.model_fields.items():
             yield f"{section}.{name}", field
 
 
 def _misplaced(key: str, algorithms: list[type[Algorithm]]) -> InputError:
-    """The error for a setting that none of these algorithms has."""
+    """Return the error for a setting that none of these algorithms has."""
     owners = [name for name in BUILT_IN if key in _keys([find_algorithm(name).Config])]
     if owners:
         return InputError(
@@ -99,7 +90,7 @@ def _nested(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def _read_toml(path: Path) -> dict[str, Any]:
     try:
-        if path.stat().st_size > LARGEST_FILE:
+        if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"{path} is over 1 MB, too large for a config; check the path")
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
@@ -116,21 +107,3 @@ def _flattened(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str,
             yield from _flattened(value, f"{prefix}{key.lower()}.")
         else:
             yield prefix + key.lower(), value
-
-
-def _explained(model: type[BaseModel], error: ValidationError) -> InputError:
-    problem = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
-    path = [part for part in problem["loc"] if isinstance(part, str)]
-    if problem["type"] == "extra_forbidden":
-        table: Any = model
-        for part in path[:-1]:
-            annotation = table.model_fields[part].annotation
-            table = (get_args(annotation) or [annotation])[0]
-        return unknown(f"key in {'.'.join(path[:-1])}", path[-1], table.model_fields)
-    key = ".".join(part for part in path if part.isidentifier())
-    if problem["type"] == "missing":
-        return InputError(f"{key} is missing; add it")
-    if problem["type"] in ("literal_error", "enum"):
-        return unknown(key, str(problem["input"]), problem["ctx"]["expected"].split("'")[1::2])
-    advice = problem["msg"].replace("Input should", "it should").removeprefix("Value error, ")
-    return InputError(f"{key} cannot be {problem['input']!r}: {advice}")

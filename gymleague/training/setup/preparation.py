@@ -1,6 +1,5 @@
 """Checks everything that a run is given, and builds its parts, before anything is written."""
 
-import json
 import math
 import re
 import secrets
@@ -22,7 +21,7 @@ from gymleague.games.contract import Game
 from gymleague.games.inspection.fingerprint import changed_rules, rules_fingerprint
 from gymleague.games.inspection.profile import Profile, profile_game
 from gymleague.games.inspection.traits import Traits
-from gymleague.games.lookup import find_game
+from gymleague.games.options import GameOptions, absolute_reference
 from gymleague.games.spec import GameSpec
 from gymleague.games.watchdog import with_timeout
 from gymleague.league.manager import LeagueManager
@@ -33,7 +32,7 @@ from gymleague.players.user_code import UserCode, resolve
 from gymleague.training.run_folder import RunFolder, RunRecord
 from gymleague.training.setup.budget import Budget
 from gymleague.training.setup.config import Config
-from gymleague.training.setup.config_input import GivenConfig, validated
+from gymleague.training.setup.config_input import GivenConfig
 from gymleague.training.setup.guests import BASELINE_PREFIX, Guests
 from gymleague.training.setup.league_defaults import complete, may_average, phase_moves, roles_of
 from gymleague.training.setup.machine import (
@@ -46,17 +45,17 @@ from gymleague.training.setup.machine import (
 )
 from gymleague.training.setup.room import require_room, require_small_spaces, require_time
 from gymleague.training.setup.warm_start import WarmStart
+from gymleague.validation import validated
 
-MOST_WORKERS = 256
+MAX_WORKERS = 256
 
 
 @dataclass(frozen=True)
 class Request:
-    """What a call names beside its config."""
+    """The arguments of `train` or `resume` that are neither config nor budget."""
 
     game: Any
-    game_args: Mapping[str, Any]
-    compiled: bool
+    options: GameOptions
     code: UserCode
     workers: int | None
     ray: str | None
@@ -76,10 +75,10 @@ class Setup:
     league: LeagueManager
     algorithm: Algorithm
     policies: list[list[Policy]]
-    """Each learner's first policy for each group."""
+    """The initial policies, indexed by learner and then by group of seats."""
     guests: Guests
     reason: str = ""
-    """Why the algorithm was chosen, if it was."""
+    """Why the algorithm was chosen; empty if the user named it."""
     kept: tuple[str, ...] = ()
     """What a warm start kept and what it assumed, in sentences."""
 
@@ -92,12 +91,12 @@ def prepare_new(
     seed: int | None,
     resources: ExitStack,
 ) -> Setup:
-    """A run that has not begun."""
+    """Return the setup of a new run, with every default filled in."""
     if seed is not None and not 0 <= seed < 2**32:
         raise InputError(f"the seed is {seed}; give a whole number from 0 to {2**32 - 1}")
     folder.require_vacant()
     find_device(request.device)
-    game = _find(request, given.config)
+    game = request.options.with_settings(given.config.game).find(request.game)
     require_small_spaces(game.spec)
     timed = with_timeout(game, given.config.game.timeout)
     profile = _profile(timed, budget)
@@ -117,29 +116,30 @@ def prepare_new(
     require_time(task, algorithm.plan)
     if len(profile.sides) == 1 and config.league.solver != "returns":
         raise InputError(f"{game.spec.name} has one side, so league.solver can only be 'returns'")
-    guests = [_anchored(text) for text in config.league.players]
+    guests = [
+        f"{guest}={_absolute_player(text)}"
+        for guest, text in map(split_name, config.league.players)
+    ]
     config = config.with_sections({"league": config.league.model_copy(update={"players": guests})})
     seed = secrets.randbelow(2**31) if seed is None else seed
-    policies = _first_policies(algorithm, task, learners, seed)
+    policies = _initial_policies(algorithm, task, learners, seed)
     roles = [role for role in roles_of(config, len(profile.sides)) for _ in range(role.learners)]
     for role, own in zip(roles, policies, strict=True):
-        if warm and not role.reset:  # One that is reset goes back to weights that the seed gives.
+        if warm and not role.reset:  # A role that resets returns to its seeded weights.
             warm.give(own)
     # Deeper openings than a tournament needs, so that repeats do not pass for evidence.
     opening = min(max(profile.min_steps - 3, 2), 4) if profile.opening else 0
     branching = max(group.actions.count for group in game.spec.groups)
     repeats = not profile.chance and all(policy.deterministic for policy in policies[0])
-    storable, scale = _is_json(request.game_args), profile.return_scale(algorithm.plan.gamma)
+    scale = profile.return_scale(algorithm.plan.gamma)
     record = RunRecord(
         game=request.game if isinstance(request.game, str) else game.spec.name,
-        source=_reference(request.game) if storable else None,
-        game_args=dict(request.game_args) if storable else {},
-        compiled=request.compiled,
-        network=_reference(request.code.network),
-        sensor=_reference(request.code.sensor),
+        source=absolute_reference(request.game) if request.options.args_are_json else None,
+        **request.options.to_json("game_args", "compiled", "sensor"),
+        network=absolute_reference(request.code.network),
         custom_network=request.code.network is not None,
         algorithm=name,
-        algorithm_source=_reference(request.code.algorithm),
+        algorithm_source=absolute_reference(request.code.algorithm),
         seed=seed,
         budget=budget,
         spec=game.spec.to_json(),
@@ -157,7 +157,7 @@ def prepare_new(
             for section, values in part.model_dump(exclude_unset=True).items()
             for key in values
         ],
-        start_from=_reference(str(request.start_from)) if request.start_from else None,
+        start_from=_absolute_player(str(request.start_from)) if request.start_from else None,
     )
     setup = _assemble(folder, request, record, task, algorithm, policies, budget, sampling, None)
     return replace(setup, reason=reason, kept=tuple(warm.kept) if warm else ())
@@ -170,7 +170,7 @@ def prepare_resumed(
     checkpoint: Mapping[str, Any] | None,
     resources: ExitStack,
 ) -> Setup:
-    """A run as its checkpoint left it."""
+    """Return the setup of a stored run, with the league of its checkpoint."""
     record, code = folder.record(), request.code
     for name, missing in (
         ("game", request.game is None),
@@ -183,7 +183,7 @@ def prepare_resumed(
                 f"gymleague.resume({str(folder.path)!r}, {name}=...)"
             )
     trained_on = GameSpec.from_json(record.spec, resolve(code.sensor))
-    game = _find(request, record.config)
+    game = request.options.find(request.game)
     trained_on.require_same_spaces(game.spec)
     timed = with_timeout(game, record.config.game.timeout)
     if record.rules is None:
@@ -207,26 +207,26 @@ def prepare_resumed(
     record.config = record.config.with_sections(algorithm.plan.config)
     learners = sum(role.learners for role in roles_of(record.config, len(record.sides)))
     require_room(record.config, algorithm.plan, game.spec, learners)
-    policies = _first_policies(algorithm, task, learners, record.seed)
+    policies = _initial_policies(algorithm, task, learners, record.seed)
     return _assemble(folder, request, record, task, algorithm, policies, budget, sampling, league)
 
 
 def _sampling(
     request: Request, game: Game, profile: Profile, budget: Budget, resources: ExitStack
 ) -> Sampling:
-    """Join the request's cluster, if it has one. By default, all CPUs but the learner's play."""
-    if request.workers is not None and not 0 <= request.workers <= MOST_WORKERS:
-        raise InputError(f"workers is {request.workers}; give a number from 0 to {MOST_WORKERS}")
+    """Choose where games are played. On Ray, join the cluster and use all CPUs but one."""
+    if request.workers is not None and not 0 <= request.workers <= MAX_WORKERS:
+        raise InputError(f"workers is {request.workers}; give a number from 0 to {MAX_WORKERS}")
     if request.ray is None:
         device = find_device(request.device)
         return choose_sampling(profile, game.compiled, budget, device, request.workers)
     cpus = resources.enter_context(ray_cluster(request.ray))
-    workers = request.workers or min(max(cpus - 1, 1), MOST_WORKERS)
+    workers = request.workers or min(max(cpus - 1, 1), MAX_WORKERS)
     return Sampling(workers, ray=True, learner_plays=False)
 
 
 def _profile(game: Game, budget: Budget) -> Profile:
-    """Under a budget of moves alone no clock may cut it short, since a seed must fix the run."""
+    """Profile the game. A budget of moves sets no time limit, so that a seed fixes the run."""
     return profile_game(game) if budget.seconds else profile_game(game, math.inf)
 
 
@@ -253,7 +253,7 @@ def _task(
     )
 
 
-def _first_policies(
+def _initial_policies(
     algorithm: Algorithm, task: Task, learners: int, seed: int
 ) -> list[list[Policy]]:
     def policies(learner: int) -> list[Policy]:
@@ -297,34 +297,8 @@ def _assemble(
     return Setup(folder, record, game, task.profile, machine, league, algorithm, policies, guests)
 
 
-def _find(request: Request, config: Config) -> Game:
-    return find_game(
-        request.game,
-        request.game_args,
-        compiled=request.compiled,
-        max_steps=config.game.max_steps,
-        action_bins=config.game.action_bins,
-        teams=config.game.teams,
-        sensor=resolve(request.code.sensor),
-    )
-
-
-def _anchored(player: str) -> str:
-    """A PLAYER as NAME=PLAYER, in a form that still finds it from another working folder."""
-    name, source = split_name(player)
-    return f"{name}={_reference(source)}"
-
-
-def _reference(given: Any) -> str | None:
-    """Text that finds the same thing from any working folder; None for a Python object."""
-    if not isinstance(given, str):
-        return None
-    if search := re.fullmatch(r"(search:[^:]+:)(.+)", given):
-        return f"{search[1]}{_reference(search[2])}"
-    places = (given.rpartition(":")[0], given.rpartition("@")[0], given if "/" in given else "")
-    on_disk = any(place and Path(place).exists() for place in places)
-    return str(Path(given).absolute()) if on_disk else given
-
-
-def _is_json(arguments: Mapping[str, Any]) -> bool:
-    return json.loads(json.dumps(arguments, default=repr, skipkeys=True)) == arguments
+def _absolute_player(player: str) -> str | None:
+    """Return a PLAYER string that holds in any working folder."""
+    if search := re.fullmatch(r"(search:[^:]+:)(.+)", player):
+        return f"{search[1]}{_absolute_player(search[2])}"
+    return absolute_reference(player)
