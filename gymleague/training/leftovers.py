@@ -7,16 +7,11 @@ from gymleague.errors import InputError
 from gymleague.league.manager import LeagueManager
 from gymleague.players.lookup import snapshot_path
 from gymleague.players.saved import PLAYER
-from gymleague.storage import SCRATCH_SUFFIX, read_tree
-
-
-def half_written(folder: Path) -> list[Path]:
-    """Return the unfinished files that a killed process left in `folder`."""
-    return list(folder.glob(f".*{SCRATCH_SUFFIX}/*"))
+from gymleague.storage import read_tree
 
 
 def later_snapshots(run: Path, league: LeagueManager) -> list[Path]:
-    """Those that go on from the league's last one, newest first."""
+    """Return the snapshot files that follow the league's last snapshot, newest first."""
     learners = [league.members[id].name for id in league.learners]
     found: list[Path] = []
     for number in count(len(league.ids("snapshot")) + 1):

@@ -28,15 +28,17 @@ from gymleague.league.selection import MetaStrategy
 from gymleague.players.lookup import DELIVERED_FILE, SNAPSHOT_FOLDER
 from gymleague.storage import (
     LOCK_FILE,
+    SCRATCH_SUFFIX,
     locked,
     read_json,
     read_tree,
+    remove_scratch,
     write_json,
     write_tree,
     writing,
 )
 from gymleague.training.formats import CHECKPOINT, LEAGUE, METRICS, RUN
-from gymleague.training.leftovers import half_written, later_snapshots
+from gymleague.training.leftovers import later_snapshots
 from gymleague.training.monitoring.repeats import Repeats
 from gymleague.training.monitoring.status import Moment
 from gymleague.training.setup.budget import Budget
@@ -96,7 +98,7 @@ class Published(NamedTuple):
     strategy: MetaStrategy
     """The delivered mixture; empty with no snapshot."""
     moment: Moment | None
-    """The run's progress when it saved; None before the first checkpoint, and in version 1."""
+    """The run's progress when it saved; None if it has not stored that."""
     repeats: Repeats
 
 
@@ -117,11 +119,9 @@ class RunFolder:
 
     def require_vacant(self) -> None:
         """Refuse a place that holds anything but what a start that was killed left behind."""
+        leftovers = {LOCK_FILE, f".{self._record_file.name}{SCRATCH_SUFFIX}"}
         if self.path.exists() and (
-            not self.path.is_dir()
-            or any(
-                file.name not in (LOCK_FILE, ".run.json.partial") for file in self.path.iterdir()
-            )
+            not self.path.is_dir() or {file.name for file in self.path.iterdir()} - leftovers
         ):
             raise InputError(
                 f"{self.path} already holds something; go on with a run there by "
@@ -174,8 +174,8 @@ class RunFolder:
         return Published(
             LeagueManager.from_state(content["league"]),
             list(map(tuple, content["strategy"])),
-            Moment(**moment) if (moment := content.get("moment")) else None,
-            Repeats.from_state(content.get("repeats")),
+            Moment(**moment) if (moment := content["moment"]) else None,
+            Repeats.from_state(content["repeats"]),
         )
 
     def league(self) -> tuple[LeagueManager, MetaStrategy]:
@@ -246,8 +246,7 @@ class RunFolder:
             for folder in (self._checkpoints, self.path / SNAPSHOT_FOLDER):
                 folder.mkdir(exist_ok=True)
             for folder in (self.path, self._checkpoints, self.path / SNAPSHOT_FOLDER):
-                for scratch in half_written(folder):
-                    scratch.unlink()
+                remove_scratch(folder)
             for file in later_snapshots(self.path, league):
                 file.unlink()
             self.metrics_file.touch()

@@ -25,7 +25,15 @@ from gymleague.rating.results import ALONE, GAME, Results, by_side, renumbered, 
 from gymleague.rating.results_file import csv_rows, header_of, parse_results
 from gymleague.rating.sprt import Sprt
 from gymleague.rating.standings import Standings
-from gymleague.storage import LOCK_FILE, Format, locked, read_json, replacing, write_json
+from gymleague.storage import (
+    LOCK_FILE,
+    SCRATCH_SUFFIX,
+    Format,
+    locked,
+    read_json,
+    replacing,
+    write_json,
+)
 
 DESCRIPTION_FILE = "tournament.json"
 RESULTS_FILE = "results.csv"
@@ -92,7 +100,7 @@ def earlier_description(folder: Path) -> dict[str, Any] | None:
     with _using(folder):
         if (folder / DESCRIPTION_FILE).exists():
             return read_description(folder)
-        leftovers = {LOCK_FILE, f".{DESCRIPTION_FILE}.partial"}
+        leftovers = {LOCK_FILE, f".{DESCRIPTION_FILE}{SCRATCH_SUFFIX}"}
         if folder.exists() and {path.name for path in folder.iterdir()} - leftovers:
             raise InputError(f"{folder} holds files that are no tournament; choose another --out")
     return None

@@ -38,7 +38,7 @@ class BlockResult:
 class Referee:
     """Plays one block at a time, in slices. Without `entrants`, it is sent its players.
 
-    It returns game records only if `recording`, and stops a step of the game after `timeout` seconds.
+    It records games only if `recording`, and stops a step of the game after `timeout` seconds.
     """
 
     def __init__(

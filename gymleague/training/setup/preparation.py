@@ -201,9 +201,7 @@ def prepare_resumed(
     kind = find_algorithm(record.algorithm if record.algorithm in BUILT_IN else code.algorithm)
     if name_of(kind) != record.algorithm:
         raise InputError(f"{folder.path} was trained by {record.algorithm}; give that algorithm")
-    # A setting that is newer than the run is not derived: its plain default is what the run had.
-    stored = validated(kind.Config, record.config.model_extra or {}).model_dump()
-    algorithm = kind(kind.Config.model_validate(stored), task)
+    algorithm = kind(validated(kind.Config, record.config.model_extra or {}), task)
     record.config = record.config.with_sections(algorithm.plan.config)
     learners = sum(role.learners for role in roles_of(record.config, len(record.sides)))
     require_room(record.config, algorithm.plan, game.spec, learners)
