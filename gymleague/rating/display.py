@@ -1,7 +1,7 @@
 """The tables of standings, built once for the terminal and the HTML report to render."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gymleague.rating.formatting import MISSING, in_brackets, interval, number, percent, whole
 from gymleague.rating.standings import Standing, Standings
@@ -74,9 +74,9 @@ def cross_table(standings: Standings, most: int, link: Link = no_link) -> CrossT
     partners = [name for entry in standings.cross_play or () for name in (entry.a, entry.b)]
     everyone = list(dict.fromkeys([*(player.name for player in standings.players), *partners]))
     index = {name: rank for rank, name in enumerate(everyone[:most])}
-    title, note, cells = (_cross_play if partners else _pairs)(standings, index, link)
-    note += f" These are the first {most} of {len(everyone):,} players." * (len(everyone) > most)
-    return CrossTable(title, note, list(index), cells)
+    table = (_cross_play if partners else _pairs)(standings, index, link)
+    more = f" These are the first {most} of {len(everyone):,} players." * (len(everyone) > most)
+    return replace(table, note=table.note + more)
 
 
 def score_cell(score: float, tooltip: str, link: str = "", counts: str = "") -> Cell:
@@ -145,9 +145,7 @@ def _ranking_note(standings: Standings) -> str:
     return f"{note} LOS is the likelihood of {better} than the next player."
 
 
-def _pairs(
-    standings: Standings, index: dict[str, int], link: Link
-) -> tuple[str, str, dict[tuple[int, int], Cell]]:
+def _pairs(standings: Standings, index: dict[str, int], link: Link) -> CrossTable:
     pairs = [pair for pair in standings.pairs if pair.a in index and pair.b in index]
     returns = [r for p in pairs for r in (p.mean_return, p.mean_return_b) if r is not None]
     by_return = standings.ranked_by == "return" and not standings.solo and bool(returns)
@@ -174,12 +172,10 @@ def _pairs(
         note = "How often the row finished above the column; a tie counts half."
     elif standings.solo:
         note = "The share of seeds on which the row got more than the column; a tie counts half."
-    return "Cross table", note, cells
+    return CrossTable("Cross table", note, list(index), cells)
 
 
-def _cross_play(
-    standings: Standings, index: dict[str, int], link: Link
-) -> tuple[str, str, dict[tuple[int, int], Cell]]:
+def _cross_play(standings: Standings, index: dict[str, int], link: Link) -> CrossTable:
     entries = standings.cross_play or []
     returns = [entry.mean_return for entry in entries if entry.mean_return is not None]
     extremes = min(returns, default=0), max(returns, default=0)
@@ -198,4 +194,4 @@ def _cross_play(
         "The team's mean return, with the row in the first seat and the column in the others. "
         "Players that do well only on the diagonal rely on conventions of their own."
     )
-    return "Cross-play", note, cells
+    return CrossTable("Cross-play", note, list(index), cells)

@@ -3,15 +3,17 @@
 import csv
 import io
 import math
-from functools import cache
+from array import array
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from gymleague.errors import InputError
-from gymleague.rating.layout import COLUMNS, TABLE_NUMBERS, cell_for, name_in, side_columns
-from gymleague.rating.results import ALONE, GAME, Results, table_dtype, table_size
+from gymleague.rating.layout import COLUMNS, TABLE_NUMBERS, cell_for, side_columns
+from gymleague.rating.reading.columns import plain
+from gymleague.rating.reading.games import PairRows, PlayerIndex, TableRows
+from gymleague.rating.results import GAME, Results, table_dtype, table_size
 from gymleague.rating.tables import first_two
 
 HEADER = ",".join(COLUMNS) + "\n"
@@ -45,49 +47,21 @@ def csv_rows(results: Results) -> str:
 
 def parse_results(text: str, path: Path) -> Results:
     """Parse the text of a results file as a tournament wrote it; `path` is for messages."""
-    reader = csv.DictReader(io.StringIO(text, newline=""), restval="?")
-    numbers: dict[str, int] = {}
-
-    @cache
-    def player(cell: str) -> int:
-        return numbers.setdefault(name_in(cell), len(numbers))
-
-    def game(row: dict[str, str]) -> tuple[Any, ...]:
-        if len(row) > len(header):
-            raise ValueError
-        if sides:
-            seated = [[read(row[c]) for c in columns] for read, columns in per_side]
-            return *seated, *(_integer(row[column]) for column in TABLE_NUMBERS)
-        a, b = player(row["player_a"]), player(row["player_b"]) if row["player_b"] else ALONE
-        score, *returns = (_real(row[column]) for column in COLUMNS[2:5])
-        if a == b or not (math.isnan(score) or (0 <= score <= 1 and b != ALONE)):
-            raise ValueError
-        return a, b, score, *returns, *(_integer(row[column]) for column in COLUMNS[5:])
-
+    reader, index = csv.DictReader(io.StringIO(text, newline="")), PlayerIndex()
     try:
         header = reader.fieldnames or []
-        sides = sum(column.startswith("return_") for column in header) * ("deal" in header)
-        readers: dict[str, Any] = {"player": player, "return": _real, "forfeit": _integer}
-        per_side = [(read, side_columns(kind, sides)) for kind, read in readers.items()]
-        games = np.fromiter(map(game, reader), table_dtype(sides) if sides else GAME)
-        if sides or len(np.unique(np.isnan(games["score_a"]))) < 2:
-            return Results(list(numbers), games)
-        fault = "only some rows have a score"
-    except (csv.Error, KeyError, ValueError):
-        fault = f"line {reader.line_num} is not as the tournament wrote it"
-    raise InputError(f"{path} was edited ({fault}); restore it, or read it with `gymleague rate`")
-
-
-def _real(cell: str) -> float:
-    if cell and not abs(float(cell)) < 1e100:
-        raise ValueError
-    return float(cell or "nan")
-
-
-def _integer(cell: str) -> int:
-    if not 0 <= (value := int(cell)) < 2**32:
-        raise ValueError
-    return value
+        sides = sum(column.startswith("return_") for column in header)
+        if ",".join(header) + "\n" != header_of(table_dtype(sides) if sides > 2 else GAME):
+            raise ValueError("the header was edited; restore it, or use `gymleague rate`")
+        form = (TableRows if sides > 2 else PairRows)({plain(c): c for c in header}, index)
+        values = array("d")
+        for row in reader:
+            if None in row or None in row.values():
+                raise ValueError(f"the row does not have {len(header)} cells; restore it")
+            values.extend(form.numbers_in(row) or ())
+    except (csv.Error, ValueError) as error:
+        raise InputError(f"{path}, line {reader.line_num}: {error}") from None
+    return Results(index.names, form.games(np.array(values).reshape(-1, form.width).T))
 
 
 def _number_cell(number: Any) -> str:

@@ -147,5 +147,5 @@ def test_a_tournament_reads_back_what_it_wrote():
     ],
 )
 def test_a_tournament_names_the_line_that_was_edited(row):
-    with pytest.raises(InputError, match=r"f was edited \(line 3 "):
+    with pytest.raises(InputError, match="f, line 3: "):
         parse_results(f"{HEADER}a,b,1,1,-1,0,0,1,0,0,7\n{row}\n", "f")

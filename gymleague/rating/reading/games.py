@@ -3,9 +3,10 @@
 import math
 import unicodedata
 from array import array
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -74,7 +75,7 @@ def read_sheet(sheet: Sheet, declared: Mapping[str, str], index: PlayerIndex) ->
     for role, column in columns.roles.items():
         if role not in declared and keys.count(keys[column]) > 1:
             raise InputError(f"{sheet.name} has the column {keys[column]!r} twice; rename one")
-    form = _form_of(columns, keys, declared, sheet.name)(columns, keys, index)
+    form = _form_of(columns, keys, declared, sheet.name, index)
     width, unplayed, values = len(keys), [], array("d")
     numbers_in, most = form.numbers_in, MAX_GAMES * form.width
     for number, row in rows:
@@ -90,8 +91,9 @@ def read_sheet(sheet: Sheet, declared: Mapping[str, str], index: PlayerIndex) ->
         except ValueError as error:
             if any(cell.strip() for cell in row) and [plain(cell) for cell in row][:width] != keys:
                 raise sheet.error(number, error) from None
-    games, neutral = form.games(np.array(values).reshape(-1, form.width).T)
-    return SheetGames(games, neutral, columns, unplayed, type(form) is not _Scores)
+    parsed, detailed = np.array(values).reshape(-1, form.width).T, not isinstance(form, _Scores)
+    neutral = (parsed[3] > 0) & (not detailed)
+    return SheetGames(form.games(parsed), neutral, columns, unplayed, detailed)
 
 
 def _below_header(sheet: Sheet, declared: Mapping[str, str]) -> tuple[Columns, Rows]:
@@ -129,24 +131,25 @@ def _fitted(row: list[str], width: int) -> list[str]:
 
 
 def _form_of(
-    columns: Columns, keys: list[str], declared: Mapping[str, str], name: str
-) -> "type[_Scores | _Tables]":
+    columns: Columns, keys: list[str], declared: Mapping[str, str], name: str, index: PlayerIndex
+) -> "_Scores | PairRows | TableRows":
     if declared:
-        return _Scores
-    sides = _sides_in(keys)
+        return _Scores(columns, keys, index)
+    sides, at = _sides_in(keys), {key: i for i, key in reversed(list(enumerate(keys)))}
     if sides > 2 and set(map(plain, side_columns("return", sides))) <= set(keys):
-        return _Tables
+        return TableRows(at, index)
     if {"playerc", "player3"} & set(keys):
         raise InputError(
             f"{name} has more than two players in a row; head them player_a, player_b, player_c "
             "with return_a, return_b, return_c, or pick two with --columns"
         )
-    ours = list(columns.headings.values())
-    ours_taken = list(map(plain, ours)) == list(map(plain, COLUMNS[:3]))
-    return _Details if ours_taken and set(map(plain, COLUMNS)) <= set(keys) else _Scores
+    ours = list(map(plain, COLUMNS))
+    if list(map(plain, columns.headings.values())) == ours[:3] and set(ours) <= set(keys):
+        return PairRows(at, index)
+    return _Scores(columns, keys, index)
 
 
-def _sides_in(keys: list[str]) -> int:
+def _sides_in(keys: Container[str]) -> int:
     present = [plain(heading) in keys for heading in side_columns("player", MAX_SIDES)]
     return [*present, False].index(False)
 
@@ -181,23 +184,21 @@ class _Scores:
             raise ValueError(f"{a.strip()[:40]!r} plays itself; rename one side or drop the row")
         return first, second, score, self._neutral is not None and is_yes(row[self._neutral])
 
-    def games(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return bare_games(*columns[:3]), columns[3] > 0
+    def games(self, columns: np.ndarray) -> np.ndarray:
+        return bare_games(*columns[:3])
 
 
-class _Details(_Scores):
-    """Parses rows with all the columns that a two-player tournament writes."""
+class PairRows:
+    """Parses a two-player tournament's rows. `at` maps each `plain` heading to its key in a row."""
 
     width = len(COLUMNS)
 
-    def __init__(self, columns: Columns, keys: list[str], index: PlayerIndex) -> None:
-        super().__init__(columns, keys, index)
+    def __init__(self, at: Mapping[str, Any], index: PlayerIndex) -> None:
         self._player = index.finder(exact=True)
-        self._score = columns.roles["score"]
-        self._details = [keys.index(plain(heading)) for heading in COLUMNS[3:]]
+        self._a, self._b, self._score, *self._details = (at[plain(name)] for name in COLUMNS)
         self._solo: bool | None = None
 
-    def numbers_in(self, row: list[str]) -> tuple[float, ...]:
+    def numbers_in(self, row: Any) -> tuple[float, ...]:
         a, b, cell = row[self._a], row[self._b], row[self._score]
         details = list(map(_detail, COLUMNS[3:], [row[column] for column in self._details]))
         solo, score = not cell.strip(), _detail("score_a", cell)  # One side has no score.
@@ -211,27 +212,27 @@ class _Details(_Scores):
         self._solo = solo
         return first, second, score, *details
 
-    def games(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def games(self, columns: np.ndarray) -> np.ndarray:
         games = bare_games(*columns[:3])
         for field, column in zip(COLUMNS[3:], columns[3:], strict=True):
             games[field] = column
-        return games, np.zeros(len(games), bool)
+        return games
 
 
-class _Tables:
+class TableRows:
     """Parses rows of three or more players with their returns, and any tournament columns."""
 
-    def __init__(self, columns: Columns, keys: list[str], index: PlayerIndex) -> None:
-        self._sides = sides = _sides_in(keys)
+    def __init__(self, at: Mapping[str, Any], index: PlayerIndex) -> None:
+        self._sides = sides = _sides_in(at)
         self._player = index.finder(exact=True)
-        self._players = [keys.index(plain(heading)) for heading in side_columns("player", sides)]
+        self._players = [at[plain(heading)] for heading in side_columns("player", sides)]
         self._headings = side_columns("return", sides)
         further = side_columns("forfeit", sides) + TABLE_NUMBERS
-        self._headings += further * (set(map(plain, further)) <= set(keys))
-        self._details = [keys.index(plain(heading)) for heading in self._headings]
+        self._headings += further * (set(map(plain, further)) <= set(at))
+        self._details = [at[plain(heading)] for heading in self._headings]
         self.width = sides + len(self._headings)
 
-    def numbers_in(self, row: list[str]) -> tuple[float, ...] | None:
+    def numbers_in(self, row: Any) -> tuple[float, ...] | None:
         details = list(map(_detail, self._headings, [row[column] for column in self._details]))
         if len(details) == self._sides and any(map(math.isnan, details)):
             if all(map(math.isnan, details)):
@@ -239,7 +240,7 @@ class _Tables:
             raise ValueError("some returns are empty; fill in all of them, or none")
         return *(self._player(row[column]) for column in self._players), *details
 
-    def games(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def games(self, columns: np.ndarray) -> np.ndarray:
         sides, count = self._sides, columns.shape[1]
         tables = np.zeros(count, table_dtype(sides))
         tables["players"], tables["returns"] = columns[:sides].T, columns[sides : 2 * sides].T
@@ -248,7 +249,7 @@ class _Tables:
             tables["forfeits"] = columns[2 * sides : 3 * sides].T
         for offset, field in enumerate(TABLE_NUMBERS):
             tables[field] = columns[3 * sides + offset] if recorded else np.arange(count)
-        return tables, np.zeros(count, bool)
+        return tables
 
 
 @lru_cache(2**16)
