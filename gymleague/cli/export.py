@@ -67,7 +67,7 @@ def _print_fields(row: str, fields: list[dict[str, Any]]) -> None:
         if one_hot := field.get("one_hot"):
             spans = zip(one_hot["starts"], one_hot["sizes"], strict=True)
             ranges = [f"{start} to {start + size - 1}" for start, size in spans]
-            form = "one-one_hot of " + ", then of ".join(ranges[:4] + ["..."] * (len(ranges) > 4))
+            form = "one-hot of " + ", then of ".join(ranges[:4] + ["..."] * (len(ranges) > 4))
         elif "word_flags" in field:
             form = field["word_flags"]
         elif (axes := field.get("axes", [])) != sorted(axes):
