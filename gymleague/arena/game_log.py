@@ -58,11 +58,6 @@ class GameRecipe:
         named = {"title": self.title, "agents": self.agents, "sources": self.sources}
         return named | {"args": self.options.game_args, **self.options.to_json(*_STORED_OPTIONS)}
 
-    @property
-    def sensor(self) -> str | None:
-        """The `file.py:NAME` of the user's sensor, which `find` would import."""
-        return self.options.sensor
-
     def find(self, game: Any = None, render: bool = False) -> Game:
         """Make the game again, from `game` if it is given and else from the stored sources."""
         if game is None and not self.sources:

@@ -61,13 +61,10 @@ def match(
             seed=seed,
             out=out,
             opening=opening,
-            game_args=options.parse_pairs(game_arg),
-            compiled=not no_compiled,
             network=network,
-            sensor=sensor,
             algorithm=algorithm,
             on_progress=on_progress,
-            **options.game_settings(settings),
+            **options.game_keywords(game_arg, settings, no_compiled, sensor),
         )
     if json:
         options.print_json(balance.to_json())

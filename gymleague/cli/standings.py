@@ -49,7 +49,7 @@ def show_standings(standings: Standings, as_json: bool) -> None:
             teams = f"Teams: {describe_teams(standings.teams)}; --set game.teams sets others."
             console.print(plain(teams), soft_wrap=True)
         console.print()
-        if standings.cross_play or not standings.solo:
+        if standings.cross_play or (standings.players and not standings.solo):
             _print_cross_table(console, standings)
         for table in ranking_tables(standings):
             caption, rows = f"{table.title}. {table.note}", len(table.estimates)

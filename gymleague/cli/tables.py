@@ -30,13 +30,3 @@ def plain(cell: str | Cell) -> Text:
 def printable(text: str) -> str:
     """Return the text with its control characters escaped, so that no terminal obeys them."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
-
-
-def number(value: float | None, form: str) -> str:
-    """A figure, or a dash for one that cannot be told."""
-    return "-" if value is None else format(value, f"z{form}")
-
-
-def interval(low: float | None, high: float | None, form: str) -> str:
-    """Both ends, as `number` writes them."""
-    return "-" if low is None or high is None else f"{number(low, form)} to {number(high, form)}"

@@ -82,14 +82,6 @@ class Ratings:
         """Half the width of each player's 95% interval, [N]."""
         return Z_95 * ELO_PER_LOGIT * np.sqrt(np.maximum(np.vecdot(*self.factors), 0))
 
-    @property
-    def low(self) -> np.ndarray:
-        return self.elo - self.margin
-
-    @property
-    def high(self) -> np.ndarray:
-        return self.elo + self.margin
-
     def superiority(self, a: int, b: int) -> float:
         """Return the likelihood that player `a` is stronger than player `b`."""
         if a == b or self.group[a] != self.group[b]:

@@ -174,13 +174,7 @@ class Standings:
 def _pair_json(pair: Pair, staked: bool) -> dict[str, Any]:
     """Return only the counts and what they do not imply, as there may be a million pairs."""
     wins, draws, losses = pair.wins, pair.draws, pair.losses
-    content: dict[str, Any] = {
-        "a": pair.a,
-        "b": pair.b,
-        "wins": wins,
-        "draws": draws,
-        "losses": losses,
-    }
+    content = {"a": pair.a, "b": pair.b, "wins": wins, "draws": draws, "losses": losses}
     if abs(pair.score * (wins + draws + losses) - wins - draws / 2) > 1e-4:
         content["score"] = pair.score
     if staked:

@@ -47,8 +47,9 @@ def test_the_fit_is_the_maximum_that_a_general_optimiser_finds():
 def test_a_clean_sweep_is_finite_and_no_surer_than_the_exact_bound():
     ratings = fit_elo(2, match(200, 0, 0), anchor=(1, 0))
     least_score = 0.025 ** (1 / 200)
-    assert 400 < ratings.low[0] < 400 * np.log10(least_score / (1 - least_score))
-    assert ratings.elo[0] < ratings.high[0] < 2000
+    low, high = ratings.elo[0] - ratings.margin[0], ratings.elo[0] + ratings.margin[0]
+    assert 400 < low < 400 * np.log10(least_score / (1 - least_score))
+    assert ratings.elo[0] < high < 2000
     assert ratings.tier[0] != ratings.tier[1]
 
 

@@ -126,11 +126,7 @@ def estimates(
 ) -> list[Figure]:
     """Return a line through the snapshots' values, and a band for their intervals."""
     band = _band(moves, values - margins, values + margins, colour)
-    line = {
-        "name": label(name, 30),
-        "x": list(moves),
-        "y": numbers(values),
-        "text": [label(name) for name in names],
+    line = _snapshots(label(name, 30), names, moves, values) | {
         "customdata": numbers(margins),
         "mode": "lines+markers" if len(moves) <= 60 else "lines",
         "line": {"color": colour, "width": 2},
@@ -160,11 +156,7 @@ def seed_band(
 
 def stars(names: Sequence[str], moves: Sequence[int], values: np.ndarray) -> Figure:
     """Return star markers for the delivered snapshots."""
-    return {
-        "name": "delivered",
-        "x": list(moves),
-        "y": numbers(values),
-        "text": [label(name) for name in names],
+    return _snapshots("delivered", names, moves, values) | {
         "mode": "markers",
         "marker": {"symbol": "star", "size": 14, "color": "#f2b01e", "line": {"width": 0.5}},
         "hovertemplate": "%{text} is delivered<extra></extra>",
@@ -245,6 +237,10 @@ def opponent_map(names: Sequence[str], edges: np.ndarray, games: np.ndarray) -> 
     figure = over_moves([cells], "", ticktext=list(map(label, short_labels(names, 18))), **ticks)
     figure["layout"]["height"] = max(130 + 13 * len(names), 190)
     return figure
+
+
+def _snapshots(title: str, names: Sequence[str], moves: Sequence[int], y: np.ndarray) -> Figure:
+    return {"name": title, "x": list(moves), "y": numbers(y), "text": list(map(label, names))}
 
 
 def _shared_letters(one: str, other: str) -> int:

@@ -135,4 +135,4 @@ def _subjects(names: list[str], record: GameRecord) -> Iterator[Subject]:
 def _runs_own_code(recipe: GameRecipe) -> bool:
     """Return whether replaying would import code that the folder names, which may be unsafe."""
     modules = [s for s in recipe.sources if ":" in s and not s.startswith("openspiel:")]
-    return bool(modules or recipe.sensor)
+    return bool(modules or recipe.options.sensor)
