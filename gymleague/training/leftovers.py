@@ -1,4 +1,4 @@
-"""Finds what a killed run left in its folder, and nothing that its user put there."""
+"""Finds the snapshots that a killed run wrote after its checkpoint, and none of its user's."""
 
 from itertools import count
 from pathlib import Path

@@ -117,7 +117,7 @@ def test_only_what_the_run_wrote_is_removed(run):
     with pytest.warns(UserWarning, match="had the name of a new snapshot"):
         gymleague.resume(run, moves=100)
     assert {(run / name).read_bytes() for name in [*names, f"{in_the_way}.kept"]} == {theirs}
-    assert not list(run.rglob("*scratch/*"))
+    assert not scratch.exists()
 
 
 def test_scratch_files_of_format_version_2_do_not_block_a_resume(run):
