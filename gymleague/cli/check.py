@@ -17,8 +17,7 @@ from gymleague.cli.options import (
     Json,
     NoCompiled,
     SensorOption,
-    game_settings,
-    parse_pairs,
+    game_keywords,
     print_json,
 )
 from gymleague.cli.teams import teams_lines
@@ -45,8 +44,7 @@ def check(
     """
     from gymleague.training import game_check
 
-    options = game_settings(settings)
-    options.update(game_args=parse_pairs(game_arg), compiled=not no_compiled, sensor=sensor)
+    options = game_keywords(game_arg, settings, no_compiled, sensor)
     with redirect_stdout(sys.stderr):  # What the game prints is no part of the report.
         result = game_check.check(game, algorithm=algorithm, **options)
     if json:

@@ -85,20 +85,6 @@ def parse_pairs(pairs: list[str] | None) -> dict[str, Any]:
     return parsed
 
 
-def game_settings(pairs: list[str] | None, also: tuple[str, ...] = ()) -> dict[str, Any]:
-    """Check the `--set game.*` of a command that does not train, and return them as keywords."""
-    from gymleague.games.options import GameSettings, SharedGameSettings
-    from gymleague.validation import validated
-
-    known = [*(f"game.{name}" for name in SharedGameSettings.model_fields), *also]
-    given = parse_pairs(pairs)
-    for key in given:
-        if key not in known:
-            raise unknown("setting", key, known)
-    values = {key.removeprefix("game."): value for key, value in given.items()}
-    return validated(GameSettings, values, "game.").model_dump(exclude_unset=True)
-
-
 def game_keywords(
     game_args: list[str] | None,
     settings: list[str] | None = None,
@@ -107,9 +93,19 @@ def game_keywords(
     also: tuple[str, ...] = (),
 ) -> dict[str, Any]:
     """Return the `GameKeywords` for a command's flags. Those that were not given are left out."""
+    from gymleague.games.options import GameSettings, SharedGameSettings
+    from gymleague.validation import validated
+
+    known = [*(f"game.{name}" for name in SharedGameSettings.model_fields), *also]
+    values = {}
+    for key, value in parse_pairs(settings).items():
+        if key not in known:
+            raise unknown("setting", key, known)
+        values[key.removeprefix("game.")] = value
+    given = validated(GameSettings, values, "game.").model_dump(exclude_unset=True)
     flags = {"game_args": parse_pairs(game_args), "sensor": sensor}
-    given = {name: value for name, value in flags.items() if value}
-    return given | ({"compiled": False} if no_compiled else {}) | game_settings(settings, also)
+    given |= {name: value for name, value in flags.items() if value}
+    return given | ({"compiled": False} if no_compiled else {})
 
 
 def print_json(content: Any) -> None:

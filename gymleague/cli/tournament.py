@@ -11,18 +11,23 @@ from gymleague.cli.progress import progress_bar
 from gymleague.cli.standings import Anchor, parse_anchor, show_standings
 from gymleague.errors import InputError
 
+Players = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="PLAYER...",
+        help="random, alphabeta:4, mcts:1000, a run folder, RUN@SNAPSHOT, a saved player, "
+        "search:200:RUN, search:0.1s:RUN, bot.py or file.py:factory. NAME=PLAYER sets its name.",
+    ),
+]
+SETTINGS_HELP = "game.max_steps, game.action_bins, game.teams or game.timeout."
+Settings = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help=SETTINGS_HELP)
+]
+
 
 def tournament(
     game: options.GameArgument,
-    players: Annotated[
-        list[str],
-        typer.Argument(
-            metavar="PLAYER...",
-            help="random, alphabeta:4, mcts:1000, a run folder, RUN@SNAPSHOT, a saved player, "
-            "search:200:RUN, search:0.1s:RUN, bot.py or file.py:factory. "
-            "NAME=PLAYER sets the name shown.",
-        ),
-    ],
+    players: Players,
     games: Annotated[
         int | None,
         typer.Option(help="Games per pair (default 100); with --sprt, the most (default 10,000)."),
@@ -67,14 +72,7 @@ def tournament(
     workers: options.Workers = 0,
     ray: options.Ray = None,
     game_arg: options.GameArgs = None,
-    settings: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--set",
-            metavar="KEY=VALUE",
-            help="game.max_steps, game.action_bins, game.teams or game.timeout.",
-        ),
-    ] = None,
+    settings: Settings = None,
     no_compiled: options.NoCompiled = False,
     network: options.Network = None,
     sensor: options.SensorOption = None,

@@ -72,7 +72,7 @@ def check(game: Any, *, algorithm: Code = None, **options: Unpack[GameKeywords])
     If the game has no faults, your own `algorithm` is then tried on it, as by `check_algorithm`.
     """
     name = game if isinstance(game, str) else getattr(game, "__name__", type(game).__name__)
-    game_options = GameOptions(**options)
+    game_options = GameOptions.of_call(check, options)
     resolve(options.get("sensor"))  # An error in the sensor's file is no fault of the game.
     try:
         with exits_as_errors(name):

@@ -30,7 +30,8 @@ def play(
     """Play until the plan ends or its SPRT is decided, storing each block, and rank the players."""
     game, earlier, entrants = tournament.game, tournament.earlier, tournament.entrants
     folder, sprt = tournament.request.folder, tournament.request.sprt
-    description = dict(tournament.description, opening=plan.opening, total=plan.total)
+    description = dict(tournament.description)
+    description["opening"], description["total"] = plan.opening, plan.total
     with ExitStack() as stack:
         store, stored, blocks = None, np.zeros(0, plan.dtype), plan.blocks()
         if folder:
