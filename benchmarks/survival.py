@@ -153,7 +153,7 @@ def trial(case, expected, seconds, rng):
             if (children := kill(case, folder, seconds, rng)) is None:
                 continue
             counts = Counter(kills=1, workers=len(children), left=survivors(children))
-            counts["torn"] = any(folder.rglob(".*.partial"))
+            counts["torn"] = any(folder.rglob(".*.gymleague-scratch"))
             try:
                 case.go_on(folder)
                 assert case.outcome(folder) == expected, "it ended otherwise than an unbroken one"
