@@ -160,7 +160,6 @@ def _tuning(size: NetworkSize, pace: Pace, task: Task) -> dict[str, Any]:
     profile, traits = task.profile, task.traits
     rate = 4e-3 * (pace.batch_size / 1024) ** 0.5  # Gradient noise falls as 1 / sqrt(batch size).
     tuning: dict[str, Any] = {
-        "normalised": True,
         "gamma": 0.95 if traits.short or profile.mean_steps <= 4 else 0.99,
         # Rewards must travel far in few updates, which is worth some noise.
         "trace": 0.6,

@@ -16,7 +16,7 @@ class DQNSettings(LearnerSettings):
         le=64,
         multiple_of=8,
     )
-    normalised: bool = derived(False, "Apply layer normalisation after the first dense layer.")
+    normalised: bool = fixed(True, "Apply layer normalisation after the first dense layer.")
     samples_per_move: float | None = fixed(
         None, "Transitions trained on per move; if unset, the replay ratio decides.", gt=0, le=1024
     )
