@@ -10,6 +10,7 @@ import gymleague
 from gymleague.nn.pattern_sharing import SharedSteps
 from gymleague.nn.patterns import DIRECTIONS, LinePatterns, is_board
 from gymleague.training.run_folder import RunFolder
+from tests.support.action_values import action_values
 
 
 def boards_of(rows, columns, count, seed):
@@ -98,5 +99,5 @@ def test_patterns_learn_connect_four_in_few_moves_and_export(tmp_path):
     gymleague.export_onnx(player, tmp_path / "player.onnx")
     inputs = {"observation": boards, "action_mask": np.ones((20, 7), np.int8)}
     _, values = onnxruntime.InferenceSession(tmp_path / "player.onnx").run(None, inputs)
-    expected = [player.q_values(player.turn_for(board, {}, None))[0] for board in boards]
+    expected = [action_values(player, board) for board in boards]
     assert values == pytest.approx(np.array(expected), abs=1e-3)

@@ -1,5 +1,6 @@
-"""The default settings, on a table of games and budgets. Nothing is trained."""
+"""Properties that the default settings must have, each with its reason. Nothing is trained."""
 
+import math
 from dataclasses import asdict, replace
 from functools import cache, partial
 from pathlib import Path
@@ -8,13 +9,13 @@ import pytest
 import torch
 
 from gymleague import InputError, find_game
-from gymleague.algorithms.parts.sizing import row_bytes
-from gymleague.algorithms.registry import find_algorithm
+from gymleague.algorithms.registry import BUILT_IN, find_algorithm
 from gymleague.algorithms.task import Hardware, Task
 from gymleague.games.inspection.profile import profile_game
 from gymleague.games.inspection.traits import Traits
 from gymleague.training.setup.config_input import read_config
 from gymleague.training.setup.league_defaults import complete, may_average, phase_moves
+from tests.support.control_games import Sacrifice
 
 ENVS = Path(__file__).parents[2] / "envs"
 BOARD, HIDDEN = {"perfect_information", "decided_at_the_end"}, {"hidden_information"}
@@ -34,24 +35,34 @@ GAMES = {  # The name, its arguments, and the traits that its rules give it.
     "cart pole": ("CartPole-v1", {}, {"python_env"}),
     "mountain car": ("MountainCar-v0", {}, {"python_env", "steering"}),
 }
+EXTRAS = {  # For single tests.
+    "othello": ("othello", {}),
+    "small go": ("go_v6", {"board_size": 6}),
+    "large go": ("go_v6", {"board_size": 16}),
+    "sumo": (f"{ENVS}/sumo.py:env", {}),
+    "team": (Sacrifice, {}),
+}
 BUDGETS = SHORT, MEDIUM, LONG = 20_000, 1_000_000, 100_000_000
 
 every_game = pytest.mark.parametrize("name", GAMES)
 every_budget = pytest.mark.parametrize("moves", BUDGETS)
+every_algorithm = pytest.mark.parametrize("algorithm", BUILT_IN)
 
 
 @cache
 def studied(name):
-    game = find_game(*GAMES[name][:2])
+    game = find_game(*(GAMES | EXTRAS)[name][:2])
     return game, profile_game(game)
 
 
-def defaults(name, moves=None, settings=(), *, seconds=None, move_takes=None, actors=1):
-    """The completed config, and DQN's plan."""
+def defaults(
+    name, moves=None, settings=(), algorithm="dqn", *, seconds=None, move_takes=None, actors=1
+):
+    """The completed config, and the algorithm's plan."""
     game, profile = studied(name)
     profile = replace(profile, seconds_per_move=move_takes or profile.seconds_per_move)
-    given = read_config(None, {"learner.algorithm": "dqn", **dict(settings)})
-    traits, dqn = Traits.of(game, profile), find_algorithm("dqn")
+    given = read_config(None, {"learner.algorithm": algorithm, **dict(settings)})
+    traits, kind = Traits.of(game, profile), find_algorithm(algorithm)
     task = Task(
         game=game,
         profile=profile,
@@ -64,7 +75,7 @@ def defaults(name, moves=None, settings=(), *, seconds=None, move_takes=None, ac
         phase_moves=partial(phase_moves, given.config.league, profile, traits),
         may_average=may_average(given.config.league),
     )
-    plan = dqn(given.candidates[dqn], task).plan
+    plan = kind(given.candidates[kind], task).plan
     return complete(given.config, task, plan), plan
 
 
@@ -82,78 +93,125 @@ def test_random_play_shows_the_traits_of_the_rules(name):
     assert {trait for trait, present in traits.items() if present} == GAMES[name][2]
 
 
-PACE = "learner.batch_size", "replay.replay_ratio", "replay.capacity", "training.games_at_once"
-TUNING = "learner.optimizer", "learner.learning_rate", "learner.gamma", "learner.temperature"
-LEAGUE = "league.phase_moves", "league.contenders", "league.evaluation", "league.lineup"
-KNOWN = {  # The published figures rest on these rules.
-    ("connect four", SHORT): [
-        (128, 0.8125, 5000, 32),
-        ("soap", 0.00636, 0.9908, 0.092),
-        (1000, 4, 0.02, 1),
-    ],
-    ("connect four", LONG): [
-        (2048, 0.0625, 524288, 4096),
-        ("soap", 0.02, 0.9908, 0.092),
-        (3840000, 8, 0.02, 1),
-    ],
-    ("tic-tac-toe", MEDIUM): [
-        (512, 0.0625, 131072, 1024),
-        ("soap", 0.00424, 0.99, 0.1),
-        (50000, 4, 0.02, 1),
-    ],
-    ("kuhn", MEDIUM): [(256, 0.0625, 7200, 512), ("soap", 0.002, 0.99, 0.1), (28800, 103, 1.0, 4)],
-    ("dice", MEDIUM): [
-        (512, 0.5, 7680, 512),
-        ("soap", 2e-3 * 512 / 1000, 1.0, 0.0395),
-        (4096, 2, 0.02, 1),
-    ],
-    ("throw", SHORT): [(32, 0.5, 250, 32), ("soap", 0.00071, 0.99, 0.1), (1000, 18, 0.3, 2)],
-    ("cart pole", LONG): [
-        (2048, 0.875, 524288, 512),
-        ("soap", 0.00566, 0.99, 0.01),
-        (512000, 8, 0.06, 1),
-    ],
-    ("mountain car", SHORT): [
-        (128, 0.875, 20000, 4),
-        ("soap", 0.00141, 0.99, 0.01),
-        (1600, 4, 0.06, 1),
-    ],
-}
+# Every algorithm.
 
 
-@pytest.mark.parametrize(("name", "moves"), KNOWN)
-def test_known_values(name, moves):
-    config, _ = defaults(name, moves)
-    found = [tuple(values(config, keys)) for keys in (PACE, TUNING, LEAGUE)]
-    assert found == KNOWN[name, moves]
-
-
+@every_algorithm
 @every_game
 @every_budget
-def test_a_budget_of_moves_ignores_the_measured_speed(name, moves):
-    assert defaults(name, moves, move_takes=1e-6)[0] == defaults(name, moves, move_takes=0.1)[0]
+def test_a_budget_of_moves_ignores_the_measured_speed(algorithm, name, moves):
+    """A seed must fix the run, on a fast machine and on a slow one."""
+    fast, slow = (defaults(name, moves, (), algorithm, move_takes=cost) for cost in (1e-6, 0.1))
+    assert fast == slow
 
 
+@every_algorithm
 @every_game
 @every_budget
-def test_a_run_has_enough_updates_epochs_and_games(name, moves):
-    (config, plan), (game, profile) = defaults(name, moves), studied(name)
-    batch, phases = config.learner.batch_size, moves / config.league.phase_moves
+def test_a_run_has_enough_updates_epochs_and_games(algorithm, name, moves):
+    (config, plan), (_, profile) = defaults(name, moves, (), algorithm), studied(name)
+    games, snapshots = moves / profile.mean_moves, moves / config.league.phase_moves
     assert plan.moves == moves
-    assert plan.updates >= 200
+    # A learning curve needs a hundred points, and twenty snapshots if there are games to fill them.
     assert moves / config.training.epoch_moves >= 100
-    assert 2 <= phases <= 400
-    assert config.league.phase_moves >= 8 * profile.mean_moves
-    assert phases >= 20 or moves < 20 * 8 * profile.mean_moves
-    games_in_each_place = moves / profile.mean_moves / config.training.games_at_once
-    assert games_in_each_place >= 32 / 2**0.5 or config.training.games_at_once == 4
-    assert 4 * batch <= config.replay.capacity <= 2**29 / row_bytes(game.spec)
+    assert snapshots >= (20 if games >= 20 * 8 else 2)
+    # Each snapshot costs a file and evaluation games, so it must have learned something new.
+    assert snapshots <= 400
+    assert games / snapshots >= 8
+    assert plan.updates / max(snapshots, 20) >= 10
+    # The games still under way at the end teach nothing of their result, so they must be few.
+    # The aim is one in 32, which rounding to a power of two may miss by a factor of √2.
+    assert config.training.games_at_once <= max(games / 32 * 2**0.5, 4)
+
+
+@every_algorithm
+@every_game
+def test_even_the_longest_run_fits_a_laptop(algorithm, name):
+    assert sum(defaults(name, LONG, (), algorithm)[1].memory.values()) < 0.6e9
+
+
+@every_algorithm
+@every_game
+def test_a_longer_run_gets_larger_batches_and_more_updates(algorithm, name):
+    """It can afford both less noise in each gradient step and more of them."""
+    short, medium, long = (defaults(name, moves, (), algorithm)[1] for moves in BUDGETS)
+    assert short.batch_size < medium.batch_size <= long.batch_size
+    assert short.updates < medium.updates < long.updates
+
+
+@every_algorithm
+@every_game
+def test_the_discount_and_the_opening_follow_the_traits(algorithm, name):
+    config, _ = defaults(name, MEDIUM, (), algorithm)
+    # Without chance, self-play would meet the same few positions again and again.
+    assert (config.training.opening > 0) == has(name, "perfect_information")
+    if has(name, "decided_at_the_end"):  # The result must still count at a seat's first move.
+        kept = config.learner.gamma ** (studied(name)[1].mean_moves / 2)
+        assert kept > (0.89 if algorithm == "dqn" else 0.8)
+
+
+@every_algorithm
+@every_game
+@every_budget
+def test_hidden_information_gets_a_league_for_a_mixture(algorithm, name, moves):
+    """Solving for a mixture takes varied opponents, many contenders and accurate payoffs."""
+    league = defaults(name, moves, {"league.preset": "psro"}, algorithm)[0].league
+    hidden = has(name, "hidden_information")
+    assert (league.lineup > 1, league.evaluation >= 0.3) == (hidden, hidden)
+    assert league.contenders >= 8 if hidden else league.contenders <= 8
+
+
+@every_algorithm
+@pytest.mark.parametrize(
+    ("name", "solver", "baseline"),
+    [
+        ("connect four", "nash", "alphabeta:4"),
+        ("nim", "nash", "random"),  # It has no compiled rules to search.
+        ("kuhn", "nash", "random"),  # A search would see the cards.
+        ("cart pole", "returns", None),  # It has no opponents.
+    ],
+)
+def test_the_solver_and_the_baseline(algorithm, name, solver, baseline):
+    league = defaults(name, MEDIUM, (), algorithm)[0].league
+    assert (league.solver, league.baseline) == (solver, baseline)
+
+
+@every_algorithm
+@every_game
+def test_given_settings_stand(algorithm, name):
+    given = {"learner.batch_size": 64, "learner.gamma": 0.5, "learner.hidden": [9]}
+    given |= {"training.games_at_once": 7, "league.phase_moves": 1234}
+    config, plan = defaults(name, LONG, given, algorithm)
+    assert values(config, given) == list(given.values())
+    assert (plan.batch_size, plan.gamma, plan.games_at_once) == (64, 0.5, 7)
+
+
+@every_algorithm
+def test_a_time_budget_buys_more_moves_of_a_fast_game_or_with_more_workers(algorithm):
+    fast, slow, shared = (
+        defaults("cart pole", None, (), algorithm, seconds=600, move_takes=cost, actors=actors)[1]
+        for cost, actors in [(1e-6, 1), (1e-3, 1), (1e-3, 64)]
+    )
+    assert slow.moves < 600 / 1e-3 < min(fast.moves, shared.moves)
+
+
+# DQN.
 
 
 @every_game
-def test_a_longer_run_gets_larger_batches_and_bolder_steps_and_reuses_no_more(name):
+@every_budget
+def test_replay_holds_several_batches_but_no_outdated_opponents(name, moves):
+    config, _ = defaults(name, moves, {"league.preset": "psro"})
+    assert config.replay.capacity >= 4 * config.learner.batch_size  # Or batches would repeat.
+    if has(name, "hidden_information"):  # A best response must answer this phase's opponents.
+        assert config.replay.replay_ratio <= 0.5
+        assert config.replay.capacity < config.league.phase_moves
+
+
+@every_game
+def test_a_longer_run_takes_larger_steps_and_reuses_no_more(name):
+    """Its larger batches are less noisy, and its moves are less scarce."""
     short, medium, long = (defaults(name, moves)[0] for moves in BUDGETS)
-    assert short.learner.batch_size < medium.learner.batch_size <= long.learner.batch_size
     rates = [config.learner.learning_rate for config in (short, medium, long)]
     if long.learner.mixing:  # Its rate never decays, so a longer run starts with less noise.
         assert rates[2] < rates[1]
@@ -162,70 +220,84 @@ def test_a_longer_run_gets_larger_batches_and_bolder_steps_and_reuses_no_more(na
     assert short.replay.replay_ratio >= medium.replay.replay_ratio >= long.replay.replay_ratio
 
 
+def test_under_a_time_budget_transitions_are_reused_more_where_moves_are_slow():
+    fast, slow, shared = (
+        defaults("cart pole", seconds=600, move_takes=cost, actors=actors)[0].replay.replay_ratio
+        for cost, actors in [(1e-6, 1), (1e-3, 1), (1e-3, 64)]
+    )
+    assert max(fast, shared) < slow == 7 / 8  # The manual promises up to eight uses.
+
+
+@every_game
+def test_other_settings_follow_from_those_given(name):
+    learner = defaults(name, LONG, {"learner.batch_size": 64, "replay.replay_ratio": 1})[0].learner
+    assert learner.learning_rate < defaults(name, LONG)[0].learner.learning_rate  # More noise.
+    assert learner.samples_per_move  # With no fresh transitions to wait for, this sets the pace.
+
+
 @every_game
 @every_budget
-def test_hidden_information_gets_a_league_for_a_mixture(name, moves):
-    config, _ = defaults(name, moves)
-    league, hidden = config.league, has(name, "hidden_information")
-    mixing = name in ("leduc", "dice")  # The others have too few situations.
-    assert (config.learner.mixing, league.solver == "average") == (mixing, mixing)
-    if mixing:
+def test_only_card_games_too_large_to_solve_are_mixed_and_averaged(name, moves):
+    config, large = defaults(name, moves)[0], name in ("leduc", "dice")
+    assert (config.learner.mixing, config.league.solver == "average") == (large, large)
+    if large:  # PSRO is itself a way to solve for the mixture.
         config, _ = defaults(name, moves, {"league.preset": "psro"})
-        assert (config.learner.mixing, (league := config.league).solver) == (False, "nash")
-    assert (league.lineup > 1, league.evaluation >= 0.3) == (hidden, hidden)
-    assert league.contenders >= 8 if hidden else league.contenders <= 8
-    if hidden:  # A best response must answer today's opponents, not those in old rows.
-        assert config.replay.replay_ratio <= 0.5
-        assert config.replay.capacity < league.phase_moves
+        assert (config.learner.mixing, config.league.solver) == (False, "nash")
+
+
+def test_mixing_is_refused_by_its_own_name_in_a_game_with_one_side():
+    with pytest.raises(InputError, match=r"learner\.mixing is for contests"):
+        defaults("cart pole", SHORT, {"learner.mixing": True})
 
 
 @every_game
-def test_exploration_and_the_discount_follow_the_traits(name):
-    config, _ = defaults(name, MEDIUM)
-    assert (config.learner.persistence > 1) == has(name, "steering")
-    assert (config.training.opening > 0) == has(name, "perfect_information")
-    assert (config.learner.temperature >= 0.02) == has(name, "decided_at_the_end")
-    if has(name, "decided_at_the_end"):  # The result must still count at the first move.
-        assert config.learner.gamma ** (studied(name)[1].mean_moves / 2) > 0.89
-
-
-@pytest.mark.parametrize(
-    ("name", "solver", "baseline"),
-    [
-        ("connect four", "nash", "alphabeta:4"),
-        ("nim", "nash", "random"),  # It has no compiled rules to search.
-        ("kuhn", "nash", "random"),  # A search would see the cards.
-        ("leduc", "average", "random"),
-        ("cart pole", "returns", None),
-    ],
-)
-def test_the_solver_and_the_baseline(name, solver, baseline):
-    league = defaults(name, MEDIUM)[0].league
-    assert (league.solver, league.baseline) == (solver, baseline)
-
-
-@pytest.mark.parametrize(
-    ("name", "moves", "settings", "patterns", "hidden"),
-    [
-        ("connect four", MEDIUM, {}, 8, [64, 64]),
-        ("connect four", LONG, {}, 8, [128, 64, 64]),
-        ("connect four", MEDIUM, {"learner.hidden": [32]}, 0, [32]),
-        ("connect four", MEDIUM, {"learner.hidden": [32], "learner.patterns": 8}, 8, [32]),
-        ("connect four", MEDIUM, {"learner.patterns": 0}, 0, [128, 128]),
-        ("tic-tac-toe", LONG, {}, 0, [128, 128]),
-        ("cart pole", LONG, {}, 0, [128, 128]),
-    ],
-)
-def test_the_network(name, moves, settings, patterns, hidden):
-    learner = defaults(name, moves, settings)[0].learner
-    assert (learner.patterns, learner.hidden) == (patterns, hidden)
-
-
-@pytest.mark.parametrize(("side", "patterns", "grids"), [(6, 0, True), (16, 8, False)])
-def test_a_board_with_more_planes_gets_patterns_if_it_is_large(monkeypatch, side, patterns, grids):
-    monkeypatch.setitem(GAMES, name := f"go {side}", ("go_v6", {"board_size": side}))
+def test_exploration_repeats_actions_only_to_steer_and_avoids_plain_blunders(name):
     learner = defaults(name, MEDIUM)[0].learner
-    assert (learner.patterns, learner.grids) == (patterns, grids)
+    assert (learner.persistence > 1) == has(name, "steering")  # Elsewhere it would waste turns.
+    # Throwing away a whole unit of return teaches little, so the softmax hardly ever does.
+    assert 0 < math.exp(-1 / learner.temperature) < 1e-4
+
+
+def test_the_less_one_move_decides_the_lower_the_temperature():
+    """The values of the actions then lie closer, and the softmax must still tell them apart."""
+    names = "tic-tac-toe", "connect four", "hex", "mountain car"
+    first, second, third, last = (defaults(name, MEDIUM)[0].learner.temperature for name in names)
+    assert first > second > third > last
+
+
+@pytest.mark.parametrize(
+    ("name", "soft"),
+    [
+        ("hex", True),  # The bias of a maximum adds up over many hardly discounted moves.
+        ("othello", True),
+        ("connect four", False),  # Few moves add little bias, and the best reply is in reach.
+        ("kuhn", False),
+        ("mountain car", False),  # It is long, but its discount damps the bias.
+    ],
+)
+def test_targets_are_soft_only_in_a_long_game_that_is_decided_at_its_end(name, soft):
+    assert defaults(name, MEDIUM)[0].learner.soft_targets == soft
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "patterns"),
+    [
+        ("connect four", {}, True),
+        ("connect four", {"learner.hidden": [32]}, False),  # Widths alone mean a plain network.
+        ("connect four", {"learner.hidden": [32], "learner.patterns": 8}, True),
+        ("connect four", {"learner.patterns": 0}, False),
+        ("tic-tac-toe", {}, False),  # A dense network learns so small a board, and is faster.
+        ("cart pole", {}, False),
+    ],
+)
+def test_line_patterns_are_for_boards(name, settings, patterns):
+    assert bool(defaults(name, MEDIUM, settings)[0].learner.patterns) == patterns
+
+
+@pytest.mark.parametrize(("name", "grids"), [("small go", True), ("large go", False)])
+def test_a_board_with_more_planes_is_convolved_unless_that_is_too_slow(name, grids):
+    learner = defaults(name, MEDIUM)[0].learner
+    assert (learner.grids, not learner.patterns) == (grids, grids)
 
 
 def test_patterns_without_a_board_are_refused():
@@ -233,31 +305,51 @@ def test_patterns_without_a_board_are_refused():
         defaults("cart pole", MEDIUM, {"learner.patterns": 8})
 
 
-def test_under_a_time_budget_rows_are_reused_as_far_as_moves_are_dear():
-    fast, slow, shared = (
-        defaults("cart pole", seconds=600, move_takes=cost, actors=actors)
-        for cost, actors in [(1e-6, 1), (1e-3, 1), (1e-3, 64)]
+@pytest.mark.parametrize(("name", "grows"), [("connect four", True), ("cart pole", False)])
+def test_a_long_run_gets_a_larger_network_unless_the_game_is_small(name, grows):
+    medium, long = (sum(defaults(name, moves)[0].learner.hidden) for moves in (MEDIUM, LONG))
+    assert long > medium if grows else long == medium
+
+
+# PPO.
+
+
+@every_game
+@every_budget
+def test_a_run_has_many_rollouts_of_several_minibatches(name, moves):
+    config, profile = defaults(name, moves, (), "ppo")[0], studied(name)[1]
+    # Clipping limits how far one rollout moves the policy, so learning takes many.
+    assert moves / config.ppo.rollout >= 50
+    # Clipping acts only once a step has moved the policy, so a pass must take several.
+    assert config.ppo.rollout >= 2 * config.learner.batch_size
+    # An advantage needs the steps that follow it, so each game must add a stretch to a rollout.
+    moves_per_step = config.training.games_at_once * profile.mean_moves / profile.mean_steps
+    assert config.ppo.rollout / moves_per_step >= 4
+
+
+def test_a_rollout_gets_more_passes_where_moves_are_slow():
+    compiled, fast, slow = (
+        defaults(name, None, (), "ppo", seconds=600, move_takes=cost)[0].ppo.epochs
+        for name, cost in [("connect four", None), ("cart pole", 1e-6), ("cart pole", 1e-2)]
     )
-    assert slow[0].replay.replay_ratio == 7 / 8
-    assert max(fast[0].replay.replay_ratio, shared[0].replay.replay_ratio) < 7 / 8
-    assert slow[1].moves < 600 / 1e-3 < min(fast[1].moves, shared[1].moves)
+    assert compiled < fast < slow
 
 
 @every_game
-def test_given_settings_stand_and_the_others_follow_from_them(name):
-    given = {"learner.batch_size": 64, "learner.gamma": 0.5, "replay.replay_ratio": 1}
-    given |= {"training.games_at_once": 7, "league.phase_moves": 1234}
-    config, _ = defaults(name, LONG, given)
-    assert values(config, given) == list(given.values())
-    assert config.learner.learning_rate < defaults(name, LONG)[0].learner.learning_rate
-    assert config.learner.samples_per_move == 4  # With no fresh rows, this sets the pace.
+def test_a_player_samples_where_a_fixed_strategy_could_be_exploited(name):
+    play = defaults(name, MEDIUM, (), "ppo")[0].ppo.play
+    assert play == ("sample" if has(name, "hidden_information") else "best")
 
 
-@every_game
-def test_targets_are_soft_only_in_a_long_game_that_is_decided_at_its_end(name):
-    assert defaults(name, MEDIUM)[0].learner.soft_targets == (name == "hex")
+def test_a_player_does_not_sample_its_steering_even_against_a_rival():
+    assert defaults("sumo", MEDIUM, (), "ppo")[0].ppo.play == "best"
 
 
-def test_mixing_is_refused_by_its_own_name_in_a_game_with_one_side():
-    with pytest.raises(InputError, match=r"learner\.mixing is for contests"):
-        defaults("cart pole", SHORT, {"learner.mixing": True})
+def test_hidden_information_gets_more_entropy_so_that_bluffs_survive():
+    cards, board = (defaults(name, MEDIUM, (), "ppo")[0].ppo for name in ("kuhn", "connect four"))
+    assert cards.entropy > board.entropy > 0
+
+
+@pytest.mark.parametrize(("name", "critic"), [("team", "seats"), ("kuhn", "own")])
+def test_the_critic_is_central_where_the_reward_depends_on_teammates(name, critic):
+    assert defaults(name, MEDIUM, (), "ppo")[0].ppo.critic == critic

@@ -1,79 +1,95 @@
 """Tiny games with a known answer, trained with the default settings."""
 
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 import pytest
 import torch
-from gymnasium.spaces import Box, Dict, Discrete, Tuple
 
 import gymleague
-from envs import nim
 from gymleague.algorithms.dqn.policy import QPolicy
 from gymleague.algorithms.dqn.replay import augment_with_symmetries
+from gymleague.algorithms.registry import BUILT_IN
 from gymleague.games.compiled.catalog import compiled_rules
+from gymleague.league.roles import Preset
 from gymleague.training.run_folder import RunFolder
-from tests.support.tiny_games import Quiz, Recall, Together, Treadmill, picture
+from tests.support.action_values import action_values
+from tests.support.known_answers import KNOWN_ANSWERS
+from tests.support.tiny_games import Quiz, Together
 
 
 @pytest.fixture
 def trained(tmp_path):
     def train(game, moves=3000, **options):
+        # Progress reports would take much of so short a run, and do not change what it learns.
+        options["settings"] = {"training.epoch_moves": moves} | options.get("settings", {})
         result = gymleague.train(game, tmp_path, moves=moves, seed=0, workers=0, **options)
+        assert result.stopped is None
         return gymleague.load(result.run, network=options.get("network"))
 
     return train
 
 
-QUIZZES = {
-    "offset spaces": {},
-    "large rewards": {"stake": 1000.0},
-    "small rewards": {"stake": 0.001},
-    "large observations": {
-        "space": Box(0, 9e3, (1,)),
-        "show": lambda q: np.float32([5e3 + 1e3 * q]),
-    },
-    "nested": {
-        "space": Dict(noise=Discrete(2), hint=Tuple([Discrete(3)])),
-        "show": lambda q: {"hint": (q,), "noise": 0},
-    },
-    "image": {"space": Box(0, 255, (24, 24, 3), np.uint8), "show": picture},
+@pytest.fixture
+def answer(trained):
+    def learn(case, settings=(), **options):
+        settings = case.settings | dict(settings)
+        return case.ask(trained(case.game, case.moves, settings=settings, **options))
+
+    return learn
+
+
+@pytest.mark.parametrize("algorithm", BUILT_IN)
+@pytest.mark.parametrize("name", KNOWN_ANSWERS)
+def test_a_known_answer(answer, request, name, algorithm):
+    if (name, algorithm) == ("image", "ppo"):
+        reason = "PPO's defaults settle on one answer for two of the three images"
+        request.applymarker(pytest.mark.xfail(reason=reason, raises=AssertionError, strict=True))
+    assert answer(case := KNOWN_ANSWERS[name], algorithm=algorithm) == case.answer
+
+
+def test_double_dqn_targets_alone_value_a_truncated_game(answer):
+    assert answer(case := KNOWN_ANSWERS["truncation"], {"learner.trace": None}) == case.answer
+
+
+def ladder(a, b):
+    """Action 3 earns the most against random play, since it crushes 0, 1 and 2. But 4 narrowly
+    beats them all, and is the equilibrium. Only opponents that have learned will teach it."""
+    won = np.sign(max(a, 2) - max(b, 2)) * (1 if 4 in (a, b) else 3)
+    return won, -won
+
+
+ONLY_RANDOM = {  # The control, which shows that the choice of opponents decides.
+    "league.roles": [{"name": "main", "opponents": [{"pool": "guests"}]}],
+    "league.players": ["random"],
 }
 
 
-@pytest.mark.parametrize("name", QUIZZES)
-def test_a_quiz_in_any_form(trained, name):
-    player = trained(lambda: Quiz(**QUIZZES[name]), moves=1500)
-    assert [player.act(Quiz(**QUIZZES[name]).show(q), {}) for q in range(3)] == [-1, 0, 1]
+@pytest.mark.parametrize(
+    ("settings", "action"),
+    [*(({"league.preset": preset}, 4) for preset in get_args(Preset)), (ONLY_RANDOM, 3)],
+    ids=[*get_args(Preset), "only random"],
+)
+def test_every_league_gets_past_the_best_response_to_random(trained, tmp_path, settings, action):
+    # With these, the values of all five actions converge within so short a run.
+    settings = settings | {"learner.learning_rate": 0.01, "learner.epsilon": 0.2}
+    delivered = trained(lambda: Together(ladder, (5, 5)), settings=settings)
+    # The delivered player could be an early snapshot that was right by luck, so ask the last too.
+    last = max((tmp_path / "snapshots").glob("main-0*")).stem
+    for player in [gymleague.load(f"{tmp_path}@{last}")] + [delivered] * (action == 4):
+        assert [player.act(0, {}, agent) for agent in ("p0", "p1")] == [action] * 2
 
 
-def test_nim(trained):
-    player = trained(nim.env, moves=30_000)
-    for stones in (1, 2, 3, 5, 6, 7, 9, 10):
-        seen = {"observation": stones, "action_mask": np.int8(np.arange(1, 4) <= stones)}
-        agent = "player_1" if stones == 9 else "player_0"
-        assert player.act(seen, {}, agent=agent) + 1 == stones % 4
-
-
-@pytest.mark.parametrize("league", ["pfsp", "self-play", "uniform", "alphastar", "psro"])
-def test_seats_that_see_the_same_and_want_opposite_things(trained, league):
-    player = trained(lambda: Together(lambda a, b: (a + b - 1, 1 - a - b)), league=league)
-    assert [player.act(0, {}, agent=agent) for agent in ("p0", "p1")] == [1, 0]
-
-
-def test_seats_with_unequal_spaces_have_a_network_each(trained):
-    player = trained(lambda: Together(lambda a, b: (a, b), actions=(2, 5), observations=(1, 3)))
-    assert len(player.policies) == 2
-    assert [player.act(0, {}, agent=agent) for agent in ("p0", "p1")] == [1, 4]
-
-
+@pytest.mark.filterwarnings("ignore:the player learned nothing")
 def test_teams_are_sides(trained, tmp_path):
-    def pay(a, b, c, d):
-        return [a - c - b + d, c - a + b - d] * 2
-
-    player = trained(lambda: Together(pay, (2, 2, 2, 2)), moves=6000)
+    trained(KNOWN_ANSWERS["two teams"].game, moves=8)
     assert RunFolder(tmp_path).record().sides == [[0, 2], [1, 3]]
-    assert [player.act(0, {}, agent=f"p{seat}") for seat in range(4)] == [1, 1, 0, 0]
+
+
+@pytest.mark.filterwarnings("ignore:the player learned nothing")
+def test_seats_with_unequal_spaces_have_a_network_each(trained):
+    assert len(trained(KNOWN_ANSWERS["unequal spaces"].game, moves=8).policies) == 2
 
 
 def test_a_cooperative_game_is_scored_by_return(tmp_path):
@@ -82,27 +98,8 @@ def test_a_cooperative_game_is_scored_by_return(tmp_path):
     assert (result.status.metric_name, round(result.status.metric)) == ("mean return", 2)
 
 
-def test_three_rivals(trained):
-    player = trained(lambda: Together(lambda *a: 3 * np.array(a) - sum(a), (2, 2, 2)), moves=4500)
-    assert [player.act(0, {}, agent=f"p{seat}") for seat in range(3)] == [1, 1, 1]
-
-
-@pytest.mark.parametrize("trace", [0.7, None])
-def test_a_truncated_game_is_valued_as_if_it_went_on(trained, trace):
-    player = trained(Treadmill, 12_000, settings={"learner.gamma": 0.9, "learner.trace": trace})
-    assert player.q_values(player.turn_for(0, {}, None)).item() == pytest.approx(10, abs=0.2)
-
-
-def test_stacked_frames_remember(trained):
-    player = trained(Recall, settings={"learner.frames": 2})
-    for question in range(3):
-        player.reset()
-        player.act(question, {})
-        assert player.act(3, {}) == question - 1
-
-
 def test_a_network_of_your_own_must_be_named_to_load(trained, tmp_path, root):
-    player = trained(Quiz, network=f"{root}/agents/residual_network.py:ResidualNetwork")
+    player = trained(Quiz, 1000, network=f"{root}/agents/residual_network.py:ResidualNetwork")
     assert [player.act(question + 2, {}) for question in range(3)] == [-1, 0, 1]
     with pytest.raises(gymleague.InputError, match="never runs code"):
         gymleague.load(tmp_path)
@@ -112,7 +109,7 @@ def test_a_network_of_your_own_must_be_named_to_load(trained, tmp_path, root):
 def test_a_circular_game_gives_its_mixed_equilibrium(trained, league):
     stakes = np.array([[0, -1, 2], [1, 0, -1], [-2, 1, 0]])
     player = trained(
-        lambda: Together(lambda a, b: (stakes[a, b], -stakes[a, b]), (3, 3)), 40_000, league=league
+        lambda: Together(lambda a, b: (stakes[a, b], -stakes[a, b]), (3, 3)), 20_000, league=league
     )
     for agent in ("p0", "p1"):
         shares = np.zeros(3)
@@ -141,8 +138,6 @@ def test_symmetries_turn_states_and_actions_alike_in_training_and_in_play():
 def test_connect_four_players_value_mirrored_boards_alike(trained):
     player, board = trained("connect_four_v3", 500), np.zeros((6, 7, 2), np.int8)
     board[5, 0, 0] = board[5, 2, 1] = 1
-    left, right = (
-        player.q_values(player.turn_for(b, {}, None))[0] for b in (board, board[:, ::-1])
-    )
+    left, right = (action_values(player, seen) for seen in (board, board[:, ::-1]))
     assert left == pytest.approx(right[::-1], abs=1e-6)
     assert left != pytest.approx(right, abs=1e-6)

@@ -5,6 +5,7 @@ import pytest
 from gymnasium.spaces import Discrete
 
 import gymleague
+from tests.support.action_values import action_values
 
 
 class WaitThenChoose(gymnasium.Env):
@@ -38,6 +39,6 @@ def test_soft_targets_take_the_mean_value_and_others_the_best(tmp_path, rows, so
     settings["training.games_at_once"] = 64
     gymleague.train(WaitThenChoose, tmp_path, moves=4000, seed=0, workers=0, settings=settings)
     player = gymleague.load(tmp_path)
-    first, second = (player.q_values(player.turn_for(step, {}, None))[0] for step in (0, 1))
+    first, second = (action_values(player, step) for step in (0, 1))
     assert second == pytest.approx([0, 1], abs=0.05)
     assert first == pytest.approx([value, value], abs=0.05)

@@ -7,14 +7,14 @@ import pytest
 from gymnasium.spaces import Box
 
 import gymleague
-from envs import nim, sumo
+from envs import sumo
 from gymleague import InputError, Training
 from gymleague.algorithms.ppo.policy import ActorCritic
 from gymleague.arena.exploitability.exact import exact_exploitability
 from gymleague.players.saved import save_player
 from tests.support.control_games import Cue, OneMove, Sacrifice, aim, dials, mixed
 from tests.support.runs import QUICK_PPO, stop_after, weights
-from tests.support.tiny_games import Quiz, Together, Treadmill
+from tests.support.tiny_games import Quiz, Together
 
 
 def start(folder, game, moves, settings=None, **options):
@@ -66,23 +66,11 @@ def test_each_seat_remembers_its_own_cue_over_ten_blank_turns(trained):
     assert len(cues) == 4
 
 
-def test_a_truncated_game_is_valued_as_if_it_went_on(trained):
-    player = trained(Treadmill, 7000, {"learner.gamma": 0.9, "ppo.epochs": 4})
-    assert player.q_values(player.turn_for(0, {}, None)).item() == pytest.approx(10, abs=0.3)
-
-
 @pytest.mark.parametrize("critic", ["own", "seats", "state"])
 def test_a_teammate_learns_from_a_reward_that_comes_after_its_end(trained, critic):
-    player = trained(Sacrifice, 3000, {"ppo.critic": critic, "ppo.play": "sample"})
-    assert player.probabilities(0, {}, "p1")[1] > 0.85
+    player = trained(Sacrifice, 4000, {"ppo.critic": critic, "ppo.play": "sample"})
+    assert player.probabilities(0, {}, "p1")[1] > 0.9
     assert (player.policies[0].critic is None) == (critic != "own")
-
-
-def test_nim_with_masks_by_self_play(trained):
-    player = trained(nim.env, 15_000, {"ppo.play": "best", "ppo.entropy": 0.05})
-    for stones in (1, 2, 3, 5, 6, 7):
-        seen = {"observation": stones, "action_mask": np.int8(np.arange(1, 4) <= stones)}
-        assert player.act(seen, {}, agent="player_0") + 1 == stones % 4
 
 
 @pytest.mark.parametrize("league", ["pfsp", "self-play", "uniform", "alphastar", "psro"])
@@ -124,7 +112,7 @@ def test_a_new_start_widens_narrow_actions_without_an_alarm(tmp_path):
     start(tmp_path / "old", game, 1).finish()
     file = tmp_path / "old/player.safetensors"
     (policy,) = (old := gymleague.load(file)).policies
-    policy.head.log_spreads.fill_(np.log(0.1))
+    policy.head.log_std.fill_(np.log(0.1))
     save_player(file, old.spec, "ppo", {"narrow": [policy]})
     settings = {"learner.learning_rate": 0.001}
     assert start(tmp_path / "new", game, 600, settings, start_from=file).finish().stopped is None
