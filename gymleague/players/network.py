@@ -58,11 +58,6 @@ class NetworkPlayer(Player):
     def advice(self, turn: Turn) -> Advice | None:
         return self.policies[turn.group].advice(self._inputs(turn, keep=False))
 
-    def q_values(self, turn: Turn) -> np.ndarray | None:
-        """Each action's score in units of reward, legal or not: [N, A]. No move is remembered."""
-        advice = self.advice(turn)
-        return None if not advice or (scores := advice.scores()) is None else scores * advice.unit
-
     def weights_checksum(self, checksum: int = 0, weight: float = 1.0) -> int:
         for policy in self.policies:
             checksum = zlib.crc32(f"{weight:.9g}".encode(), checksum)
