@@ -102,10 +102,23 @@ def _findings(result: GameCheck) -> list[tuple[str, str]]:
         ("mask", f"in the {result.mask}" if result.mask else "none; every action is legal"),
         ("teams", "\n".join(teams_lines(result.teams, str(result.teams_basis)))),
         ("moves", f"{moves}, {chance[result.chance]}"),
+        *_board(result),
         ("rewards", _rewards(result)),
         ("length", length),
         ("speed", f"about {speed:,.{0 if speed >= 10 else 1}f} moves/s"),
     ]
+
+
+def _board(result: GameCheck) -> list[tuple[str, str]]:
+    if not result.turn_based and not result.board:
+        return []
+    hidden = "nothing" if result.perfect_information else "perhaps cards or moves"
+    if "perfect_information" in result.guessed:
+        hidden += ' (a guess; declare it as metadata["perfect_information"])'
+    board = result.board["description"].replace("; ", "\n") if result.board else "none found"
+    if guessed := [key.removeprefix("board ") for key in result.guessed if key.startswith("board")]:
+        board += f'\n(a guess; declare {", ".join(guessed)} in metadata["board"])'
+    return [("hidden", hidden), ("board", board)]
 
 
 def _rewards(result: GameCheck) -> str:

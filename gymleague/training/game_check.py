@@ -6,11 +6,14 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Unpack
 
 from gymleague.errors import GameError, InputError
+from gymleague.games.board.api import find_layout
+from gymleague.games.board.declaration import DeclaredBoard
 from gymleague.games.contract import Game
 from gymleague.games.exits import exits_as_errors
 from gymleague.games.inspection import worker_trial
 from gymleague.games.inspection.conformance import check_game, describe_failure
 from gymleague.games.inspection.profile import Profile, profile_game
+from gymleague.games.inspection.traits import Traits
 from gymleague.games.options import GameKeywords, GameOptions
 from gymleague.games.spec import GameSpec, SeatGroup
 from gymleague.games.teams import declared_sides, teams_of
@@ -53,6 +56,12 @@ class GameCheck:
     longest_seen: int | None = None
     """The number of steps in the longest random game, whether or not it ended."""
     moves_per_second: float | None = None
+    perfect_information: bool | None = None
+    """Whether rivals take turns and hide nothing."""
+    board: dict[str, Any] | None = None
+    """The board's `size`, its `symmetries` and a `description`; None if no board was found."""
+    guessed: list[str] = field(default_factory=list)
+    """The facts above that the game could have declared, and that random play had to show."""
 
     def to_json(self) -> dict[str, Any]:
         """Return what `--json` prints, which omits the fields that a fault kept out of reach."""
@@ -109,6 +118,7 @@ def _examine(game: Game, name: str) -> GameCheck:
             if report.sendable:
                 result.faults.extend(worker_trial.worker_faults(game))
             profile = profile_game(game, PROFILE_SECONDS)
+            result = _with_board(result, game, profile)
     except Exception as error:
         result.faults.append(describe_failure(error, "a reset or a legal action"))
         return result
@@ -117,6 +127,29 @@ def _examine(game: Game, name: str) -> GameCheck:
     if not profile.chance_known:
         result.not_seen.append("whether the game has chance")
     return _with_profile(result, spec, profile)
+
+
+def _with_board(result: GameCheck, game: Game, profile: Profile) -> GameCheck:
+    perfect = Traits.of(game, profile).perfect_information
+    guessed = ["perfect_information"] * (
+        profile.turn_based and game.declared.perfect_information is None
+    )
+    result = replace(result, perfect_information=perfect, guessed=guessed)
+    try:
+        layout = find_layout(game, profile, PROFILE_SECONDS)
+    except InputError as error:
+        return replace(result, faults=[*result.faults, str(error)])
+    if layout is None:
+        return result
+    guessed += [
+        f"board {key}" for key in DeclaredBoard._fields if key not in (game.declared.board or ())
+    ]
+    board = {
+        "size": list(layout.grid),
+        "symmetries": layout.symmetries,
+        "description": layout.describe(),
+    }
+    return replace(result, board=board)
 
 
 def _describe_group(spec: GameSpec, group: SeatGroup) -> dict[str, Any]:

@@ -16,7 +16,7 @@ from gymnasium import spaces
 from gymleague.errors import InputError, import_extra, unknown
 from gymleague.games.adapters.base import AdaptedGame
 from gymleague.games.adapters.factories import Factory
-from gymleague.games.adapters.openspiel import OpenSpielAdapter
+from gymleague.games.adapters.openspiel import OpenSpielAdapter, observer_of
 from gymleague.games.spec import GameSpec, SensorFactory
 from gymleague.games.words.spiel import declared_by_openspiel
 
@@ -132,7 +132,8 @@ class OpenSpielSource:
         in_python = [part for part in (game, *inner) if hasattr(part, "make_py_observer")]
         source = replace(self, python_games=tuple((g.get_type(), type(g)) for g in in_python))
         adapted = AdaptedGame(spec, OpenSpielAdapter, source, agents, max_steps)
-        adapted.declared = declared_by_openspiel(game)
+        shapes = [tuple(part.shape) for part in observer_of(game).dict.values()]
+        adapted.declared = replace(declared_by_openspiel(game), observation_shapes=shapes)
         return adapted
 
 

@@ -7,6 +7,7 @@ from itertools import accumulate
 import numpy as np
 
 from gymleague.games.contract import Game
+from gymleague.games.inspection.privacy import conceals_moves, sees_private_values
 from gymleague.games.inspection.survey import BATCH, Episode, Survey, seed_matters
 from gymleague.games.inspection.team_guess import Basis, guess_sides, sides_paid_alike
 from gymleague.games.inspection.time_limit import TimeLimit
@@ -44,6 +45,8 @@ class Profile:
     """Whether the game was so slow that the clock, and not a count of moves, ended play."""
     chance_known: bool = True
     """Whether the test for `chance` finished before time ran out."""
+    hides: bool | None = None
+    """Whether seats that take turns hide cards or moves; None if it was not tested."""
 
     @property
     def ended(self) -> bool:
@@ -107,15 +110,21 @@ def _play(game: Game, seconds: float, follow: bool) -> tuple[Profile, list[Episo
         chance = seed_matters(games, limit)  # First, so that making the games is not timed.
         survey = Survey(games, limit, follow)
         episodes = played = list(survey.play())
+        seats, hides = len(game.spec.agents), None
+        turn_based = seats > 1 and all(e.acting.sum(axis=1).max() == 1 for e in played)
+        if turn_based and follow and game.declared.perfect_information is None:
+            if len(game.spec.groups) == 1:
+                hides = sees_private_values(survey.samples()[0], *survey.deciders())
+            hides = hides or conceals_moves(games, limit) or hides
     if survey.narrowed:  # The paused games would pass for short ones.
         longest = max(len(episode.acting) for episode in played)
         episodes = [e for e in played if e.finished or len(e.acting) == longest]
     whole = [episode for episode in episodes if episode.finished] or episodes
-    sides, seats = sides_paid_alike(*_totals(played)), len(game.spec.agents)
+    sides = sides_paid_alike(*_totals(played))
     profile = Profile(
         sides=sides,
         zero_sum=len(sides) > 1 and _has_constant_sum(played, sides),
-        turn_based=seats > 1 and all(e.acting.sum(axis=1).max() == 1 for e in played),
+        turn_based=turn_based,
         chance=bool(chance),
         masked=survey.masked,
         mean_steps=float(np.mean([len(episode.acting) for episode in episodes])),
@@ -127,6 +136,7 @@ def _play(game: Game, seconds: float, follow: bool) -> tuple[Profile, list[Episo
         episodes=episodes,
         hurried=limit.reached,
         chance_known=chance is not None,
+        hides=hides,
     )
     return profile, played
 

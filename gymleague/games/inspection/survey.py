@@ -86,6 +86,8 @@ class Survey:
         self._limit, self._follow = limit, follow
         self._steps = self._ended = 0
         self._rows: list[list[np.ndarray]] = [[] for _ in games.observations]
+        self._deciders: list[np.ndarray] = []
+        self._numbers = np.zeros(games.size, np.int64)  # [B], counts the games in order of start
         self._room = [MAX_SAMPLE_BYTES for _ in games.observations]
 
     def play(self) -> Iterator[Episode]:
@@ -98,6 +100,7 @@ class Survey:
             if len(free) and started < MAX_GAMES and self.moves < MAX_MOVES:
                 games.reset(free, rng.integers(2**31, size=len(free)))
                 logs |= {game: [] for game in free.tolist()}
+                self._numbers[free] = started + np.arange(len(free))
                 started += len(free)
             self.seconds += time.perf_counter() - began
             if not logs or self._seen_enough():
@@ -129,6 +132,10 @@ class Survey:
             for rows, table in zip(self._rows, self.games.observations, strict=True)
         ]
 
+    def deciders(self) -> np.ndarray:
+        """Return the game's number and the seat for each of the first group's samples: [2, N]."""
+        return np.concatenate(self._deciders, axis=1)
+
     def _seen_enough(self) -> bool:
         moves, ended = self.moves, self._ended
         return (
@@ -154,6 +161,9 @@ class Survey:
             if deciding.any() and self._room[group] > 0:
                 self._rows[group].append(table[deciding])
                 self._room[group] -= self._rows[group][-1].nbytes
+                if group == 0:
+                    which, seats = deciding.nonzero()
+                    self._deciders.append(np.array([self._numbers[which], seats]))
 
 
 def _episode(log: list[tuple[np.ndarray, np.ndarray]], finished: bool) -> Episode:

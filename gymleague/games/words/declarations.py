@@ -17,3 +17,7 @@ class Declarations:
     """`action_to_string(live, seat, action)` returns a legal action's name in this position."""
     observation_string: Callable[[Any, int], str | None] | None = None
     """`observation_string(live, seat)` returns the seat's observation as text."""
+    observation_shapes: Sequence[tuple[int, ...]] | None = None
+    """The shapes of the arrays that a flat observation is made of, in order."""
+    board: Any = None
+    """The game's `metadata["board"]`, which `DeclaredBoard` checks."""

@@ -1,0 +1,1 @@
+"""A game's board: where it lies in an observation, its actions' cells, and its symmetries."""
