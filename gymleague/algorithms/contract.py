@@ -70,6 +70,10 @@ class Policy(nn.Module):
         """Return legal actions. `explore` is `Algorithm.exploration` in training, else None."""
         raise NotImplementedError(f"{type(self).__name__} must define act")
 
+    def assess(self, inputs: Inputs, actions: np.ndarray, explore: Mapping[str, Any]) -> Decision:
+        """Return the `Decision` for `actions` that another player chose, for `whole_games`."""
+        return Decision(actions)
+
     def narrowed(self, observations: np.ndarray) -> np.ndarray:
         """Return the `observed` columns of `observations`, unless they hold only those already."""
         if self.observed is None or observations.shape[1] == len(self.observed):

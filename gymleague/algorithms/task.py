@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 import torch
 
 from gymleague.algorithms.trajectories import LONGEST_TRAJECTORY
+from gymleague.games.board.layout import BoardLayout
 from gymleague.games.contract import Game
 from gymleague.games.inspection.profile import Profile
 from gymleague.games.inspection.traits import Traits
@@ -46,6 +47,10 @@ class Task:
     """A function from a run's total moves and updates to the moves between its snapshots."""
     may_average: bool = True
     """Whether the league's settings allow delivering the average of its snapshots."""
+    best_responses: bool = False
+    """Whether any learner of the league is there to exploit particular opponents."""
+    layout: BoardLayout | None = None
+    """The game's board, if rivals take turns on one."""
 
     @property
     def decisions(self) -> float:
@@ -78,6 +83,9 @@ class Recording(NamedTuple):
     """Whether one game in 64 is held out from training, for validation."""
     checked: bool = True
     """Whether every action is checked against its mask, which costs a little time."""
+    whole_games: bool = False
+    """Whether a trajectory holds every move of a game in turns, whoever made it, and ends with the
+    game. Its `reward` is then each side's ([N, S]). It needs one group, one frame and no memory."""
     as_rival: Mapping[str, Any] | None = None
     """If set, a learner that plays as an opponent is not recorded, and these entries override its
     `exploration`, so that others do not learn to exploit its random actions."""

@@ -41,6 +41,13 @@ class Role(Settings):
     patience: int = Field(default=1, ge=1, description="The most phases between two snapshots.")
     reset: float = Field(default=0, ge=0, le=1, description="The reset probability per snapshot.")
 
+    @property
+    def best_response(self) -> bool:
+        """Whether its learners are there to exploit others, and never meet their own play."""
+        return not (
+            self.main and any(rule.pool in ("self", "snapshots") for rule in self.opponents)
+        )
+
 
 def preset_roles(preset: Preset, weighting: Weighting = "squared") -> list[Role]:
     """Return a preset's roles. `weighting` is the main learner's PFSP weighting over snapshots."""

@@ -1,7 +1,7 @@
 """Inference without gradients, transfers to a device, and the choice of precision."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -18,10 +18,18 @@ def precision_for(device: torch.device, bf16: bool) -> AbstractContextManager[An
     return torch.autocast(device.type, torch.bfloat16) if bf16 else nullcontext()
 
 
-def infer(network: nn.Module, *inputs: torch.Tensor, bf16: bool = False) -> torch.Tensor:
-    """Return a network's outputs as float32, without gradients. Small inputs ignore `bf16`."""
+def infer(
+    network: Callable[..., torch.Tensor],
+    *inputs: torch.Tensor,
+    bf16: bool = False,
+    costly: bool = False,
+) -> torch.Tensor:
+    """Return a network's outputs as float32, without gradients.
+
+    Small inputs ignore `bf16`, unless the network is `costly` for their size, as convolutions are.
+    """
     rows = len(inputs[0])
-    bf16 = bf16 and inputs[0].numel() >= FEWEST_INPUTS_FOR_BF16
+    bf16 = bf16 and (rows >= 16 if costly else inputs[0].numel() >= FEWEST_INPUTS_FOR_BF16)
     if bf16:
         # A bfloat16 kernel is compiled for each batch size, so round sizes up to a few.
         multiple = max(16, 1 << max(rows.bit_length() - 4, 0))

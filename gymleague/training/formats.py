@@ -24,7 +24,10 @@ def _run_2(run: dict[str, Any]) -> dict[str, Any]:
     config["game"].setdefault("teams", None)
     if {"target_period", "persistence"} <= set(config.get("learner", ())):  # DQN, or a subclass.
         switched_off = dict.fromkeys(("grids", "normalised", "soft_targets", "mixing"), False)
-        config["learner"] = {"patterns": 0} | switched_off | config["learner"]
+        switched_off["zero_sum_targets"] = False
+        config["learner"] = (
+            {"patterns": 0, "channels": 0, "layers": 3} | switched_off | config["learner"]
+        )
     elif run["algorithm"] == "ppo":
         config["learner"].setdefault("grids", False)
     return dict.fromkeys(("rules", "given", "start_from")) | run
@@ -93,6 +96,7 @@ def _checkpoint_2(checkpoint: dict[str, Any]) -> dict[str, Any]:
     reporter.setdefault("seen", dict.fromkeys(("loss", "reward"), reporter["last"]["moves"] > 0))
     for learner in trainer["learners"]:
         rename_log_std(learner["policies"])
+    trainer["layout"] = None
     trainer["whole_images"] = True  # For `finish_upgrade`.
     return {"granted_at": 0} | checkpoint
 

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from dataclasses import asdict
 from functools import partial
 from typing import Any, ClassVar
 
@@ -128,7 +129,11 @@ class Trainer(Stateful):
         return strategy
 
     def state(self) -> dict[str, Any]:
-        return super().state() | {"unreported": self._matchmaker.unreported().table()}
+        unreported, layout = (
+            self._matchmaker.unreported().table(),
+            self._setup.algorithm.task.layout,
+        )
+        return super().state() | {"unreported": unreported, "layout": layout and asdict(layout)}
 
     def restore(self, state: Mapping[str, Any]) -> None:
         finish_upgrade(state, self._learners.policies[0])

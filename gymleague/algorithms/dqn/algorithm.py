@@ -1,7 +1,7 @@
 """Double DQN (van Hasselt et al. 2016) as an `Algorithm`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import Any, cast
 
 from gymleague.algorithms.contract import Algorithm
@@ -41,9 +41,16 @@ class DQN(Algorithm):
         self.plan = replace(plan, config=self._config.model_copy(update={"learner": stored}))
 
     def new_policy(self, group: int, seed: int) -> QPolicy:
-        game, settings = self.task.game, self._config.learner
-        # A sensor of the user's may lay the board out in any way.
-        rules = None if game.spec.groups[group].custom_sensor else game.rules
+        game, layout, settings = self.task.game, self.task.layout, self._config.learner
+        seats, tower = game.spec.groups[group], None
+        # A sensor of the user's may lay the board out in another way than the rules do.
+        symmetries = game.rules.symmetry_orders() if game.rules and not seats.custom_sensor else []
+        if layout and settings.channels:
+            tower = {
+                "layout": asdict(layout),
+                "channels": settings.channels,
+                "layers": settings.layers,
+            }
         policy = QPolicy(
             game.spec,
             group,
@@ -51,10 +58,12 @@ class DQN(Algorithm):
             settings.frames,
             self.task.network,
             seed,
-            rules.symmetry_orders() if rules else [],
+            symmetries or (layout.symmetry_orders(seats.width) if layout else []),
             settings.patterns,
             settings.grids,
             settings.normalised,
+            tower=tower,
+            sides=self.task.profile.sides if settings.zero_sum_targets else (),
         )
         policy.fit_inputs(self.task.profile.observations[group])
         policy.bf16 = settings.precision == "bf16"

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import nn
 
+from gymleague.games.board.layout import BoardLayout
+from gymleague.nn.board import ActionReader, BoardTower
 from gymleague.nn.patterns import LinePatterns
 from gymleague.nn.torsos import dense, initialise, normalise
 
@@ -69,3 +71,38 @@ class BoardBody(nn.Module):
             values, local = head(hidden), (places * self.weighing(hidden)[:, None]).sum(dim=2)
         spare = values.shape[1] - self.lines.places
         return values + (nn.functional.pad(local, (0, spare)) if spare else local)
+
+
+class TowerBody(nn.Module):
+    """A dueling Q-network for any board: a residual tower, in which actions read their cells."""
+
+    def __init__(
+        self,
+        layout: BoardLayout,
+        code: int,
+        channels: int,
+        layers: int,
+        hidden: Sequence[int],
+        others: int,
+    ) -> None:
+        super().__init__()
+        self.tower = BoardTower(layout, code, channels, layers)
+        sizes = [channels + code, *hidden]
+        self.summary = nn.Sequential(*dense(sizes))
+        self.value = nn.Linear(sizes[-1], 1)
+        self.reader = ActionReader(layout, others, channels, sizes[-1])
+
+    def forward(
+        self,
+        observations: torch.Tensor,  # [N, D]
+        seats: torch.Tensor,  # [N] int64
+        code: torch.Tensor,  # [N, code] float32, the inputs that are not on the board
+        rows: torch.Tensor,  # [K] int64
+        actions: torch.Tensor,  # [K] int64
+    ) -> torch.Tensor:
+        """Return the value of each of the `actions` in its one of the `rows`: [K] float32."""
+        cells = self.tower(observations, seats, code)
+        with torch.autocast(cells.device.type, enabled=False):  # Close values need the precision.
+            summary = self.summary(torch.cat([cells.mean(dim=1).float(), code], dim=1))
+            values = self.value(summary).squeeze(1).index_select(0, rows)
+            return values + self.reader(cells, summary, seats, rows, actions)

@@ -50,9 +50,10 @@ def plan(given: DQNConfig, task: Task) -> Plan:
     """Return DQN's plan for a run, with a default for every setting that the user left out."""
     mixing = given.learner.given_or("mixing", should_mix(task))
     size = _network(given.learner, task)
+    zero_sum = _zero_sum_targets(given.learner, size, task) and not mixing
     precision = _precision(given.learner, size, task)
     pace = _pace(given, size, precision == "bf16", task)
-    tuning = _tuning(size, pace, task)
+    tuning = _tuning(size, pace, zero_sum, task)
     tuning |= mixing_settings(pace.moves, pace.batch_size, task) if mixing else {}
     learner = given.learner.completed(**size._asdict(), batch_size=pace.batch_size, **tuning)
     learner = learner.model_copy(update={"precision": precision})
@@ -75,7 +76,9 @@ def plan(given: DQNConfig, task: Task) -> Plan:
         rollout_moves=min(UPDATES_PER_ROLLOUT * fresh_rows, replay.capacity / 4),
         gamma=learner.gamma,
         opening=_opening(size, task),
-        recording=Recording(held_out=True, checked=False, as_rival=as_rival),
+        recording=Recording(
+            held_out=True, checked=False, whole_games=learner.zero_sum_targets, as_rival=as_rival
+        ),
         averaged=snapshots_to_average(weights) if mixing else 0,
         overlap=True,
         memory={"replay.capacity": replay.capacity * row}
@@ -83,8 +86,31 @@ def plan(given: DQNConfig, task: Task) -> Plan:
     )
 
 
+def _tower(given: DQNSettings, task: Task, stones: bool) -> NetworkSize | None:
+    """Return the size of the residual network for a board, or None where another one is used."""
+    group = task.game.spec.groups[0]
+    others = given.given_or("patterns", 0) or given.given_or("frames", 1) > 1 or task.network
+    possible = task.layout is not None and not others
+    # Whoever sets the widths or the grids expects a plain network.
+    plain = given.model_fields_set & {"hidden", "grids", "patterns"}
+    wanted = possible and not (plain or stones) and group.width + group.actions.count > SMALL_GAME
+    if not (channels := given.given_or("channels", 32 if wanted else 0)):
+        return None
+    if not possible:
+        raise InputError(
+            "learner.channels needs a board (see `gymleague check`), one frame, no patterns and "
+            'the built-in network; leave it out, or declare metadata["board"]'
+        )
+    return NetworkSize(
+        given.given_or("hidden", [64]), 1, channels=channels, layers=given.given_or("layers", 3)
+    )
+
+
 def _network(given: DQNSettings, task: Task) -> NetworkSize:
     groups, profile = task.game.spec.groups, task.profile
+    stones = all(map(holds_board, (group.sensor for group in groups), profile.observations))
+    if tower := _tower(given, task, stones):
+        return tower
     grids = given.given_or("grids", has_grids(task.game.spec, profile.observations))
     grids = grids and not task.network and any(group.grids for group in groups)
     image_grids = [grid for group in groups for grid in group.grids if grids and grid.is_image]
@@ -93,8 +119,7 @@ def _network(given: DQNSettings, task: Task) -> NetworkSize:
     small = max(group.width + group.actions.count for group in groups) <= SMALL_GAME
     # A single image does not show velocities.
     frames = given.given_or("frames", 2 if still and not profile.turn_based else 1)
-    allowed = all(map(holds_board, (group.sensor for group in groups), profile.observations))
-    allowed = allowed and frames == 1 and not task.network
+    allowed = stones and frames == 1 and not task.network
     shaped = "hidden" in given.model_fields_set  # Whoever sets the widths expects a plain network.
     wanted = allowed and task.traits.perfect_information and not (small or shaped or grids)
     if (patterns := given.given_or("patterns", 8 if wanted else 0)) and not allowed:
@@ -112,10 +137,28 @@ def _network(given: DQNSettings, task: Task) -> NetworkSize:
     return NetworkSize(given.given_or("hidden", hidden), frames, patterns, grids)
 
 
+def _zero_sum_targets(given: DQNSettings, size: NetworkSize, task: Task) -> bool:
+    spec, profile = task.game.spec, task.profile
+    possible = profile.turn_based and len(profile.sides) > 1 and len(spec.groups) == 1
+    possible &= size.frames == given.given_or("persistence", 1) == given.given_or("n_step", 1) == 1
+    suitable = task.traits.perfect_information and task.traits.strictly_competitive
+    wanted = given.given_or("zero_sum_targets", possible and suitable and not task.best_responses)
+    if wanted and not possible:
+        raise InputError(
+            "learner.zero_sum_targets needs rivals with equal spaces who take turns, and 1 for "
+            "learner.frames, learner.n_step and learner.persistence; leave it out"
+        )
+    return wanted
+
+
+def _flops(size: NetworkSize, task: Task) -> float:
+    return size.flops(task.game.spec, task.layout.grid.cells if task.layout else 0)
+
+
 def _precision(given: DQNSettings, size: NetworkSize, task: Task) -> str:
     if given.precision != "auto":
         return given.precision
-    large = size.flops(task.game.spec) > LEAST_FLOPS_FOR_BF16
+    large = _flops(size, task) > LEAST_FLOPS_FOR_BF16
     faster = large and bf16_helps(task.hardware.device, may_measure=task.seconds is not None)
     return "bf16" if faster else "fp32"
 
@@ -124,7 +167,7 @@ def _pace(given: DQNConfig, size: NetworkSize, bf16: bool, task: Task) -> Pace:
     """Choose a pace that spends as long on learning as on playing, or longer if moves are few."""
     speed, actors = SPEEDS[task.hardware.device.type], task.hardware.actors
     profile, playing = task.profile, task.seconds_per_move
-    forward = size.flops(task.game.spec) / speed.flops / (2 if bf16 else 1)
+    forward = _flops(size, task) / speed.flops / (2 if bf16 else 1)
     # A budget of moves alone buys about a million rows of training, unless the network is costly.
     scarcity = 1e6 / task.moves if task.moves and forward < 1e-5 else 0
     # Old rows come from old opponents, which mislead most where information is hidden.
@@ -143,6 +186,7 @@ def _pace(given: DQNConfig, size: NetworkSize, bf16: bool, task: Task) -> Pace:
         # A longer run can afford both more updates and less noise in each. A board's rows say
         # little each, since a whole game of them shares one result.
         wanted = (moves * reuse) ** (2 / 3) / (16 if task.traits.perfect_information else 32)
+        wanted /= 3 if size.channels else 1  # Each cell of a row trains the same filters.
         batch = given.learner.given_or("batch_size", power_of_two(wanted, 32, speed.batch))
     seats = profile.mean_moves / profile.mean_steps
     # A step fills two batches at most, and takes at most 20 ms.
@@ -151,16 +195,19 @@ def _pace(given: DQNConfig, size: NetworkSize, bf16: bool, task: Task) -> Pace:
     # one side needs more steps, since its episodes grow longer as it is learned.
     steps = 256 if len(profile.sides) > 1 else 1024
     each = min(moves / profile.mean_moves / 32, moves / seats / steps) / actors
+    if size.channels:  # Each call of this network costs as much as some thirty rows do.
+        each = max(each, min(moves / profile.mean_moves / 8 / actors, 128))
     limit = 512 if task.traits.python_env else 2 * speed.batch
     return Pace(ratio, moves, batch, task.games_at_once or power_of_two(min(most, each), 4, limit))
 
 
-def _tuning(size: NetworkSize, pace: Pace, task: Task) -> dict[str, Any]:
+def _tuning(size: NetworkSize, pace: Pace, zero_sum: bool, task: Task) -> dict[str, Any]:
     """Return the defaults for the learning rate, the targets and exploration."""
     profile, traits = task.profile, task.traits
     rate = 4e-3 * (pace.batch_size / 1024) ** 0.5  # Gradient noise falls as 1 / sqrt(batch size).
     tuning: dict[str, Any] = {
         "gamma": 0.95 if traits.short or profile.mean_steps <= 4 else 0.99,
+        "zero_sum_targets": zero_sum,
         # Rewards must travel far in few updates, which is worth some noise.
         "trace": 0.6,
         "n_step": 3,
@@ -178,7 +225,10 @@ def _tuning(size: NetworkSize, pace: Pace, task: Task) -> dict[str, Any]:
         tuning["soft_targets"] = task.decisions > SHORT_CONTEST
         trace = max(0.3 if size.patterns else 0.5, 1 - 8 / max(task.decisions, 1))
         tuning |= {"trace": round(trace, 2), "n_step": 1}
-    rate *= 1.5 if traits.perfect_information else 1
+    if zero_sum:  # A trace now counts the moves of all seats.
+        trace = round(max(0.6, 1 - 8 / profile.mean_moves), 2)
+        tuning |= {"soft_targets": True, "trace": trace, "n_step": 1, "persistence": 1}
+    rate *= 2 if size.channels else 1.5 if traits.perfect_information else 1
     if size.patterns:  # Each entry of the table is seldom met, so it needs larger steps.
         rate = min(3 * rate, 0.02)
     return tuning | {"learning_rate": round(rate, 5)}

@@ -79,13 +79,12 @@ class DoubleDQN:
         else:
             terminal = columns.get("terminated", columns.get("done", np.zeros(len(reward))))
             discount = self.gamma * (1 - self._floats(terminal))
-        inputs = self._inputs(columns, "next_state")
         mask = columns.get("next_mask")
         return double_q_targets(
             reward,
             discount,
-            infer(self.online if online is None else online, *inputs, bf16=self.bf16),
-            infer(self.target, *inputs, bf16=self.bf16),
+            self._next_values(self.online if online is None else online, columns),
+            self._next_values(self.target, columns),
             None if mask is None else to_device(mask, self.device).bool(),
             temperature,
         )
@@ -96,9 +95,7 @@ class DoubleDQN:
         if targets is None:
             targets = self.targets(columns)
         with precision_for(self.device, self.bf16):
-            values = self.online(*self._inputs(columns, "state"))
-        actions = to_device(columns["action"], self.device).long().reshape(-1, 1)
-        losses = self._loss(values.float().gather(1, actions).squeeze(1), targets)
+            losses = self._losses(columns, targets)
         if losses.shape != targets.shape:
             raise ValueError("the loss must give one value per row; use reduction='none'")
         if "weight" not in columns:
@@ -139,6 +136,14 @@ class DoubleDQN:
         self.target.load_state_dict(as_tensors(state["target"]))
         restore_optimizer(self.optimizer, state["optimizer"])
         self.updates = state["updates"]
+
+    def _losses(self, columns: Mapping[str, np.ndarray], targets: torch.Tensor) -> torch.Tensor:
+        values = self.online(*self._inputs(columns, "state")).float()
+        actions = to_device(columns["action"], self.device).long().reshape(-1, 1)
+        return self._loss(values.gather(1, actions).squeeze(1), targets)
+
+    def _next_values(self, network: nn.Module, columns: Mapping[str, np.ndarray]) -> torch.Tensor:
+        return infer(network, *self._inputs(columns, "next_state"), bf16=self.bf16)
 
     def _inputs(self, columns: Mapping[str, np.ndarray], name: str) -> tuple[torch.Tensor, ...]:
         states = to_device(columns[name], self.device)

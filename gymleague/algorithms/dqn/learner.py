@@ -11,6 +11,7 @@ from gymleague.algorithms.contract import Learner, Update
 from gymleague.algorithms.dqn.bodies import BoardBody
 from gymleague.algorithms.dqn.double_dqn import DoubleDQN
 from gymleague.algorithms.dqn.exploration import temperature_at
+from gymleague.algorithms.dqn.fitter import PolicyFitter
 from gymleague.algorithms.dqn.policy import QPolicy
 from gymleague.algorithms.dqn.replay import fitting_batch, replay_buffers, replay_rows
 from gymleague.algorithms.dqn.settings import DQNConfig, DQNSettings
@@ -38,7 +39,7 @@ class DQNLearner(Stateful, Learner):
         self._policies, self._settings = policies, config.learner
         self._copies = [TrainedCopy(policy) for policy in policies]
         self._groups = [
-            DoubleDQN(
+            PolicyFitter(
                 trained.module,
                 optimizer=partial(_optimizer, trained.module, self._settings),
                 loss=self._settings.loss,
@@ -57,7 +58,8 @@ class DQNLearner(Stateful, Learner):
     def observe(self, experience: Sequence[Experience], moves: float) -> None:
         counts = np.zeros(len(self._policies))
         for group, held_out, rows in experience:
-            batch = MultiAgentBatch({str(group): SampleBatch(replay_rows(rows, self._settings))})
+            columns = replay_rows(rows, self._settings, self._policies[group])
+            batch = MultiAgentBatch({str(group): SampleBatch(columns)})
             (self._held_out if held_out else self._replay).add(batch)
             counts[group] += len(rows.seat)
         self._unshared_moves += moves

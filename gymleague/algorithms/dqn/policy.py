@@ -10,11 +10,14 @@ from torch import nn
 
 from gymleague.algorithms.advice import Advice
 from gymleague.algorithms.contract import Decision, Inputs, Policy
-from gymleague.algorithms.dqn.bodies import BoardBody, plain_body
+from gymleague.algorithms.dqn.bodies import BoardBody, TowerBody, plain_body
 from gymleague.algorithms.dqn.exploration import hold, softmax_or_random
 from gymleague.algorithms.dqn.perturbation import Perturbation
+from gymleague.algorithms.dqn.zero_sum import side_offsets
 from gymleague.errors import InputError
+from gymleague.games.board.layout import BoardLayout
 from gymleague.games.spec import GameSpec
+from gymleague.games.teams import side_of_seats
 from gymleague.nn.inference import infer, to_device
 from gymleague.nn.inputs import ModuleFactory, ScaledInputs
 from gymleague.nn.patterns import find_board
@@ -30,14 +33,18 @@ class QPolicy(ScaledInputs, Policy):
     """A Q-network, built in or the user's own `module`, that plays greedily outside training.
 
     `symmetries` come from `Rules.symmetry_orders`, and `patterns` is the number of `LinePatterns`
-    features per cell. `perturbed` marks a snapshot trained with `learner.mixing`.
+    features per cell. `tower` holds the `layout` (as a dict), `channels` and `layers` of a
+    `TowerBody`. `perturbed` marks a snapshot trained with `learner.mixing`. `sides` lists the seats
+    of each side if the values are zero-sum. With more than two sides, a built-in network has
+    `other_sides` more outputs, for the values of the sides that move later.
     """
 
     cell_orders: torch.Tensor  # [forms, D] int64, the game as it is, then each symmetry
     action_orders: torch.Tensor  # [forms, A] int64, where each action is in each form
+    action_sources: torch.Tensor  # [forms, A] int64, where each action of a form comes from
     action_places: np.ndarray  # [forms, A] int64, `action_orders` on the CPU
     board: torch.Tensor  # [rows, columns, 2] int64, with `patterns`: the board's indices in a row
-    beside: torch.Tensor  # [O] int64, with `patterns`: the indices of the other observed values
+    beside: torch.Tensor  # [O] int64, on a board: the indices of the other observed values
 
     def __init__(
         self,
@@ -52,6 +59,8 @@ class QPolicy(ScaledInputs, Policy):
         grids: bool = False,
         normalised: bool = False,
         perturbed: bool = False,
+        tower: Mapping[str, Any] | None = None,
+        sides: Sequence[Sequence[int]] = (),
     ) -> None:
         super().__init__(spec, group, frames, own=module is not None, grids=grids and not patterns)
         seats = spec.groups[group]
@@ -65,7 +74,11 @@ class QPolicy(ScaledInputs, Policy):
             "perturbed": perturbed,
             "custom": module is not None,
             "symmetries": self.symmetries,
+            "tower": tower,
+            "sides": [list(side) for side in sides],
         }
+        self.sides, self.side_of = sides, side_of_seats(sides) if sides else np.zeros(0, np.int64)
+        self.other_sides = len(sides) - 1 if len(sides) > 2 and not module else 0
         if self.symmetries or perturbed:  # Both work on whole rows.
             self.observed = None
         self.averaging = False
@@ -73,50 +86,57 @@ class QPolicy(ScaledInputs, Policy):
         self.bf16 = False
         self._sizes = frames * self.width, len(spec.agents)
         self.perturbation = Perturbation(*self._sizes) if perturbed else None
-        self.stackable = perturbed and not (module or patterns or self.grids or self.planes)
+        self.stackable = perturbed and not (
+            module or patterns or tower or self.grids or self.planes
+        )
         forms = [(np.arange(self.width), np.arange(self.actions)), *symmetries]
         cells, actions = (torch.tensor(np.array(orders)) for orders in zip(*forms, strict=True))
         self.register_buffer("cell_orders", cells, persistent=False)
+        self.register_buffer("action_sources", actions, persistent=False)
         self.action_places = actions.argsort(dim=1).numpy()
-        self.register_buffer("action_orders", torch.tensor(self.action_places), persistent=False)
+        extra = np.tile(self.actions + np.arange(self.other_sides), (len(forms), 1))
+        orders = torch.tensor(np.hstack([self.action_places, extra]))
+        self.register_buffer("action_orders", orders, persistent=False)
+        outputs, code = self.actions + self.other_sides, self.seat_code.shape[1]
         with seeded(seed):
             if module:
                 self.body = module(self.input_shape, self.actions)
                 self._check_body()
+            elif tower:
+                layout, size = BoardLayout(**tower["layout"]), (tower["channels"], tower["layers"])
+                self.register_buffer("beside", torch.tensor(layout.beside), persistent=False)
+                self.body = TowerBody(
+                    layout, len(self.beside) + code, *size, hidden, self.other_sides
+                )
             elif patterns:
                 board = find_board(seats.sensor)
                 assert board is not None
                 beside = np.delete(np.arange(self.width), board.ravel())
                 self.register_buffer("board", torch.tensor(board), persistent=False)
                 self.register_buffer("beside", torch.tensor(beside), persistent=False)
-                code = len(beside) + self.seat_code.shape[1]
-                self.body = BoardBody(board.shape, patterns, code, hidden, self.actions, normalised)
+                code += len(beside)
+                self.body = BoardBody(board.shape, patterns, code, hidden, outputs, normalised)
             else:
-                self.body = plain_body(*self.new_front(), hidden, self.actions, normalised)
+                self.body = plain_body(*self.new_front(), hidden, outputs, normalised)
 
     def act(
         self, inputs: Inputs, rng: np.random.Generator, explore: Mapping[str, Any] | None = None
     ) -> Decision:
-        q = self._infer(inputs)
         if explore is None:
-            return Decision(_best(q, inputs.masks))
-        draws, temperature = rng.random((2, len(q))), explore["temperature"]
-        at_random = draws[0] < explore["epsilon"]
-        actions, best, mean = softmax_or_random(q, inputs.masks, draws[1], at_random, temperature)
-        memory = None
-        if self.memory_size:
-            spans = np.minimum(1 / (1 - rng.random(len(q))), explore["persistence"])
-            memory = hold(inputs.memory, inputs.masks, actions, at_random * spans.astype(np.int64))
-        chosen = q[np.arange(len(q)), actions]
-        greedy = chosen >= best - NEARLY_GREEDY * temperature
-        state_value = mean if explore.get("soft") else best
-        extras = {"best": state_value, "chosen": chosen, "greedy": greedy}
-        return Decision(actions, extras, memory, chosen)
+            return Decision(_best(self._infer(inputs)[0], inputs.masks))
+        return self._explore(inputs, rng, explore)
+
+    def assess(self, inputs: Inputs, actions: np.ndarray, explore: Mapping[str, Any]) -> Decision:
+        return self._explore(inputs, np.random.default_rng(0), explore, actions)
 
     def advice(self, inputs: Inputs) -> Advice:
-        q = self._infer(inputs)
+        q, others = self._infer(inputs)
         probabilities = _best(q, inputs.masks)[:, None] == np.arange(self.actions)
-        return Advice(probabilities.astype(np.float64), q, unit=float(self.value_unit))
+        offsets = None
+        if self.sides:
+            offsets = side_offsets(others, self.side_of[inputs.seats], len(self.sides))
+        unit = float(self.value_unit)
+        return Advice(probabilities.astype(np.float64), q, offsets=offsets, unit=unit)
 
     def graph(self, inputs: Inputs) -> dict[str, torch.Tensor]:
         q = self(inputs.observations, inputs.seats)
@@ -157,26 +177,89 @@ class QPolicy(ScaledInputs, Policy):
 
     def forward(self, observations: torch.Tensor, seats: torch.Tensor) -> torch.Tensor:
         """Return Q-values [N, A] float32 for raw `observations` [N, frames * D] and `seats` [N]."""
+        return self._averaged(observations, seats)[:, : self.actions]
+
+    def selected(
+        self, observations: torch.Tensor, seats: torch.Tensor, outputs: torch.Tensor
+    ) -> torch.Tensor:
+        """Return the values of some `outputs` ([N, K] int64) of each row: [N, K] float32."""
+        if not isinstance(self.body, TowerBody):
+            return self._values(observations, seats).gather(1, outputs)
+        rows = torch.arange(outputs.shape[0], device=outputs.device)[:, None].expand_as(outputs)
+        inputs = observations, seats, self._code(observations, seats)
+        return self.body(*inputs, rows.flatten(), outputs.flatten()).view_as(outputs)
+
+    def infer(
+        self, observations: torch.Tensor, seats: torch.Tensor, masks: torch.Tensor, bf16: bool
+    ) -> torch.Tensor:
+        """Return all outputs ([N, A + others]) without gradients, if only for the legal actions."""
+        if isinstance(self.body, TowerBody):
+            return infer(self._averaged, observations, seats, masks, bf16=bf16, costly=True)
+        return infer(self._averaged, observations, seats, bf16=bf16)
+
+    def _averaged(
+        self, observations: torch.Tensor, seats: torch.Tensor, masks: torch.Tensor | None = None
+    ) -> torch.Tensor:
         if not (self.averaging and self.symmetries):
-            return self._values(observations, seats)
+            return self._values(observations, seats, masks)
         forms, rows = len(self.cell_orders), observations.shape[0]
         transformed = observations.unflatten(1, (self.frames, -1))[:, :, self.cell_orders]
         values = self._values(
             transformed.transpose(1, 2).reshape(rows * forms, -1),
             seats[:, None].expand(-1, forms).flatten(),
+            None if masks is None else masks[:, self.action_sources].flatten(0, 1),
         )
         back = self.action_orders.expand(rows, -1, -1)
         return values.reshape(rows, forms, -1).gather(2, back).mean(dim=1)
 
-    def _values(self, observations: torch.Tensor, seats: torch.Tensor) -> torch.Tensor:
-        if not self.patterns:
+    def _values(
+        self, observations: torch.Tensor, seats: torch.Tensor, masks: torch.Tensor | None = None
+    ) -> torch.Tensor:
+        if self.patterns:
+            board = observations[:, self.board.flatten()] if len(self.beside) else observations
+            return self.body(board, self._code(observations, seats))
+        if not isinstance(self.body, TowerBody):
             return self.body(self.inputs(observations, seats)).float()
-        code = self.seat_code[seats]
-        if len(self.beside):
-            shift, gain = (one.expand(self.width)[self.beside] for one in (self.shift, self.gain))
-            code = torch.cat([(observations[:, self.beside] - shift) * gain, code], dim=1)
-            observations = observations[:, self.board.flatten()]
-        return self.body(observations, code)
+        shape = seats.shape[0], self.actions + self.other_sides
+        if masks is None:
+            return self.selected(
+                observations, seats, torch.arange(shape[1]).to(seats).expand(shape)
+            )
+        wanted = nn.functional.pad(masks, (0, self.other_sides), value=True).nonzero(as_tuple=True)
+        values = self.body(observations, seats, self._code(observations, seats), *wanted)
+        return values.new_zeros(shape).index_put_(wanted, values)
+
+    def _code(self, observations: torch.Tensor, seats: torch.Tensor) -> torch.Tensor:
+        """Return the inputs that are not on the board: the values beside it, and the seat."""
+        if not len(self.beside):
+            return self.seat_code[seats]
+        shift, gain = (one.expand(self.width)[self.beside] for one in (self.shift, self.gain))
+        return torch.cat(
+            [(observations[:, self.beside] - shift) * gain, self.seat_code[seats]], dim=1
+        )
+
+    def _explore(
+        self,
+        inputs: Inputs,
+        rng: np.random.Generator,
+        explore: Mapping[str, Any],
+        forced: np.ndarray | None = None,
+    ) -> Decision:
+        q, others = self._infer(inputs)
+        draws, temperature = rng.random((2, len(q))), explore["temperature"]
+        at_random = draws[0] < explore["epsilon"]
+        actions, best, mean = softmax_or_random(q, inputs.masks, draws[1], at_random, temperature)
+        actions, memory = actions if forced is None else forced, None
+        if self.memory_size:
+            spans = np.minimum(1 / (1 - rng.random(len(q))), explore["persistence"])
+            memory = hold(inputs.memory, inputs.masks, actions, at_random * spans.astype(np.int64))
+        chosen = q[np.arange(len(q)), actions]
+        extras = {"best": mean if explore.get("soft") else best, "chosen": chosen}
+        if self.sides:
+            extras["others"] = others
+        else:
+            extras["greedy"] = chosen >= best - NEARLY_GREEDY * temperature
+        return Decision(actions, extras, memory, chosen)
 
     def _inherit_board(self, body: BoardBody, old: Any, transplant: Transplant) -> np.ndarray:
         """Copy the old pattern table, and return the old index of each dense layer input."""
@@ -192,13 +275,13 @@ class QPolicy(ScaledInputs, Policy):
             transplant.take_dense(body.weighing, old.body.weighing, inputs, None)
         return inputs
 
-    def _infer(self, inputs: Inputs) -> np.ndarray:
-        device = self.gain.device
-        tensors = to_device(inputs.observations, device), to_device(inputs.seats, device)
-        q = infer(self, *tensors, bf16=self.bf16)
-        if self.perturbation:
-            q = self.perturbation(q, Inputs(*(to_device(array, device) for array in inputs)))
-        return q.numpy(force=True)
+    def _infer(self, inputs: Inputs) -> tuple[np.ndarray, np.ndarray]:
+        """Return the Q-values ([N, A]) and the other sides' values ([N, others]), as float32."""
+        tensors = Inputs(*(to_device(array, self.gain.device) for array in inputs))
+        outputs = self.infer(tensors.observations, tensors.seats, tensors.masks, self.bf16)
+        q, others = outputs[:, : self.actions], outputs[:, self.actions :]
+        q = self.perturbation(q, tensors) if self.perturbation else q
+        return q.contiguous().numpy(force=True), others.numpy(force=True)
 
     def _check_body(self) -> None:
         shape = self.input_shape
@@ -212,4 +295,4 @@ class QPolicy(ScaledInputs, Policy):
 
 
 def _best(q: np.ndarray, masks: np.ndarray) -> np.ndarray:
-    return np.where(masks, np.nan_to_num(q), -np.inf).argmax(axis=1)
+    return np.where(masks, np.fmax(q, np.finfo(q.dtype).min), -np.inf).argmax(axis=1)

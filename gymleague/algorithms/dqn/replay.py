@@ -10,6 +10,7 @@ from gymleague.algorithms.dqn.double_dqn import DoubleDQN
 from gymleague.algorithms.dqn.policy import QPolicy
 from gymleague.algorithms.dqn.returns import lambda_returns, n_step_rewards
 from gymleague.algorithms.dqn.settings import DQNConfig, DQNSettings
+from gymleague.algorithms.dqn.zero_sum import later_sides, side_offsets, zero_sum_targets
 from gymleague.algorithms.trajectories import Trajectories
 from gymleague.nn.inference import to_device
 from gymleague.replay.fifo import ExperienceReplayBuffer, in_memory
@@ -45,25 +46,51 @@ def replay_buffers(
     ]
 
 
-def replay_rows(rows: Trajectories, settings: DQNSettings) -> dict[str, np.ndarray]:
-    """Return the columns that the replay buffer stores for these trajectories."""
-    extras = rows.extras
-    ends = (extras["greedy"], rows.terminal, rows.bootstrap, settings.gamma)
-    reward, discount, ahead = n_step_rewards(rows.reward, *ends, settings.n_step)
-    values = rows.reward, extras["best"], extras["chosen"]
+def replay_rows(
+    rows: Trajectories, settings: DQNSettings, policy: QPolicy
+) -> dict[str, np.ndarray]:
+    """Return the columns that replay stores for a policy's trajectories."""
     return {
         "state": rows.observation,  # [N, D]
         "mask": rows.mask,  # [N, A] bool
         "action": rows.action,  # [N] int32
         "seat": rows.seat.astype(np.int16),
+        **(_zero_sum(rows, settings, policy) if policy.sides else _own_seat(rows, settings)),
+        "back": np.minimum(rows.place, settings.frames - 1).astype(np.uint8),  # earlier frames
+        "weight": rows.trainable,  # [N] bool
+    }
+
+
+def _own_seat(rows: Trajectories, settings: DQNSettings) -> dict[str, np.ndarray]:
+    """Return the columns of targets that bootstrap from the seat's own later decisions."""
+    extras = rows.extras
+    ends = (extras["greedy"], rows.terminal, rows.bootstrap, settings.gamma)
+    reward, discount, ahead = n_step_rewards(rows.reward, *ends, settings.n_step)
+    values = rows.reward, extras["best"], extras["chosen"]
+    return {
         "return": lambda_returns(*values, *ends, settings.trace or 0.0),  # [N] float32
         # The n-step reward, and the discount and distance of the row to bootstrap from.
         "reward": reward,  # [N] float32
         "discount": discount,  # [N] float32, 0 where the episode ended
         "ahead": ahead,  # [N] uint8
-        "back": np.minimum(rows.place, settings.frames - 1).astype(np.uint8),  # earlier frames
-        "weight": rows.trainable,  # [N] bool
     }
+
+
+def _zero_sum(rows: Trajectories, settings: DQNSettings, policy: QPolicy) -> dict[str, np.ndarray]:
+    """Return the same columns for targets that bootstrap from whoever moves next."""
+    extras, side, sides = rows.extras, policy.side_of[rows.seat], len(policy.sides)
+    values = extras["best"], extras["chosen"], side_offsets(extras["others"], side, sides)
+    ends = rows.terminal, rows.bootstrap, settings.gamma, settings.trace or 0.0
+    returns, reward, discount = zero_sum_targets(rows.reward, side, *values, *ends)
+    columns = {
+        "return": returns[np.arange(len(side)), side],
+        "reward": reward,
+        "discount": discount,
+        "ahead": (discount != 0).astype(np.uint8),
+    }
+    if policy.other_sides:
+        columns["others"] = np.take_along_axis(returns, later_sides(side, sides), axis=1)
+    return columns
 
 
 def fitting_batch(
@@ -80,16 +107,18 @@ def fitting_batch(
     get Double DQN targets, which a `temperature` makes soft.
     """
     positions = np.concatenate(draw)
-    batch: dict[str, Any] = rows.take(positions, ("action", "seat", "weight", "return"))
+    names = ["action", "seat", "weight", "return", *["others"] * bool(acting.other_sides)]
+    batch: dict[str, Any] = rows.take(positions, names)
     batch["state"] = stacked_states(rows, positions, acting.frames)
     augment_with_symmetries(batch, acting)
     targets = to_device(batch.pop("return"), learner.device)
     first = len(draw.fresh) if traced else 0
     if len(stale := positions[first:]):
-        steps = rows.take(stale, ("reward", "discount", "ahead", "seat"))
+        steps = rows.take(stale, ("reward", "discount", "ahead"))
         later = stale + steps.pop("ahead")
         steps["next_state"] = stacked_states(rows, later, acting.frames)
-        steps["next_mask"] = rows.take(later, ["mask"])["mask"]
+        steps |= rows.take(later, ("mask", "seat"))
+        steps["next_mask"] = steps.pop("mask")
         targets[first:] = learner.targets(steps, acting, temperature)
     return batch, targets
 

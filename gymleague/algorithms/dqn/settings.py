@@ -16,6 +16,10 @@ class DQNSettings(LearnerSettings):
         le=64,
         multiple_of=8,
     )
+    channels: int = derived(
+        0, "Channels of the residual network for boards; 0 turns that network off.", ge=0, le=512
+    )
+    layers: int = derived(3, "Convolutions in the residual network for boards.", ge=1, le=64)
     normalised: bool = fixed(True, "Apply layer normalisation after the first dense layer.")
     samples_per_move: float | None = fixed(
         None, "Transitions trained on per move; if unset, the replay ratio decides.", gt=0, le=1024
@@ -31,6 +35,9 @@ class DQNSettings(LearnerSettings):
     target_period: int = fixed(10, "The number of updates between target network syncs.", ge=1)
     soft_targets: bool = derived(
         False, "Bootstrap from the softmax's expected value, not the max; on in long board games."
+    )
+    zero_sum_targets: bool = derived(
+        False, "Bootstrap from the next mover's value; on where rivals take turns and hide nothing."
     )
     mixing: bool = derived(
         False, "Learn a softmax policy and deliver the snapshots' average; on in short card games."

@@ -19,4 +19,4 @@ def double_q_targets(
         value = (target_q * (online_q / temperature).softmax(dim=1)).sum(dim=1)
     else:
         value = target_q.gather(1, online_q.argmax(dim=1, keepdim=True)).squeeze(1)
-    return torch.where(discount > 0, reward + discount * value, reward)
+    return torch.where(discount != 0, reward + discount * value, reward)

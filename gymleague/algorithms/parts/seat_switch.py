@@ -52,7 +52,8 @@ def _in_unit(advice: Advice, unit: float) -> Advice:
     def scaled(values: np.ndarray | None) -> np.ndarray | None:
         return None if values is None else values * (advice.unit / unit)
 
-    return advice._replace(q_values=scaled(advice.q_values), value=scaled(advice.value))
+    q_values, value, offsets = map(scaled, (advice.q_values, advice.value, advice.offsets))
+    return advice._replace(q_values=q_values, value=value, offsets=offsets)
 
 
 def switched(

@@ -38,6 +38,8 @@ class NetworkSize(NamedTuple):
     frames: int
     patterns: int = 0
     grids: bool = False
+    channels: int = 0
+    layers: int = 3
 
     def weights(self, group: SeatGroup) -> int:
         """Return the number of weights in the dense layers of a group's network."""
@@ -45,8 +47,10 @@ class NetworkSize(NamedTuple):
         sizes = [IMAGE_FEATURES if group.image else flat, *self.hidden, group.actions.mask_width]
         return sum(a * b for a, b in pairwise(sizes))
 
-    def flops(self, spec: GameSpec) -> float:
+    def flops(self, spec: GameSpec, cells: int = 0) -> float:
         """Return the floating-point operations of one row's forward pass in the largest network."""
+        if self.channels:  # On a board of so many `cells`, counting the first layer as the others.
+            return 18 * cells * self.channels**2 * self.layers
         return max(
             2 * self.weights(group)
             + LOOKUP_FLOPS * self.patterns * group.width / 2

@@ -17,6 +17,7 @@ from gymleague.training.monitoring.metrics import EpochMetrics
 from gymleague.training.rollout.matchmaker import Lineups
 from gymleague.training.rollout.recording import RecordingPlayer
 from gymleague.training.rollout.seating import Seating, as_rival
+from gymleague.training.rollout.whole_games import WholeGameRecorder
 
 
 class ActorSettings(NamedTuple):
@@ -61,7 +62,8 @@ class Actor(Stateful):
     ) -> None:
         self._loop = loop = PlayLoop(games, self._player, rng)
         sides, recording = settings.sides, settings.recording
-        self._recorders = [RecordingPlayer(loop, own, sides, recording) for own in policies]
+        kind = WholeGameRecorder if recording.whole_games else RecordingPlayer
+        self._recorders = [kind(loop, own, sides, recording) for own in policies]
         self._opponents, self._holds_out = opponents, recording.held_out
         rivals = recording.as_rival is not None
         self._seating = Seating(loop, sides, settings.shares, settings.opening, lineups, rivals)
@@ -73,6 +75,8 @@ class Actor(Stateful):
             recorder.explore = explore
         self._seating.fill()
         loop.decide()
+        for learner, recorder in enumerate(self._recorders):
+            recorder.watch(learner)
         ended = loop.advance()
         rollout.moves += loop.moves - moves_before
         sizes = np.abs(loop.games.reward)

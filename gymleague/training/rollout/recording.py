@@ -50,10 +50,7 @@ class RecordingPlayer(Stateful, Player):
         games, spec = loop.games, loop.games.spec
         super().__init__(spec)
         self._loop, self._recording, self._live = loop, recording, NetworkPlayer(spec, policies)
-        self._builders = [
-            TrajectoryBuilder(group, policy, games.size, len(spec.agents), recording.longest)
-            for group, policy in zip(spec.groups, policies, strict=True)
-        ]
+        self._builders = self._new_builders(policies)
         self._parts: dict[str, Any] = {}
         if recording.team_discount is not None and max(map(len, sides)) > 1:
             self._parts["credit"] = TeamCredit(games, sides, recording.team_discount)
@@ -74,10 +71,13 @@ class RecordingPlayer(Stateful, Player):
 
     def choose(self, turn: Turn) -> np.ndarray:
         decision = self._decide(turn)
-        self._builders[turn.group].decided(turn, decision)
+        self._record(turn, decision)
         if decision.values is not None:
             self.values.append(float(decision.values.sum()) / len(turn.slots))
         return decision.actions
+
+    def watch(self, own_id: int) -> None:
+        """See the loop's actions before it plays them. This learner sits in it under `own_id`."""
 
     def observe(self, value_scale: float) -> list[tuple[int, np.ndarray, Trajectories]]:
         """Record the rewards and episode ends of the step that the loop has just made.
@@ -128,9 +128,18 @@ class RecordingPlayer(Stateful, Player):
         super().restore(state)
         self.values = []
         for builder in self._builders:
-            builder.clear(np.flatnonzero(~self._loop.live.repeat(len(self.spec.agents))))
+            live = self._loop.live
+            builder.clear(np.flatnonzero(~live.repeat(len(builder.lengths) // len(live))))
         for name, part in self._parts.items():
             part.restore(state[name])
+
+    def _new_builders(self, policies: Sequence[Policy]) -> list[TrajectoryBuilder]:
+        sizes = self._loop.games.size, len(self.spec.agents), self._recording.longest
+        pairs = zip(self.spec.groups, policies, strict=True)
+        return [TrajectoryBuilder(group, policy, *sizes) for group, policy in pairs]
+
+    def _record(self, turn: Turn, decision: Decision) -> None:
+        self._builders[turn.group].decided(turn, decision)
 
     def _decide(self, turn: Turn) -> Decision:
         decision = self._live.decide(turn, self.explore)

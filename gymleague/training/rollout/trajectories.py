@@ -22,7 +22,13 @@ class TrajectoryBuilder(Stateful):
     saved = ("lengths", "_carried")
 
     def __init__(
-        self, group: SeatGroup, policy: Policy, games: int, seats: int, longest: int
+        self,
+        group: SeatGroup,
+        policy: Policy,
+        games: int,
+        seats: int,
+        longest: int,
+        reward_shape: tuple[int, ...] = (),
     ) -> None:
         slots, actions, frames = games * seats, group.actions, policy.frames
         width = policy.narrowed(group.blank).shape[1]
@@ -34,7 +40,7 @@ class TrajectoryBuilder(Stateful):
             "observation": np.zeros((rows, width), group.sensor.dtype),
             "mask": np.zeros((rows, actions.mask_width), np.bool_),
             "action": np.zeros((rows, *actions.shape), actions.dtype),
-            "reward": np.zeros(rows, np.float32),
+            "reward": np.zeros((rows, *reward_shape), np.float32),
         }
         self._extras: dict[str, np.ndarray] = {}  # likewise, allocated at first use
         self.lengths = np.zeros(slots, np.int64)  # [slots] int64

@@ -17,6 +17,8 @@ from gymleague.algorithms.contract import Algorithm, Policy
 from gymleague.algorithms.registry import BUILT_IN, find_algorithm, name_of
 from gymleague.algorithms.task import Hardware, Task
 from gymleague.errors import InputError, import_extra
+from gymleague.games.board.api import find_layout
+from gymleague.games.board.layout import BoardLayout
 from gymleague.games.contract import Game
 from gymleague.games.inspection.fingerprint import changed_rules, rules_fingerprint
 from gymleague.games.inspection.profile import Profile, profile_game
@@ -99,9 +101,10 @@ def prepare_new(
     game = request.options.with_settings(given.config.game).find(request.game)
     require_small_spaces(game.spec)
     timed = with_timeout(game, given.config.game.timeout)
-    profile = _profile(timed, budget)
+    profile = profile_game(timed, *_time_limit(budget))
     sampling = _sampling(request, game, profile, budget, resources)
-    task = _task(request, given.config, game, profile, budget, sampling)
+    layout = find_layout(timed, profile, *_time_limit(budget))
+    task = _task(request, given.config, game, profile, layout, budget, sampling)
     code = request.code._replace(algorithm=given.algorithm)
     if warm := request.start_from and WarmStart(request.start_from, game, code):
         given = warm.shaped(given)
@@ -195,9 +198,15 @@ def prepare_resumed(
             f"{folder.way_to_start_over()}"
         )
     league = LeagueManager.from_state(checkpoint["league"]) if checkpoint else None
-    profile = replace(_profile(timed, record.budget), sides=tuple(map(tuple, record.sides)))
+    profile = replace(
+        profile_game(timed, *_time_limit(record.budget)), sides=tuple(map(tuple, record.sides))
+    )
     sampling = _sampling(request, game, profile, budget, resources)
-    task = _task(request, record.config, game, profile, record.budget, sampling)
+    if checkpoint:  # The networks were built for this layout, whatever would be found today.
+        layout = (stored := checkpoint["trainer"]["layout"]) and BoardLayout(**stored)
+    else:
+        layout = find_layout(timed, profile, *_time_limit(record.budget))
+    task = _task(request, record.config, game, profile, layout, record.budget, sampling)
     kind = find_algorithm(record.algorithm if record.algorithm in BUILT_IN else code.algorithm)
     if name_of(kind) != record.algorithm:
         raise InputError(f"{folder.path} was trained by {record.algorithm}; give that algorithm")
@@ -223,9 +232,9 @@ def _sampling(
     return Sampling(workers, ray=True, learner_plays=False)
 
 
-def _profile(game: Game, budget: Budget) -> Profile:
-    """Profile the game. A budget of moves sets no time limit, so that a seed fixes the run."""
-    return profile_game(game) if budget.seconds else profile_game(game, math.inf)
+def _time_limit(budget: Budget) -> tuple[float, ...]:
+    """Return the arguments that lift an inspection's time limit where a seed must fix the run."""
+    return () if budget.seconds else (math.inf,)
 
 
 def _task(
@@ -233,6 +242,7 @@ def _task(
     config: Config,
     game: Game,
     profile: Profile,
+    layout: BoardLayout | None,
     budget: Budget,
     sampling: Sampling,
 ) -> Task:
@@ -248,6 +258,8 @@ def _task(
         games_at_once=config.training.given_or("games_at_once", None),
         phase_moves=partial(phase_moves, config.league, profile, traits),
         may_average=may_average(config.league),
+        best_responses=any(role.best_response for role in roles_of(config, len(profile.sides))),
+        layout=layout,
     )
 
 
