@@ -255,10 +255,9 @@ class QPolicy(ScaledInputs, Policy):
             memory = hold(inputs.memory, inputs.masks, actions, at_random * spans.astype(np.int64))
         chosen = q[np.arange(len(q)), actions]
         extras = {"best": mean if explore.get("soft") else best, "chosen": chosen}
+        extras["greedy"] = chosen >= best - NEARLY_GREEDY * temperature
         if self.sides:
             extras["others"] = others
-        else:
-            extras["greedy"] = chosen >= best - NEARLY_GREEDY * temperature
         return Decision(actions, extras, memory, chosen)
 
     def _inherit_board(self, body: BoardBody, old: Any, transplant: Transplant) -> np.ndarray:

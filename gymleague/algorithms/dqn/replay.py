@@ -80,7 +80,7 @@ def _zero_sum(rows: Trajectories, settings: DQNSettings, policy: QPolicy) -> dic
     """Return the same columns for targets that bootstrap from whoever moves next."""
     extras, side, sides = rows.extras, policy.side_of[rows.seat], len(policy.sides)
     values = extras["best"], extras["chosen"], side_offsets(extras["others"], side, sides)
-    ends = rows.terminal, rows.bootstrap, settings.gamma, settings.trace or 0.0
+    ends = extras["greedy"], rows.terminal, rows.bootstrap, settings.gamma, settings.trace or 0.0
     returns, reward, discount = zero_sum_targets(rows.reward, side, *values, *ends)
     columns = {
         "return": returns[np.arange(len(side)), side],

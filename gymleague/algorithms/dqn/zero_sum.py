@@ -18,6 +18,7 @@ def zero_sum_targets(
     value: np.ndarray,  # [N] float32, of the position to its mover
     chosen: np.ndarray,  # [N] float32, of the move to its mover
     offsets: np.ndarray,  # [N, S] float32, 0 for the mover
+    greedy: np.ndarray,  # [N] bool, whether the move is nearly the best
     terminal: np.ndarray,  # [N] bool
     bootstrap: np.ndarray,  # [N] bool
     gamma: float,
@@ -47,6 +48,10 @@ def zero_sum_targets(
                     step[row], discount[row] = immediate + gamma * offset, gamma * share
             elif own == side[row]:
                 step[row] = immediate
+        # Offsets belong to the position, and a blunder may favour another side than good play does.
+        for own in range(0 if greedy[row] else sides):
+            share = _share(own, side[row], sides)
+            returns[row, own] = share * returns[row, side[row]] + offsets[row, own]
     return returns, step, discount
 
 
