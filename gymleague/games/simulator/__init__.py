@@ -1,0 +1,1 @@
+"""Copies of a game, on which a search can try moves."""
