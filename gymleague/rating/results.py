@@ -1,5 +1,6 @@
 """Game results as structured arrays, one row for each game. Letters: M games, S sides."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,8 +13,12 @@ from gymleague.rating.elo import Evidence
 MAX_PLAYERS = 4_000
 MAX_GAMES = 10_000_000
 MAX_SIDES = 256
+ENOUGH_GAMES = 10
 ALONE = -1
-"""Player `b` of a game played alone. A game of one side has no score; any `b` is a teammate."""
+"""Nobody: an empty seat at a table, a missing partner, or player `b` of a game played alone.
+
+A game of one side has no score, and any `b` in it is a teammate.
+"""
 
 GAME = np.dtype(
     [
@@ -36,7 +41,7 @@ def table_dtype(sides: int) -> np.dtype:
     """Return the dtype of a game in which each of three or more sides has its own player."""
     return np.dtype(
         [
-            ("players", np.int32, (sides,)),  # an entrant may sit twice
+            ("players", np.int32, (sides,)),  # an entrant may sit twice; ALONE in an empty seat
             ("returns", np.float64, (sides,)),  # NaN if unknown
             ("forfeits", np.bool_, (sides,)),
             ("game_number", np.int64),
@@ -78,6 +83,8 @@ class Results:
     names: list[str]
     games: np.ndarray  # [M] GAME or a `table_dtype`; players index `names`
     favoured: np.ndarray | None = None  # [M] bool: `a` was at home or moved first, if that is known
+    ordinal: bool = False
+    """Whether the returns at tables only give the order of finish, so their mean says nothing."""
 
     @property
     def table_size(self) -> int | None:
@@ -161,6 +168,13 @@ def compared(episodes: np.ndarray) -> np.ndarray:
     games["play_id"] = games["play_id"] << 32 | others["play_id"]
     games["score_a"] = score_of(games)
     return games
+
+
+def enough_games(played: list[int]) -> int:
+    """Return the default `min_games`: ten, or half the game-weighted median if that is less."""
+    games = np.sort(played)
+    typical = games[np.searchsorted(games.cumsum(), games.sum() / 2)]
+    return min(ENOUGH_GAMES, math.ceil(typical / 2))
 
 
 def _match_of(games: np.ndarray) -> np.ndarray:
