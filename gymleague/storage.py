@@ -20,6 +20,8 @@ from gymleague.errors import InputError
 LOCK_FILE = ".lock"
 SCRATCH_SUFFIX = ".gymleague-scratch"
 """The end of the name of a folder in which a file is being written. It holds nothing else."""
+_CLAIMS = f".unfinished{SCRATCH_SUFFIX}"
+"""The folder in which `filling` notes what it is about to write, as an empty file of each name."""
 _HEAD = '{{"checksum": "{:08x}", '
 """The start of a tree's JSON. A second metadata key would be written in a random order."""
 
@@ -71,6 +73,39 @@ def locked(folder: Path, when_taken: str) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def require_vacant(folder: Path) -> None:
+    """Refuse a folder that cannot be written, or that holds more than a failed `filling` left."""
+    with writing(folder):
+        nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
+        if not nearest.is_dir():
+            raise InputError(f"{nearest} is a file; give a folder for --out")
+        if not os.access(nearest, os.W_OK):
+            raise InputError(f"cannot write {folder}: {nearest} is read-only; choose another --out")
+        ours = {LOCK_FILE, *(claim.name for claim in folder.glob(f"{_CLAIMS}/*"))}
+        if any(p.name not in ours and p.suffix != SCRATCH_SUFFIX for p in folder.glob("*")):
+            raise InputError(f"{folder} is not empty; choose another --out")
+
+
+@contextmanager
+def filling(folder: Path, names: Sequence[str]) -> Iterator[None]:
+    """Lock a vacant folder, for the block to write the files and subfolders `names` in it.
+
+    If the block fails or is killed the folder stays vacant, and the next call clears its remains.
+    """
+    with locked(folder, f"another call is writing to {folder}; choose another --out"):
+        require_vacant(folder)
+        with writing(folder):
+            for path in [folder / claim.name for claim in folder.glob(f"{_CLAIMS}/*")]:
+                shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+            remove_scratch(folder)
+            (folder / _CLAIMS).mkdir()
+            for name in names:
+                (folder / _CLAIMS / name).touch()
+        yield
+        with writing(folder):
+            remove_scratch(folder)
 
 
 @contextmanager
