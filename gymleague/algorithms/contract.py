@@ -19,6 +19,7 @@ from gymleague.algorithms.task import Plan, Progress, Task
 from gymleague.algorithms.trajectories import Experience
 from gymleague.games.spec import GameSpec
 from gymleague.nn.inputs import ModuleFactory
+from gymleague.nn.sources import Sources
 from gymleague.settings import Settings
 
 Update = Callable[[], torch.Tensor]
@@ -87,6 +88,11 @@ class Policy(nn.Module):
     def graph(self, inputs: Inputs) -> dict[str, torch.Tensor] | None:
         """Compute `act` in torch for ONNX export: "action", and any "q_values" or "next_memory"."""
         return None
+
+    def output_labels(self, sources: Sources) -> Mapping[nn.Module, Sequence[Any]]:
+        """Return what the outputs of a module's last layer stand for, so that warm starts can pair
+        them. By default a layer with an output for each numbered action is taken to score those."""
+        return {self: sources.actions}
 
     def sparring(self, live: "Policy") -> "Policy":
         """Return this snapshot as a training opponent, which may use `live`'s faster inference."""

@@ -1,12 +1,13 @@
 """Scaling, frame stacking and seat encoding, which turn raw observations into network inputs."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 import torch
 from torch import nn
 
+from gymleague.games.board.layout import BoardLayout
 from gymleague.games.spec import GameSpec
 from gymleague.nn.grids import GridFront, grid_gain, image_stride, planes_of, planes_shape
 from gymleague.nn.torsos import convolutions
@@ -28,6 +29,9 @@ class ScaledInputs(nn.Module):
     seat_code: torch.Tensor  # [P, code] float32
     observed: np.ndarray | None = None  # as `Policy.observed`, for an image that is subsampled
     others: torch.Tensor  # [O] int64, with `grids`: the indices of the values outside every grid
+    beside: torch.Tensor  # [O] int64, with a board network: the indices of the values off the board
+    layout: BoardLayout | None = None  # with the residual network for boards
+    convolutions: Sequence[list[nn.Conv2d]] = ()  # those that `new_front` made for each grid
 
     def __init__(
         self, spec: GameSpec, group: int, frames: int, own: bool = False, grids: bool = False
@@ -68,8 +72,13 @@ class ScaledInputs(nn.Module):
             shapes = [planes_shape(grid, self.frames) for grid in self.grids]
             others = self.input_shape[0] - sum(map(math.prod, shapes))
             front = GridFront(shapes, [grid.is_image for grid in self.grids], others)
+            self.convolutions = [_convolutions_in(tower.modules()) for tower in front.towers]
             return [front], front.features
-        return convolutions(self.input_shape) if self.planes else ([], self.input_shape[0])
+        if not self.planes:
+            return [], self.input_shape[0]
+        layers, features = convolutions(self.input_shape)
+        self.convolutions = [_convolutions_in(layers)]
+        return layers, features
 
     def fit_inputs(self, samples: np.ndarray) -> None:
         """Scale inputs to about unit size, given observations of the game: [N, D]."""
@@ -133,6 +142,10 @@ class ScaledInputs(nn.Module):
         if len(places := self.others):
             parts.append(((rows[:, :, places] - self.shift[places]) * self.gain[places]).flatten(1))
         return torch.cat(parts, dim=1) if len(parts) > 1 else parts[0]
+
+
+def _convolutions_in(parts: Iterable[nn.Module]) -> list[nn.Conv2d]:
+    return [part for part in parts if isinstance(part, nn.Conv2d)]
 
 
 def _seat_code(count: int, distinct: Sequence[int], planes: object) -> torch.Tensor:

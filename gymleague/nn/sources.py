@@ -1,179 +1,158 @@
-"""Where a changed game's observed values and actions were in the game before.
+"""Where a changed game's observed values, seats and actions were in the game before.
 
-A *source* is an index into the old game's, or `NEW`. The fields of a space are paired by name, the
-values of a `Discrete` by number, and the elements of an array by place, so arrays grow at the end.
+A *source* is an index into the old game's, or `NEW`. Whatever has a name is paired by it, and the
+elements of an array by their index, so arrays grow at the end.
 """
 
-import math
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from itertools import product
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from gymnasium import spaces
 
 from gymleague.games.actions.elements import options
-from gymleague.games.fields import Keys, field_name, fields
+from gymleague.games.board.layout import BoardLayout
+from gymleague.games.fields import field_name, fields
 from gymleague.games.spec import SeatGroup
+from gymleague.games.words.names import ActionNames
 from gymleague.observation.sensors import sensor_for
 
 NEW = -1
+Names = Sequence[tuple[str, Sequence[str] | None]] | None
+"""The name of each element of an action, with any names of its values; None if a game has none."""
 
 
-@dataclass(frozen=True)
-class Sources:
-    """The old index, or `NEW`, of each observed value, seat and action of one group of seats."""
+class Option(NamedTuple):
+    """The label of an output that scores one option of a choice, by the sources of both."""
 
-    values: np.ndarray  # [D] int64, of each observed value
+    choice: int
+    source: int
+
+
+class Sources(NamedTuple):
+    """The source of each observed value, seat and action of one group of seats."""
+
+    values: np.ndarray  # [D] int64
     seats: np.ndarray  # [P] int64
-    actions: np.ndarray  # [A] int64, of each numbered action; none if they are not numbered
-    options: list[np.ndarray]  # for each choice, of its options among all the old ones end to end
+    actions: list[Option]  # of each numbered action; empty if they are not numbered
+    options: list[Option]  # of the options of all discrete choices, end to end
     continuous: np.ndarray  # [V] int64
     guesses: list[str]
-    """The assumptions made in matching, each worded to complete "It is a guess that ..."."""
+    """The assumptions made in pairing, each worded to complete "It is a guess that ..."."""
 
     @classmethod
-    def between(cls, new: SeatGroup, old: SeatGroup, seats: np.ndarray) -> Self:
-        """Match the observed values and actions of the group `new` to those of `old`."""
+    def between(
+        cls, new: SeatGroup, old: SeatGroup, seats: np.ndarray, names: Sequence[Names] = ()
+    ) -> Self:
+        """Pair the group `new` with `old`. Their action `names` count only if both have some."""
         guesses: list[str] = []
-        values = _places(_observed(new), _observed(old), "observation", guesses)
-        elements = _places(_action_fields(new), _action_fields(old), "action", guesses)
-        choices, old_choices = _choices(new), _choices(old)
-        starts = np.cumsum([0, *map(len, old_choices.values())])[:-1]
-        start_of = dict(zip(old_choices, starts.tolist(), strict=True))
-        own = {
-            element: matched(list(each), list(old_choices.get(elements[element], ())))
-            for element, each in choices.items()
-        }
-        old_count = sum(math.prod(field.shape) for field in _action_fields(old))
+        values = _value_sources(_observed(new), _observed(old), guesses)
+        names = names if names and all(names) else (None, None)
+        (choices, continuous), (old_choices, old_continuous) = map(_elements, (new, old), names)
+        which = paired(*([name for name, _ in side] for side in (choices, old_choices)), guesses)
+        picks = [
+            paired(own, [] if source == NEW else old_choices[source][1], guesses)
+            for (_, own), source in zip(choices, which, strict=True)
+        ]
+        sizes = [len(own) for _, own in old_choices]
+        if not names[0] and tuple(sizes) != tuple(new.actions.choices):
+            guesses.append("the actions, which lack names in one of the games, kept their numbers")
+        joint = _joint_sources(which, picks, sizes).tolist() if new.actions.count else []
         return cls(
             values,
             seats,
-            _combinations(own, elements, old_choices) if new.actions.count else values[:0],
-            [shifted(each, start_of.get(elements[element], 0)) for element, each in own.items()],
-            matched(
-                np.delete(elements, list(choices)).tolist(),
-                np.delete(np.arange(old_count), list(old_choices)).tolist(),
-            ),
+            [Option(0, source) for source in joint],
+            [Option(at, source) for at, own in zip(which, picks, strict=True) for source in own],
+            paired(continuous, old_continuous, guesses),
             guesses,
         )
 
+    def on_board(self, new: BoardLayout, old: BoardLayout) -> Self:
+        """Pair the values and actions of a resized board by their cells, from its first corner."""
+        values = np.full_like(self.values, NEW)
+        values[new.beside] = np.append(old.beside, [NEW] * len(new.beside))[: len(new.beside)]
+        corner = tuple(map(slice, map(min, new.places.shape, old.places.shape)))
+        values[new.places[corner]] = old.places[corner]
+        actions = [Option(0, source) for source in matched(_sites(new), _sites(old))]
+        guess = f"the board went from {list(old.grid)} to {list(new.grid)} at its far sides"
+        return self._replace(values=values, actions=actions, guesses=[guess])
+
 
 def matched(new: Sequence[Any], old: Sequence[Any]) -> np.ndarray:
-    """Return the index in `old` of each label in `new`, or `NEW`: [len(new)] int64."""
-    places = {label: place for place, label in enumerate(old)}
-    return np.array([places.get(label, NEW) for label in new], np.int64)
+    """Return the index in `old` of each label in `new`, or `NEW`. Repeats are paired in order."""
+    places = defaultdict(list)
+    for place, label in reversed(list(enumerate(old))):
+        places[label].append(place)
+    return np.array([places[label].pop() if places[label] else NEW for label in new], np.int64)
 
 
-def shifted(sources: np.ndarray, by: int) -> np.ndarray:
-    """Add the offset `by` to every source that is not `NEW`."""
-    return np.where(sources == NEW, NEW, sources + by)
+def paired(new: Sequence[Any], old: Sequence[Any], guesses: list[str]) -> np.ndarray:
+    """Match names. A new name at the index of one that has gone is taken for its new name."""
+    sources = matched(new, old)
+    renamed = sorted(set(np.flatnonzero(sources[: len(old)] == NEW)) - set(sources))
+    sources[renamed] = renamed
+    guesses += [f"{new[index]} is what {old[index]} was" for index in renamed[:3]]
+    return sources
 
 
-def overlap(shape: Sequence[int], old: np.ndarray) -> np.ndarray:
-    """Return an array of `shape` with as much of `old` as fits in its first corner, else `NEW`."""
-    found = np.full(shape, NEW, np.int64)
-    corner = tuple(slice(min(sides)) for sides in zip(shape, old.shape, strict=True))
-    found[corner] = old[corner]
-    return found
-
-
-class _Field(NamedTuple):
-    keys: Keys
-    shape: tuple[int, ...]
-    """The field's shape as its sensor writes it."""
-    labels: list[tuple[int, int]] | None = None
-    """For a one-hot field, the element and the value that each position stands for."""
-
-
-def _observed(group: SeatGroup) -> list[_Field]:
-    if group.custom_sensor:
-        return [_Field((), tuple(group.sensor.shape))]
-    found = []
-    for keys, part in fields(group.observation_space):
-        labels = None
+def _observed(group: SeatGroup) -> dict[str, tuple[list[int], list[Any]]]:
+    """Return each field's shape, and the index or the one-hot meaning of each of its values."""
+    found = {}
+    for keys, part in [((), None)] if group.custom_sensor else fields(group.observation_space):
+        shape = list((group.sensor if part is None else sensor_for(part)).shape)
+        # Indices are padded, so that one plane is the first of several.
+        labels: list[Any] = list(np.ndindex(*shape, *[1] * (4 - len(shape))))
         if isinstance(part, spaces.Discrete | spaces.MultiDiscrete):
-            labels = [(at, value) for at, each in enumerate(options(part)) for value in each]
-        found.append(_Field(keys, tuple(sensor_for(part).shape), labels))
+            shape, labels = [], [(at, one) for at, own in enumerate(options(part)) for one in own]
+        found[field_name(tuple(map(str, keys)), "") or "observation"] = shape, labels
     return found
 
 
-def _action_fields(group: SeatGroup) -> list[_Field]:
-    return [_Field(keys, part.shape or (1,)) for keys, part in fields(group.action_space)]
+def _value_sources(new: dict[str, Any], old: dict[str, Any], guesses: list[str]) -> np.ndarray:
+    """Pair fields by name. One that has gone is taken for the first new one that is just alike."""
+    name_now = {name: name for name in old if name in new}
+    for name in old:
+        alike = (one for one in new if one not in name_now.values() and new[one] == old[name])
+        if name not in new and (successor := next(alike, None)):
+            name_now[name] = successor
+            guesses.append(f"{successor} is what {name} was")
+        elif name in new and (before := old[name][0]) != (after := new[name][0]):
+            guesses.append(f"{name}, which went from {before} to {after}, changed only at its end")
+    return matched(
+        [(name, label) for name in new for label in new[name][1]],
+        [(name_now.get(name), label) for name in old for label in old[name][1]],
+    )
 
 
-def _choices(group: SeatGroup) -> dict[int, range]:
-    """Return the possible values of each discrete element of an action, by the element's index."""
-    found: dict[int, range] = {}
-    element, sizes = 0, iter(group.actions.choices)
-    for _, part in fields(group.action_space):
-        count = math.prod(part.shape)
-        if group.actions.count or not isinstance(part, spaces.Box):
-            firsts = np.ravel(getattr(part, "start", np.zeros(count, np.int64))).tolist()
-            found |= {element + at: range(one, one + next(sizes)) for at, one in enumerate(firsts)}
-        element += count
-    return found
+def _elements(group: SeatGroup, names: Names) -> tuple[list[tuple[str, Any]], list[str]]:
+    """Return each discrete choice's name with those of its options, and the continuous names."""
+    choices, continuous, sizes = [], [], iter(group.actions.choices)
+    for at, element in enumerate(ActionNames(group.action_space).elements):
+        name, given = names[at] if names else (element.label, None)
+        if element.values or group.actions.count:
+            size = next(sizes)
+            choices.append((name, given or list(map(str, element.values or range(size)))))
+        else:
+            continuous.append(name)
+    return choices, continuous
 
 
-def _combinations(
-    own: dict[int, np.ndarray], elements: np.ndarray, old_choices: dict[int, range]
-) -> np.ndarray:
+def _joint_sources(which: np.ndarray, picks: list[np.ndarray], sizes: list[int]) -> np.ndarray:
     """Return each joint action's source: the old one with the same options in the old choices."""
-    picks = np.meshgrid(*own.values(), indexing="ij")
-    by_old = {int(elements[element]): pick for element, pick in zip(own, picks, strict=True)}
-    if not by_old.keys() & old_choices.keys():
-        return np.full(picks[0].size, NEW)
-    old_picks = np.array([by_old.get(old, np.zeros_like(picks[0])).ravel() for old in old_choices])
-    sizes = list(map(len, old_choices.values()))
+    grids = [grid.ravel() for grid in np.meshgrid(*picks, indexing="ij")]
+    by_old = dict(zip(which.tolist(), grids, strict=True))
+    if by_old.keys() == {NEW}:
+        return np.full_like(grids[0], NEW)
+    old_picks = np.array([by_old.get(old, 0 * grids[0]) for old in range(len(sizes))])
     found = np.ravel_multi_index(tuple(old_picks), sizes, mode="clip")
     return np.where((old_picks == NEW).any(axis=0), NEW, found)
 
 
-def _places(new: list[_Field], old: list[_Field], whole: str, guesses: list[str]) -> np.ndarray:
-    """Return the source of each value of the `new` fields, concatenated."""
-    starts = np.cumsum([0, *(math.prod(field.shape) for field in old)]).tolist()
-    parts = []
-    for field, source in zip(new, _paired(new, old), strict=True):
-        parts.append(np.full(math.prod(field.shape), NEW))
-        if source == NEW:
-            continue
-        was, name = old[source], field_name(field.keys, whole)
-        parts[-1] = shifted(_within(field, was), starts[source])
-        if (parts[-1] == NEW).all():
-            continue
-        if _plain(field.keys) != _plain(was.keys):
-            guesses.append(f"{name} is what {field_name(was.keys, whole)} was")
-        if field.shape != was.shape and field.labels is None:
-            sizes = f"from {list(was.shape)} to {list(field.shape)}"
-            guesses.append(f"{name}, which went {sizes}, changed only at its end")
-    return np.concatenate(parts)
-
-
-def _paired(new: list[_Field], old: list[_Field]) -> np.ndarray:
-    """Pair fields by name. An old field left over goes to the first new one of the same shape."""
-    sources = matched(*([_plain(field.keys) for field in side] for side in (new, old)))
-    for index in np.setdiff1d(np.arange(len(old)), sources).tolist():
-        was, free = old[index], np.flatnonzero(sources == NEW).tolist()
-        usual = [at for at in free if not was.keys and new[at].keys == ("observation",)]
-        alike = [at for at in free if new[at][1:] == was[1:]]
-        if fitting := usual or alike:
-            sources[fitting[0]] = index
-    return sources
-
-
-def _within(new: _Field, old: _Field) -> np.ndarray:
-    if new.labels is not None or old.labels is not None:
-        return matched(new.labels or [None] * math.prod(new.shape), old.labels or [])
-    places = np.arange(math.prod(old.shape)).reshape(old.shape)
-    if len(new.shape) != len(old.shape):  # One plane may have become the first of several.
-        if places.size == math.prod(new.shape):
-            return places.ravel()
-        if old.shape not in (new.shape[:-1], new.shape[1:]):
-            return np.full(math.prod(new.shape), NEW)
-        places = places[..., None] if old.shape == new.shape[:-1] else places[None]
-    return overlap(new.shape, places).ravel()
-
-
-def _plain(keys: Keys) -> tuple[str, ...]:
-    """Return the keys as text, which is how a saved player stores those that JSON cannot hold."""
-    return tuple(map(str, keys))
+def _sites(layout: BoardLayout) -> list[tuple[Any, ...]]:
+    """Return the two sites of each action, in terms that do not depend on the board's size."""
+    rows, columns = layout.grid
+    lines = [*product(["column"], range(columns)), *product(["row"], range(rows))]
+    sites = [*np.ndindex(rows, columns), *lines, "nowhere"]
+    return [(sites[first], sites[second]) for first, second in layout.action_sites[0]]

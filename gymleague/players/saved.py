@@ -9,8 +9,11 @@ from gymleague.algorithms.contract import Algorithm, Policy
 from gymleague.algorithms.parts.seat_switch import SeatSwitch
 from gymleague.algorithms.registry import BUILT_IN, find_algorithm, name_of
 from gymleague.errors import InputError
+from gymleague.games.contract import Game
 from gymleague.games.spec import GameSpec
+from gymleague.games.words.api import checked_names
 from gymleague.nn.arrays import as_arrays, as_tensors
+from gymleague.nn.sources import Names
 from gymleague.players.contract import Player
 from gymleague.players.mixture import Mixture
 from gymleague.players.network import NetworkPlayer
@@ -45,16 +48,24 @@ def rename_log_std(policies: Sequence[dict[str, Any]]) -> None:
 
 
 def _player_2(content: dict[str, Any]) -> dict[str, Any]:
-    """Rename PPO's weights, and switch off the parts of DQN's network that a file predates."""
+    """Rename PPO's weights, switch off later parts of DQN's network, and add no action names."""
     for policies in content["snapshots"].values():
         rename_log_std(policies)
     if content["algorithm"] == "dqn":
         absent = {"grids": False, "normalised": False, "perturbed": False}
         content["architectures"] = [absent | stored for stored in content["architectures"]]
-    return content
+    return content | {"action_names": [None] * len(content["spec"]["agents"])}
 
 
 PLAYER = Format("player", [_player_1, _player_2])
+
+
+def declared_names(game: Game) -> list[Names]:
+    """Return the action names that the game declares for each seat, as a player stores them."""
+    return [
+        [(element.label, element.names) for element in own.elements] if own.named else None
+        for own in checked_names(game)[0]
+    ]
 
 
 def save_player(
@@ -63,12 +74,17 @@ def save_player(
     algorithm: str,
     snapshots: Mapping[str, Sequence[Policy]],
     recipe: Recipe = (),
+    action_names: Sequence[Names] = (),
 ) -> None:
-    """Write named snapshots (a policy per group) as a player. `recipe` mixes several of them."""
+    """Write named snapshots (a policy per group) as a player. `recipe` mixes several of them.
+
+    `action_names`, from `declared_names`, let a later warm start pair actions by name.
+    """
     name, sample = next(iter(snapshots.items()))
     recipe = recipe or [(1.0, [name] * len(spec.agents))]
     content = {
         "spec": spec.to_json(),
+        "action_names": list(action_names or [None] * len(spec.agents)),
         "algorithm": algorithm,
         "architectures": [dict(policy.architecture) for policy in sample],
         "members": [{"weight": weight, "seats": list(seats)} for weight, seats in recipe],

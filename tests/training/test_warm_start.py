@@ -1,5 +1,8 @@
 """A warm start is right if the new policy, before it learns, does just what the old one did."""
 
+from pathlib import Path
+from types import SimpleNamespace
+
 import gymnasium
 import numpy as np
 import pytest
@@ -13,9 +16,10 @@ import gymleague
 from gymleague.algorithms.dqn.policy import QPolicy
 from gymleague.algorithms.ppo.policy import ActorCritic
 from gymleague.games.spec import GameSpec
+from gymleague.games.words.declarations import Declarations
 from gymleague.nn.sources import NEW, Sources
 from gymleague.players.network import NetworkPlayer
-from gymleague.players.saved import save_player
+from gymleague.players.saved import declared_names, save_player
 from gymleague.players.user_code import UserCode
 from gymleague.training.run_folder import RunFolder
 from gymleague.training.setup.warm_start import WarmStart
@@ -43,18 +47,24 @@ def ppo(spec, seed, **shape):
     return ActorCritic(spec, 0, [12, 9], seed=seed, samples=shape.pop("samples", True), **shape)
 
 
-def warmed(tmp_path, make, before, after, **shape):
+def warmed(tmp_path, make, before, after, names=(None, None), **shape):
     """A player with random weights and scales, a new one that starts from it, and what is said."""
     old, new, rng = make(before, 0, **shape), make(after, 1, **shape), torch.Generator()
     for name, tensor in old.state_dict().items():
+        if before.groups[0].image and name in ("gain", "shift"):
+            continue  # An image that becomes a field is scaled from random play again.
         if name.endswith(("gain", "variance")):
             tensor.uniform_(0.5, 1.5, generator=rng)
         elif name != "value_unit":
             tensor.normal_(0, 0.15, generator=rng)
     old.load_state_dict(old.state_dict())
-    save_player(file := tmp_path / "old", before, make.__name__, {"x": [old]})
-    game = type("Game", (), {"spec": after})
-    warm = WarmStart(file, game, UserCode(shape.get("module"), None, None))
+    was, game = (
+        SimpleNamespace(spec=spec, declared=Declarations(action_names=[own] * len(spec.agents)))
+        for spec, own in zip((before, after), names, strict=True)
+    )
+    file = tmp_path / "old"
+    save_player(file, before, make.__name__, {"x": [old]}, action_names=declared_names(was))
+    warm = WarmStart(file, game, None, UserCode(shape.get("module"), None, None))
     if make is dqn and before.groups[0].image and after.groups[0].grids:
         new = make(after, 1, grids=True)
     warm.give([new])
@@ -103,8 +113,43 @@ def test_what_was_added_changes_nothing_yet(tmp_path, make, change):
         expected, found = scores(old, as_before(seen), agent), scores(new, seen, agent)
         assert np.ptp(expected) > 1e-3
         np.testing.assert_allclose(found[:3], expected, atol=2e-5)
-        if "module" not in shape:
-            np.testing.assert_allclose(found[3:], expected.mean(), atol=2e-5)
+        np.testing.assert_allclose(found[3:], expected.mean(), atol=2e-5)
+
+
+@pytest.mark.parametrize("make", [dqn, ppo])
+@pytest.mark.parametrize("shape", [{}, {"module": own_module}], ids=["built in", "own"])
+@pytest.mark.parametrize(
+    ("names", "places"),
+    [
+        ("defend wait attack flee", [1, 2, 3]),
+        ("attack wait flee", [1, 0, 2]),
+        ("wait strike flee", [0, 1, 2]),
+    ],
+)
+def test_actions_are_paired_by_name(tmp_path, make, shape, names, places):
+    both = ["wait", "attack", "flee"], names.split()
+    specs = [spec_of(box(3), Discrete(len(own)), "a") for own in both]
+    old, new, said = warmed(tmp_path, make, *specs, both, **shape)
+    seen = np.float32([1, -2, 0.5])
+    expected, found = scores(old, seen, "a"), scores(new, seen, "a")[places]
+    np.testing.assert_allclose(found - found[0], expected - expected[0], atol=2e-5)
+    assert said[1:] == ["It is a guess that strike is what attack was."] * ("strike" in names)
+
+
+def test_a_hidden_layer_as_wide_as_the_outputs_is_not_reordered(tmp_path):
+    spec, names = spec_of(box(4), agents="a"), (list("xyz"), list("zxy"))
+    old, new, _ = warmed(tmp_path, dqn, spec, spec, names, hidden=[4, 4])
+    seen = np.float32([1, -2, 0.5, 3])
+    np.testing.assert_allclose(scores(new, seen, "a"), scores(old, seen, "a")[[2, 0, 1]], atol=2e-5)
+
+
+def test_the_values_of_other_sides_stay_behind_the_new_actions(tmp_path):
+    before, after = (spec_of(box(4), Discrete(count), "abc") for count in (3, 5))
+    players = warmed(tmp_path, dqn, before, after, sides=[[0], [1], [2]])[:2]
+    old, new = (one.advice(one.turn_for(np.float32([1, 2, 0, -1]), {}, "b")) for one in players)
+    assert np.ptp(old.offsets) > 1e-3
+    np.testing.assert_allclose(new.offsets, old.offsets, atol=2e-5)
+    np.testing.assert_allclose(new.q_values[:, :3], old.q_values, atol=2e-5)
 
 
 @pytest.mark.parametrize("hidden", [[], [12]])
@@ -148,7 +193,8 @@ def test_values_and_combinations_are_paired_by_what_they_stand_for():
     new = spec_of(MultiDiscrete([3, 2]), Tuple([Discrete(2), Discrete(3), Discrete(2)]))
     found = sources_of(old, new)
     assert found.values.tolist() == [0, 1, NEW, 2, 3]
-    assert found.actions.tolist() == [NEW, NEW, 0, 0, 1, 1, NEW, NEW, 2, 2, 3, 3]
+    joint = [action.source for action in found.actions]
+    assert joint == [NEW, NEW, 0, 0, 1, 1, NEW, NEW, 2, 2, 3, 3]
 
 
 @given(st.lists(st.tuples(st.integers(1, 5), st.integers(1, 5)), min_size=1, max_size=3))
@@ -204,3 +250,30 @@ def test_the_command_says_what_it_kept_and_takes_a_far_other_scale_of_rewards(cl
         assert "for 3 observed values (2 new) and 3 actions (2 new)." in printed
         scales = [RunFolder(run).record().value_scale for run in (new, old)]
         assert scales[0] / scales[1] == pytest.approx(factor, rel=0.5)
+
+
+def test_a_board_network_goes_on_to_a_larger_board(tmp_path):
+    game, old, larger = (
+        "openspiel:breakthrough(rows={0},columns={0})",
+        *map(tmp_path.joinpath, "ab"),
+    )
+    gymleague.train(game.format(5), old, moves=300, seed=0, settings={"learner.channels": 8})
+    training = gymleague.Training(game.format(6), larger, moves=1, start_from=old)
+    training.finish()
+    was, now = (gymleague.load(run).members[0][1].policies[0].body for run in (old, larger))
+    before, after = was.state_dict(), now.state_dict()
+    biases = before.pop("tower.cell_bias"), after.pop("tower.cell_bias")
+    assert biases[0].any() and torch.equal(biases[1].view(6, 6, 8)[:5, :5].flatten(), biases[0])
+    torch.testing.assert_close(after, before, rtol=0, atol=0)
+    assert "75 observed values (33 new)" in training.warm_start_notes[0]
+    with pytest.raises(gymleague.InputError, match="shows no board"):
+        gymleague.train(Quiz, tmp_path / "refused", moves=1, start_from=old)
+
+
+@pytest.mark.parametrize("sample", ["v1/runs/board", "v2-final/runs/board"])
+def test_a_released_player_keeps_its_kind_of_network(tmp_path, sample):
+    old = Path(__file__).parents[1] / "samples" / sample
+    record = RunFolder(old).record()
+    gymleague.train(record.source, tmp_path, moves=1, start_from=old, game_args=record.game_args)
+    was, now = (gymleague.load(run).members[0][1].policies[0].body for run in (old, tmp_path))
+    torch.testing.assert_close(now.state_dict(), was.state_dict(), rtol=0, atol=0)

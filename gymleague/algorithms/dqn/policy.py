@@ -21,9 +21,8 @@ from gymleague.games.teams import side_of_seats
 from gymleague.nn.inference import infer, to_device
 from gymleague.nn.inputs import ModuleFactory, ScaledInputs
 from gymleague.nn.patterns import find_board
-from gymleague.nn.sources import matched, overlap, shifted
+from gymleague.nn.sources import Sources
 from gymleague.nn.torsos import seeded
-from gymleague.nn.transplant import Transplant, seat_labels, start_as_mean
 
 NEARLY_GREEDY = 3.0
 """An action within this many temperatures of the best does not cut a multi-step return."""
@@ -44,7 +43,6 @@ class QPolicy(ScaledInputs, Policy):
     action_sources: torch.Tensor  # [forms, A] int64, where each action of a form comes from
     action_places: np.ndarray  # [forms, A] int64, `action_orders` on the CPU
     board: torch.Tensor  # [rows, columns, 2] int64, with `patterns`: the board's indices in a row
-    beside: torch.Tensor  # [O] int64, on a board: the indices of the other observed values
 
     def __init__(
         self,
@@ -103,7 +101,8 @@ class QPolicy(ScaledInputs, Policy):
                 self.body = module(self.input_shape, self.actions)
                 self._check_body()
             elif tower:
-                layout, size = BoardLayout(**tower["layout"]), (tower["channels"], tower["layers"])
+                self.layout = layout = BoardLayout(**tower["layout"])
+                size = tower["channels"], tower["layers"]
                 self.register_buffer("beside", torch.tensor(layout.beside), persistent=False)
                 self.body = TowerBody(
                     layout, len(self.beside) + code, *size, hidden, self.other_sides
@@ -158,22 +157,14 @@ class QPolicy(ScaledInputs, Policy):
         drawn.perturbation, drawn.observed = Perturbation(*self._sizes, number, temperature), None
         return drawn
 
-    def inherit(self, old: Any, transplant: Transplant) -> None:
-        """Warm start from the policy `old`. A new action starts at the mean of the old Q-values."""
-        actions = transplant.sources.actions
-        transplant.take_scaling(self, old)
+    def output_labels(self, sources: Sources) -> Mapping[nn.Module, Sequence[Any]]:
+        outputs = [*sources.actions, *(("side", side) for side in range(self.other_sides))]
+        if isinstance(self.body, TowerBody):
+            return {self.body.reader: outputs}
         if self.architecture["custom"]:
-            ends = transplant.own_inputs(self, old), (actions, old.actions)
-            transplant.take_own(self.body, old.body, *ends)
-            return
-        dense: nn.Module
-        if isinstance(self.body, BoardBody):
-            inputs = self._inherit_board(self.body, old, transplant)
-            dense, was = self.body.dense, old.body.dense
-        else:
-            inputs, dense, was = transplant.take_front(self, old), self.body, old.body
-        outputs = np.array([0, *shifted(actions, 1)])  # The state's value comes first.
-        start_as_mean(transplant.take_dense(dense, was, inputs, outputs), 1, actions)
+            return {self.body: outputs}
+        dense = self.body.dense if isinstance(self.body, BoardBody) else self.body
+        return {dense: ["value", *outputs]}
 
     def forward(self, observations: torch.Tensor, seats: torch.Tensor) -> torch.Tensor:
         """Return Q-values [N, A] float32 for raw `observations` [N, frames * D] and `seats` [N]."""
@@ -259,20 +250,6 @@ class QPolicy(ScaledInputs, Policy):
         if self.sides:
             extras["others"] = others
         return Decision(actions, extras, memory, chosen)
-
-    def _inherit_board(self, body: BoardBody, old: Any, transplant: Transplant) -> np.ndarray:
-        """Copy the old pattern table, and return the old index of each dense layer input."""
-        sources, lines, was = transplant.sources, body.lines, old.body.lines
-        transplant.take(lines.table, was.table, matched(lines.entries(), was.entries()))
-        rows, columns = old.board.shape[:2]
-        cells = np.arange(rows * columns * self.patterns).reshape(rows, columns, -1)
-        code = [*sources.values[self.beside.tolist()], *seat_labels(self, sources.seats)]
-        old_code = [*old.beside.tolist(), *seat_labels(old, np.arange(len(old.seat_code)))]
-        kept = overlap((*self.board.shape[:2], self.patterns), cells).ravel()
-        inputs = np.concatenate([kept, shifted(matched(code, old_code), cells.size)])
-        if not self.architecture["hidden"]:
-            transplant.take_dense(body.weighing, old.body.weighing, inputs, None)
-        return inputs
 
     def _infer(self, inputs: Inputs) -> tuple[np.ndarray, np.ndarray]:
         """Return the Q-values ([N, A]) and the other sides' values ([N, others]), as float32."""

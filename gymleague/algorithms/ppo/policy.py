@@ -1,7 +1,6 @@
 """The policy of PPO: an actor, with a critic of its own unless the learner has a central one."""
 
 from collections.abc import Mapping, Sequence
-from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -17,9 +16,8 @@ from gymleague.games.spec import GameSpec
 from gymleague.nn.inference import to_device
 from gymleague.nn.inputs import ModuleFactory, ScaledInputs
 from gymleague.nn.running_scale import RunningScale
-from gymleague.nn.sources import shifted
+from gymleague.nn.sources import Sources
 from gymleague.nn.torsos import initialise, seeded
-from gymleague.nn.transplant import Transplant, start_as_mean
 
 
 class ActorCritic(ScaledInputs, Policy):
@@ -107,36 +105,9 @@ class ActorCritic(ScaledInputs, Policy):
             graph["q_values"] = scores * self.value_unit.float()
         return graph | ({"next_memory": memory} if self.memory_size else {})
 
-    def inherit(self, old: Any, transplant: Transplant) -> None:
-        """Warm start from `old`. A new option's logit starts at the mean of the old options'."""
-        sources, custom = transplant.sources, self.architecture["custom"]
-        means = shifted(sources.continuous, old.head.outputs - len(old.head.log_std))
-        outputs = np.concatenate([*sources.options, means])
-        transplant.take_scaling(self, old)
-        transplant.take(self.head.log_std, old.head.log_std, sources.continuous)
-        seen = transplant.own_inputs(self, old)[0] if custom else transplant.take_front(self, old)
-        if self.input_scale and old.input_scale:
-            for name in ("mean", "variance", "gain"):
-                own, was = (getattr(policy.input_scale, name) for policy in (self, old))
-                transplant.take(own, was, seen)
-        if self.memory:
-            own = self.memory.get_parameter("weight_ih_l0")
-            transplant.take(own, old.memory.weight_ih_l0, columns=seen)
-            remembered = np.arange(old.feature_width - self.memory_size, old.feature_width)
-            seen = np.concatenate([seen, remembered])
-        bodies = [(self.actor, old.actor, outputs)]
-        if self.critic and old.critic:
-            bodies.append((self.critic.body, old.critic.body, np.zeros(1, np.int64)))
-        for body, was, ends in bodies:
-            if custom:
-                inputs, width = transplant.own_inputs(self, old), was[1][0].in_features
-                transplant.take_own(body[0], was[0], inputs, (ends, width))
-                last = transplant.take_dense(body[1], was[1], ends, ends)
-            else:
-                last = transplant.take_dense(body, was, seen, ends)
-            firsts = accumulate(map(len, sources.options), initial=0)
-            for first, options in zip(firsts, sources.options * (body is self.actor), strict=False):
-                start_as_mean(last, first, options)
+    def output_labels(self, sources: Sources) -> Mapping[nn.Module, Sequence[Any]]:
+        means = sources.continuous.tolist()
+        return {self.actor: [*sources.options, *means], self.head: means}
 
     def features(
         self, inputs: Inputs, starts: torch.Tensor | None = None

@@ -106,7 +106,7 @@ def prepare_new(
     layout = find_layout(timed, profile, *_time_limit(budget))
     task = _task(request, given.config, game, profile, layout, budget, sampling)
     code = request.code._replace(algorithm=given.algorithm)
-    if warm := request.start_from and WarmStart(request.start_from, game, code):
+    if warm := request.start_from and WarmStart(request.start_from, game, layout, code):
         given = warm.shaped(given)
     kinds = {name_of(kind): kind for kind in given.candidates}
     name, reason = choose_algorithm(task, kinds) if given.algorithm is None else (min(kinds), "")
