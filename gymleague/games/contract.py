@@ -10,6 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from gymleague.games.global_dice import DiceUse
 from gymleague.games.kit import Rules
 from gymleague.games.spec import GameSpec
 from gymleague.games.words.declarations import Declarations
@@ -99,6 +100,8 @@ class Game(ABC):
     """The declared teams: "together", "apart" or lists of agents. With None they are guessed."""
     declared = Declarations()
     """The game's optional action names, text observations and `perfect_information`."""
+    dice: DiceUse | None = None
+    """What is known of the game's draws from the global generators, if it runs Python here."""
 
     @abstractmethod
     def open(self, size: int, allocate: Allocator = np.zeros) -> GameBatch:

@@ -6,13 +6,15 @@ import copy
 import warnings
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from gymleague.errors import GameError, InputError
 from gymleague.games.contract import Allocator, Game, GameBatch
+from gymleague.games.global_dice import DiceUse, GlobalDice
+from gymleague.games.simulator.frozen import Frozen
 from gymleague.games.spec import Encoder, GameSpec
 from gymleague.observation.sensors import Misfit
 
@@ -28,6 +30,7 @@ class AdaptedGame(Game):
     """The environment's own names for the seats, which need not be text."""
     max_steps: int
     warned: bool = False
+    dice: DiceUse = field(default_factory=DiceUse)
 
     def open(self, size: int, allocate: Allocator = np.zeros) -> GameBatch:
         return self.adapter(self, size, allocate)
@@ -42,12 +45,14 @@ class Adapter(GameBatch):
     def __init__(self, game: AdaptedGame, size: int, allocate: Allocator) -> None:
         super().__init__(game.spec, size, allocate)
         self._game = game
+        self._dice = GlobalDice(game.dice, size)
         self._agents = list(game.agents)
         self._seats = seats = len(self._agents)
         self._envs: list[Any] = [None] * size
         self._all_seats = np.ones(seats, np.bool_)
         self._made: set[int] = set()
         self._steps = np.zeros(size, np.int64)  # [B] int64
+        self._paid = np.zeros((size, seats))  # [B, P] float64, the returns so far
         self._views: list[Any] = [(None, {})] * (size * seats)
         self._acting, self._reward = self.acting.reshape(-1), self.reward.reshape(-1)  # [B * P]
         self._terminated = self.terminated.reshape(-1)  # [B * P]
@@ -75,12 +80,19 @@ class Adapter(GameBatch):
 
     def reset(self, which: np.ndarray, seeds: np.ndarray) -> None:
         self.acting[which] = self.terminated[which] = self.truncated[which] = False
-        self.reward[which] = self._steps[which] = 0
+        self.reward[which] = self._steps[which] = self._paid[which] = 0
         # Many environments take no seed beyond 31 bits.
-        for game, seed in zip(which.tolist(), (seeds & 0x7FFFFFFF).tolist(), strict=True):
+        seed_of = dict(zip(which.tolist(), (seeds & 0x7FFFFFFF).tolist(), strict=True))
+        for game in seed_of:
             if self._envs[game] is None:
                 self._envs[game] = self._make()
-            self._start(game, seed)
+
+        def start(games: np.ndarray) -> None:
+            for game in games.tolist():
+                self._start(game, seed_of[game])
+
+        self._dice.reset(which, seeds & 0x7FFFFFFF)
+        self._dice.run(which, start)
         self._finish_batch()
 
     def step(self, actions: np.ndarray, moving: np.ndarray | None = None) -> None:
@@ -91,14 +103,27 @@ class Adapter(GameBatch):
         games = (going if moving is None else going & moving).nonzero()[0]
         self.acting[games] = False
         self._steps[games] += 1
-        self._move(games.tolist(), actions.take(games, 0))
+        self._dice.run(games, lambda some: self._move(some.tolist(), actions.take(some, 0)))
         if self._steps.max() >= self._game.max_steps:
             self._enforce_limit()
         self._finish_batch()
+        self._paid += self.reward
 
     def view(self, game: int, seat: int) -> tuple[Any, dict[str, Any]]:
         observation, info = self._views[game * self._seats + seat]
         return _own_copy(observation), _own_copy(info or {})
+
+    def positions(self, which: np.ndarray) -> list[Any]:
+        return [Frozen(self.held(game)) for game in which.tolist()]
+
+    def held(self, game: int) -> list[Any]:
+        """Return all that `step` needs of a game, uncopied. The acting flags and returns lead."""
+        rows = self.acting[game].tolist(), self._paid[game].tolist()
+        return [*rows, int(self._steps[game]), self._envs[game]]
+
+    def hold(self, game: int, held: list[Any]) -> None:
+        """Make a game go on from what `held` returned."""
+        self.acting[game], self._paid[game], self._steps[game], self._envs[game] = held[:4]
 
     def global_states(self, which: np.ndarray) -> np.ndarray | None:
         envs = [self._envs[game] for game in which.tolist()]

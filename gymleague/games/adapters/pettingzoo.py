@@ -20,6 +20,13 @@ class _PettingZooAdapter(Adapter):
         self._live: list[list[Any]] = [[] for _ in range(size)]
         self._gone: list[set[Any]] = [set() for _ in range(size)]
 
+    def held(self, game: int) -> list[Any]:
+        return [*super().held(game), self._live[game], self._gone[game]]
+
+    def hold(self, game: int, held: list[Any]) -> None:
+        super().hold(game, held)
+        self._live[game], self._gone[game] = held[4:6]
+
     @abstractmethod
     def _move_one(self, game: int, actions: list[int]) -> None:
         """Step one environment; `actions` has an entry for every seat."""
