@@ -9,7 +9,7 @@ import typer
 from gymleague.cli import options
 from gymleague.cli.progress import progress_bar
 from gymleague.cli.tables import print_table, printable
-from gymleague.rating.formatting import opening_note, percent
+from gymleague.rating.formatting import percent
 
 if TYPE_CHECKING:
     from gymleague.arena.match.balance import Balance
@@ -35,8 +35,8 @@ def match(
     opening: Annotated[
         int | None,
         typer.Option(
-            help="Start each game with this many random steps. By default none, "
-            "unless all games would be the same."
+            help="Also play games that start with this many random steps, and judge them apart. "
+            "By default only if the players always play the same game."
         ),
     ] = None,
     game_arg: options.GameArgs = None,
@@ -71,7 +71,7 @@ def match(
     else:
         _show_seats(balance)
         _show_actions(balance)
-    for sentence in [balance.verdict, *balance.findings, *balance.notes]:
+    for sentence in balance.sentences():
         print(printable(sentence))
 
 
@@ -87,8 +87,8 @@ def _show_seats(balance: "Balance") -> None:
     drawn = f"; {percent(balance.draws / balance.games)} are drawn" * bool(balance.fair_share)
     (shortest, _), (longest, _) = balance.lengths[0], balance.lengths[-1]
     steps = f"{balance.mean_steps:,.1f} steps ({shortest:,} to {longest:,})"
-    print(f"Games last {steps}{drawn}.{opening_note(balance.opening)}\n")
-    print_table(seat_table(balance).columns, words=2)
+    print(f"Games last {steps}{drawn}.\n")
+    print_table(seat_table(balance, balance.seats).columns, words=2)
 
 
 def _show_actions(balance: "Balance") -> None:

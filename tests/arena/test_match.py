@@ -7,6 +7,9 @@ import pytest
 
 import gymleague
 from gymleague.arena.match.fairness import judge
+from gymleague.arena.match.folder import read_match
+from gymleague.arena.replay import log_in, replaying
+from tests.support.kills import die_after_replacing
 from tests.support.tournament_toys import OneThrow, always, broken, leftmost, throws
 
 
@@ -47,8 +50,8 @@ def test_players_keep_their_seats_and_a_tie_is_shared():
     assert [(u.legal, u.chosen) for u in balance.actions[3:6]] == [(20, 20), (20, 0), (20, 0)]
     assert "Never taken by seat_0 + seat_2 where there was a choice: 0, 1." in balance.findings
     assert "Always taken by seat_1 where there was a choice: 0." in balance.findings
-    assert "Too few different games" in balance.verdict
-    assert "all games were the same" in balance.notes[0]
+    assert balance.verdict.startswith("seat_1 does worst")
+    assert "always play the same game" in balance.notes[0]
 
 
 def test_one_player_for_each_side():
@@ -60,11 +63,51 @@ def test_one_player_for_each_side():
         gymleague.match(lambda: OneThrow(list, seats=4), ["random"] * 3, teams=teams)
 
 
-def test_deterministic_players_get_varied_games_that_count_once():
+def test_deterministic_players_also_get_varied_games_that_count_once():
     few, many = (gymleague.match("tictactoe_v3", leftmost, n, seed=0) for n in (200, 2000))
-    assert (few.opening, few.seats) == (2, many.seats)
-    assert "would repeat one game" in few.notes[0]
-    assert sum(use.chosen for use in few.actions) == round(200 * (few.mean_steps - 2))
+    assert few.random_openings == many.random_openings
+    assert few.random_openings.steps == 2
+    assert 50 <= few.random_openings.games <= 9 * 8  # The positions after two moves.
+    assert (few.mean_steps, sum(use.chosen for use in few.actions)) == (7, 200 * 7)
+
+
+@pytest.mark.parametrize(("stones", "winner"), [(20, 1), (21, 0)])
+@pytest.mark.parametrize("opening", [None, 0, 3])
+def test_the_players_own_game_decides(stones, winner, opening, root, tmp_path):
+    def perfect(observation, info):  # It leaves a multiple of four stones where it can.
+        left = int(observation["observation"])
+        return max(left % 4, 1) - 1
+
+    call = {"seed": 0, "opening": opening, "out": tmp_path, "game_args": {"stones": stones}}
+    balance = gymleague.match(f"{root}/envs/nim.py:env", perfect, 40, **call)
+    assert (balance.seats[winner].win_rate, balance.favoured) == (1, [f"player_{winner}"])
+    assert read_match(tmp_path) == balance
+    assert (len(log_in(tmp_path)), log_in(tmp_path).opening) == (40, 0)
+    assert ("With random openings" in repr(balance)) == (opening != 0)
+    if opening != 0:
+        assert 0 < balance.random_openings.seats[winner].win_rate < 1
+        with replaying(log_in(tmp_path / "openings")) as replayer:
+            assert replayer.to_json(40)["moves"][0]["opening"]
+
+
+@pytest.mark.parametrize("file", ["games.json", "results.csv", "match.json"])
+def test_a_match_that_died_while_writing_can_be_played_again(file, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        die_after_replacing(patch, file)
+        gymleague.match("tictactoe_v3", leftmost, 6, out=tmp_path)
+    (tmp_path / "mine.txt").write_text("mine")
+    with pytest.raises(gymleague.InputError, match="is not empty"):
+        gymleague.match(throws, "random", 6, out=tmp_path)
+    (tmp_path / "mine.txt").unlink()
+    assert gymleague.match(throws, "random", 6, out=tmp_path) == read_match(tmp_path)
+    names = {path.name for path in tmp_path.iterdir()} - {".lock"}
+    assert names == {"games.json", "games.jsonl", "results.csv", "match.json"}
+
+
+def test_a_read_only_place_is_refused_before_any_game(tmp_path, monkeypatch):
+    monkeypatch.setattr("os.access", lambda *_: False)  # Permissions do not stop root.
+    with pytest.raises(gymleague.InputError, match="read-only"):
+        gymleague.match(throws, broken, out=tmp_path / "m")
 
 
 def test_perfect_play_draws():

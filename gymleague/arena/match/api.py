@@ -4,21 +4,21 @@ import secrets
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
-from gymleague.arena.arguments import require_vacant, whole
+from gymleague.arena.arguments import whole
 from gymleague.arena.game_log import GameRecipe
 from gymleague.arena.match.action_use import ActionCounts, CountedPlayer
-from gymleague.arena.match.balance import Balance
+from gymleague.arena.match.balance import Balance, RandomOpenings
 from gymleague.arena.match.fairness import judge
 from gymleague.arena.match.folder import write_match
-from gymleague.arena.openings import Variety, choose_openings
+from gymleague.arena.openings import Openings, Variety, choose_openings
 from gymleague.arena.records import GameRecord, records_of
-from gymleague.arena.schedule import Outcome, Schedule, play_out
+from gymleague.arena.schedule import Schedule, play_out
 from gymleague.errors import InputError
-from gymleague.games.contract import Game
+from gymleague.games.contract import Game, GameBatch
 from gymleague.games.exits import exits_as_errors
 from gymleague.games.inspection.profile import profile_game
 from gymleague.games.options import GameKeywords, GameOptions
@@ -29,11 +29,21 @@ from gymleague.players.contract import Player
 from gymleague.players.lookup import load
 from gymleague.players.names import named, told_apart
 from gymleague.players.user_code import Code
+from gymleague.rating.formatting import counted
+from gymleague.storage import require_vacant
 
 GAMES, MAX_GAMES = 1_000, 1_000_000
-TRIAL_GAMES = 12
-"""The number of trial games. If they are all the same, the match gets random openings."""
 COMPILED_BATCH, PYTHON_BATCH = 256, 32
+
+
+class _Played(NamedTuple):
+    """The M games that were played from one list of starts."""
+
+    returns: np.ndarray  # [M, P] float64
+    lengths: list[int]
+    play_ids: list[int]
+    """A hash of each game's returns, and of its moves after the opening."""
+    records: list[GameRecord]
 
 
 @exits_as_errors("the game or a player")
@@ -54,8 +64,9 @@ def match(
 
     `players` is one player for every seat, or a list with one for each side or each seat, in the
     game's order. Seats are never swapped. `out` is a new folder that keeps the games, to replay and
-    to report on. `opening` is the number of random steps that begin each game: by default none,
-    unless the players would only repeat one game. The other options are those of `tournament`.
+    to report on. The verdict rests on the players' own games. If those are all the same, as many
+    more are played from random openings, and are judged apart. `opening` is the number of random
+    steps that begin each of those, and 0 plays none. The other options are those of `tournament`.
     """
     game_options = GameOptions.of_call(match, options)
     games = whole("games", games, least=1, most=MAX_GAMES) or GAMES
@@ -68,58 +79,73 @@ def match(
     names, sources, seating = _seating(players, profile.sides, found)
     loading = partial(load, game=found, network=network, sensor=sensor, algorithm=algorithm)
     counts, variety = ActionCounts(spec), Variety.of(profile)
-    records: list[GameRecord] = []
-    lengths: list[int] = []
-    returns, plays = [], []
+    seated, words = [names[player] for player in seating], Words(found)
+    fairness_of = partial(judge, sides=profile.sides, agents=spec.agents, players=seated)
+    choose = partial(choose_openings, found, variety, games, seed)
+    starts = choose(opening) if opening else None  # First, as too long an opening is refused.
+    opened = second = None
     with seeded_globals(seed % 2**32):
-        loaded: list[Player] = list(map(loading, sources))
+        loaded: list[Player] = [CountedPlayer(loading(source), counts) for source in sources]
         size = min(games, COMPILED_BATCH if found.compiled else PYTHON_BATCH)
         with found.open(size if all(player.batched for player in loaded) else 1) as batch:
-            if opening is None and not variety.shortest:
-                opening = 0
-            elif opening is None:
-                trial = Schedule(
-                    np.tile(seating, (TRIAL_GAMES, 1)), np.arange(TRIAL_GAMES), 0, [seed], True
+            play = partial(_play, batch, loaded, seating, seed, bool(folder), on_progress)
+            own, actions = play(choose(0)), counts.uses(words)
+            repeated = games > 1 and len(set(own.play_ids)) == 1
+            if repeated and opening is None and variety.shortest:
+                starts = choose()
+            if starts:
+                opened = play(starts)
+                distinct = _independent_games(starts.ids, opened.play_ids)
+                judged = fairness_of(opened.returns, distinct)
+                second = RandomOpenings(
+                    starts.steps, len(distinct), judged.seats, judged.favoured, judged.verdict
                 )
-                repeated = len(set(_play_ids(play_out(batch, loaded.__getitem__, trial)))) == 1
-                opening = None if repeated else 0
-            starts = choose_openings(found, variety, games, seed, opening)
-            everything = Schedule(
-                np.tile(seating, (games, 1)), starts.seeds, starts.steps, [seed], True
-            )
-            counted = [CountedPlayer(player, counts) for player in loaded]
-            for first in range(0, games, 4 * size):
-                schedule = everything.part(slice(first, first + 4 * size))
-                outcome = play_out(batch, counted.__getitem__, schedule)
-                returns.append(outcome.returns)
-                lengths += map(len, outcome.histories)
-                plays += _play_ids(outcome, starts.steps)
-                records += records_of(spec, schedule, outcome) if folder else []
-                if on_progress:
-                    on_progress(len(lengths), games)
-
-    counted_games = _independent_games(starts.ids, plays)
-    seated, words = [names[player] for player in seating], Words(found)
-    fairness = judge(np.concatenate(returns), counted_games, profile.sides, spec.agents, seated)
-    steps, times = np.unique(lengths, return_counts=True)
-    truncated = lengths.count(game_options.max_steps)
+    steps, times = np.unique(own.lengths, return_counts=True)
     balance = Balance(
         game=spec.name,
         game_args=game_options.arg_reprs,
         seed=seed,
         games=games,
         teams=teams_of(profile.sides, spec.agents),
-        opening=starts.steps,
-        actions=counts.uses(words),
-        mean_steps=float(np.mean(lengths)),
+        opening=0,
+        actions=actions,
+        mean_steps=float(np.mean(own.lengths)),
         lengths=list(zip(steps.tolist(), times.tolist(), strict=True)),
         findings=counts.findings(words),
-        notes=_notes(games, len(counted_games), starts.steps * (opening is None), truncated),
-        **fairness._asdict(),
+        notes=_notes(repeated, own.lengths.count(game_options.max_steps)),
+        random_openings=second,
+        **fairness_of(own.returns, np.arange(games))._asdict(),
     )
     if folder:
-        write_match(folder, balance, GameRecipe.of(game, game_options, found), names, records)
+        recipe = GameRecipe.of(game, game_options, found)
+        write_match(folder, balance, recipe, names, own.records, opened.records if opened else [])
     return balance
+
+
+def _play(
+    batch: GameBatch,
+    players: list[Player],
+    seating: np.ndarray,
+    seed: int,
+    recording: bool,
+    on_progress: Callable[[int, int], None] | None,
+    starts: Openings,
+) -> _Played:
+    """Play one game from each of the `starts`, with the `players` in their `seating` ([P])."""
+    games, part = len(starts.seeds), 4 * max(batch.size, PYTHON_BATCH)
+    everything = Schedule(np.tile(seating, (games, 1)), starts.seeds, starts.steps, [seed], True)
+    played = _Played(np.zeros((games, len(seating))), [], [], [])
+    for first in range(0, games, part):
+        schedule = everything.part(rows := slice(first, first + part))
+        outcome = play_out(batch, players.__getitem__, schedule)
+        played.returns[rows] = outcome.returns
+        for history, returns in zip(outcome.histories, outcome.returns, strict=True):
+            played.lengths.append(len(history))
+            played.play_ids.append(hash(history[starts.steps :].tobytes() + returns.tobytes()))
+        played.records.extend(records_of(batch.spec, schedule, outcome) if recording else [])
+        if on_progress:
+            on_progress(len(played.lengths), games)
+    return played
 
 
 def _seating(players: Any, sides: Sides, game: Game) -> tuple[list[str], list[Any], np.ndarray]:
@@ -144,12 +170,6 @@ def _seating(players: Any, sides: Sides, game: Game) -> tuple[list[str], list[An
     return told_apart(list(names)), list(sources), seating
 
 
-def _play_ids(outcome: Outcome, opening: int = 0) -> list[int]:
-    """Return a hash of each game's returns, and of its moves after the opening."""
-    games = zip(outcome.histories, outcome.returns, strict=True)
-    return [hash(history[opening:].tobytes() + returns.tobytes()) for history, returns in games]
-
-
 def _independent_games(starts: np.ndarray, plays: list[int]) -> np.ndarray:
     """Return the indices of all games, or of one for each start if no start ever went two ways."""
     firsts = np.unique(starts, return_index=True)[1]
@@ -157,20 +177,7 @@ def _independent_games(starts: np.ndarray, plays: list[int]) -> np.ndarray:
     return firsts if ways == len(firsts) else np.arange(len(starts))
 
 
-def _notes(games: int, distinct: int, opening: int, truncated: int) -> list[str]:
-    notes = []
-    if opening:
-        notes.append(
-            f"These players would repeat one game, so each opened with {opening} random steps. "
-            "Those can favour a seat too; --opening 0 shows their own game."
-        )
-    if 1 < distinct < games:
-        notes.append(
-            f"Only {distinct:,} of the {games:,} games differ, and the seats' figures count each "
-            "of those once. A longer --opening gives more."
-        )
-    if distinct == 1 < games:
-        notes.append("The players are deterministic, and all games were the same; try --opening 2.")
-    if truncated:
-        notes.append(f"{truncated:,} games were cut off by game.max_steps.")
-    return notes
+def _notes(repeated: bool, truncated: int) -> list[str]:
+    same = "These players always play the same game, so the verdict rests on that one game."
+    cut = f"game.max_steps cut off {counted(truncated, 'game')}."
+    return [same] * repeated + [cut] * bool(truncated)

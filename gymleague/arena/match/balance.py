@@ -3,6 +3,8 @@
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
+from gymleague.rating.formatting import counted
+
 
 @dataclass(frozen=True)
 class Seat:
@@ -30,9 +32,27 @@ class ActionUse:
     chosen: int
 
 
+@dataclass(frozen=True)
+class RandomOpenings:
+    """The results of the same players in further games, which each began with random `steps`."""
+
+    steps: int
+    games: int
+    """The number of games that count. A repeated game of deterministic players counts once."""
+    seats: list[Seat]
+    favoured: list[str]
+    verdict: str
+
+    @property
+    def summary(self) -> str:
+        """The verdict, led by words which say that it rests on random openings."""
+        games, steps = counted(self.games, "game"), counted(self.steps, "random step")
+        return f"With random openings ({games} that began with {steps}): {self.verdict}"
+
+
 @dataclass(frozen=True, repr=False)
 class Balance:
-    """The result of `match`."""
+    """The result of `match`, from the players' own games."""
 
     game: str
     game_args: dict[str, str]
@@ -40,7 +60,7 @@ class Balance:
     games: int
     teams: list[list[str]]
     opening: int
-    """The number of random steps that began each game."""
+    """The number of random steps that began each game; 0 except in a match of format version 1."""
     seats: list[Seat]
     actions: list[ActionUse]
     draws: int
@@ -58,9 +78,15 @@ class Balance:
     findings: list[str]
     """Sentences on the actions that were never or always taken."""
     notes: list[str]
+    random_openings: RandomOpenings | None
 
     def __repr__(self) -> str:
-        return "\n".join([self.verdict, *self.findings, *self.notes])
+        return "\n".join(self.sentences())
+
+    def sentences(self) -> list[str]:
+        """Return the verdict and its notes, that on any random openings, and the findings."""
+        second = [self.random_openings.summary] if self.random_openings else []
+        return [self.verdict, *self.notes, *second, *self.findings]
 
     def to_json(self) -> dict[str, Any]:
         """Return the fields as plain dicts and lists, which is what `--json` prints."""
@@ -74,4 +100,7 @@ class Balance:
             "actions": [ActionUse(**use) for use in content["actions"]],
             "lengths": [(steps, games) for steps, games in content["lengths"]],
         }
+        if second := content["random_openings"]:
+            seats = [Seat(**seat) for seat in second["seats"]]
+            parts["random_openings"] = RandomOpenings(**second | {"seats": seats})
         return cls(**content | parts)

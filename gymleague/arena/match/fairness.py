@@ -70,10 +70,9 @@ def judge(
     tested = [(_mean if by_return else _win_rate)(side, alpha) for side in leads.T]
     top, bottom = int(leads.mean(axis=0).argmax()), int(leads.mean(axis=0).argmin())
     enough = len(payoffs) >= MIN_GAMES
-    ahead, behind = (
-        enough and (tested[top].low or 0) > even,
-        enough and (tested[bottom].high or 0) < even,
-    )
+    alone = (leads == leads[:, [top]]).all(axis=0).sum() == 1  # No side ties it in every game.
+    ahead = enough and alone and (tested[top].low or 0) > even
+    behind = enough and (tested[bottom].high or 0) < even
 
     def standing(side: int, word: str) -> str:
         who = team_name([agents[seat] for seat in sides[side]])

@@ -2,17 +2,27 @@
 
 import csv
 from pathlib import Path
+from typing import Any
 
-from gymleague.arena.arguments import require_vacant
-from gymleague.arena.game_log import GameRecipe, append_games, begin_log
+from gymleague.arena.game_log import HEAD_FILE, LINES_FILE, GameRecipe, append_games, begin_log
 from gymleague.arena.match.balance import Balance
 from gymleague.arena.records import GameRecord
 from gymleague.errors import InputError
 from gymleague.rating.layout import cell_for
-from gymleague.storage import Format, locked, read_json, replacing, write_json
+from gymleague.storage import Format, filling, read_json, replacing, write_json, writing
 
 MATCH_FILE = "match.json"
-MATCH = Format("match")
+RESULTS_FILE = "results.csv"
+OPENINGS_FOLDER = "openings"
+"""The subfolder with the log of the games that began with random steps."""
+
+
+def _from_version_1(content: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 played one set of games, with random openings or without."""
+    return {"balance": content["balance"] | {"random_openings": None}}
+
+
+MATCH = Format("match", [_from_version_1])
 
 
 def is_match(folder: str | Path) -> bool:
@@ -21,17 +31,26 @@ def is_match(folder: str | Path) -> bool:
 
 
 def write_match(
-    folder: Path, balance: Balance, recipe: GameRecipe, names: list[str], records: list[GameRecord]
+    folder: Path,
+    balance: Balance,
+    recipe: GameRecipe,
+    names: list[str],
+    records: list[GameRecord],
+    opened: list[GameRecord],
 ) -> None:
-    """Fill a new folder. Its results file has a row for each game, with each seat's return."""
-    with locked(folder, f"a match is being written to {folder}; choose another --out"):
-        require_vacant(folder)
+    """Fill a new folder with the players' own games, and the games `opened` at random."""
+    with filling(folder, [HEAD_FILE, LINES_FILE, RESULTS_FILE, OPENINGS_FOLDER, MATCH_FILE]):
+        if balance.random_openings:
+            with writing(folder):
+                (folder / OPENINGS_FOLDER).mkdir()
+            begin_log(folder / OPENINGS_FOLDER, recipe, names, balance.random_openings.steps)
+            append_games(folder / OPENINGS_FOLDER, opened)
         begin_log(folder, recipe, names, balance.opening)
         append_games(folder, records)
         header = ["game", "seed", "moves", *(cell_for(f"return_{a}") for a in recipe.agents)]
         rows = ([n, r.seed, len(r.actions), *r.returns] for n, r in enumerate(records, start=1))
         with (
-            replacing(folder / "results.csv") as scratch,
+            replacing(folder / RESULTS_FILE) as scratch,
             scratch.open("w", encoding="utf-8", newline="") as file,
         ):
             csv.writer(file, lineterminator="\n").writerows([header, *rows])

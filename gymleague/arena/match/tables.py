@@ -1,13 +1,13 @@
 """The table of a match's seats, built once for the terminal and the HTML report to render."""
 
-from gymleague.arena.match.balance import Balance
+from gymleague.arena.match.balance import Balance, Seat
 from gymleague.rating.display import Table
 from gymleague.rating.formatting import interval, number, percent
 
 
-def seat_table(balance: Balance) -> Table:
-    """Build the table of each seat's results. The measure that decides fairness comes first."""
-    seats, note = balance.seats, ""
+def seat_table(balance: Balance, seats: list[Seat]) -> Table:
+    """Build the table of the results of `seats`. The measure that decides fairness comes first."""
+    note = ""
     returns = [(seat.mean_return, seat.return_low, seat.return_high) for seat in seats]
     measures = [("Mean return", number, returns)]
     if balance.fair_share is not None:

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from gymleague.arena.game_log import read_log, title_of
-from gymleague.arena.match.balance import ActionUse, Balance
+from gymleague.arena.match.balance import ActionUse, Balance, Seat
 from gymleague.arena.match.tables import seat_table
 from gymleague.games.teams import describe_teams
 from gymleague.rating.formatting import opening_note, percent
@@ -19,8 +20,10 @@ MOST_SEATS = 16
 
 def match_report(folder: Path, balance: Balance, replays: bool | None) -> Document:
     """Build the report: the verdict, the seats, the games' lengths, the actions and the games."""
-    sections = [_seats(balance)]
-    if texts := balance.findings + balance.notes:
+    sections = [_seats(balance, balance.seats, "Seats", opening_note(balance.opening))]
+    if second := balance.random_openings:
+        sections.append(_seats(balance, second.seats, "Random openings", f" {second.summary}"))
+    if texts := balance.notes + balance.findings:
         sections.append(Section("Notes", warnings=texts))
     if balance.lengths:
         steps, games = zip(*balance.lengths, strict=True)
@@ -42,10 +45,10 @@ def match_report(folder: Path, balance: Balance, replays: bool | None) -> Docume
     return Document(title, " · ".join(about), balance.verdict, certainty, facts, sections)
 
 
-def _seats(balance: Balance) -> Section:
-    table = seat_table(balance)
+def _seats(balance: Balance, seats: list[Seat], title: str, note: str) -> Section:
+    table = replace(seat_table(balance, seats), title=title)
     scale = () if balance.by_return else (balance.fair_share, (0, 1))
-    note = (table.note + opening_note(balance.opening)).strip()
+    note = (table.note + note).strip()
     return tables.table_section(table, tables.bars(table.estimates, *scale), note=note)
 
 
