@@ -5,15 +5,31 @@ python benchmarks/intervals.py [--trials 1000]
 
 import argparse
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
+from scipy.special import softmax
 
 from gymleague.arena.tournament.plan import Stage
 from gymleague.arena.tournament.tables import seat_deals
 from gymleague.rating.elo import Evidence, expected_score, fit_elo
 from gymleague.rating.ranking import rank
 from gymleague.rating.results import Results, table_dtype
+from gymleague.rating.returns import mean_returns
 from gymleague.rating.sprt import Sprt
+
+TABLES = [  # The arguments of `table_coverage`, from `players` to `alike`.
+    (3, 0, 3, 30, 0),
+    (4, 0, 3, 100, 0),
+    (4, 0, 3, 100, 1),
+    (8, 0, 4, 40, 0.5),
+    (12, 0, 6, 24, 0),
+    (4, 1, 3, 100, 0),
+    (5, 3, 3, 100, 0),
+    (6, 3, 3, 100, 1),
+    (8, 2, 4, 40, 0.5),
+    (12, 6, 6, 24, 0),
+]
 
 
 @dataclass(frozen=True)
@@ -51,26 +67,52 @@ def coverage(rng, setting, trials):
     return float(np.mean(covered))
 
 
-def table_coverage(rng, players, sides, games, alike, trials):
-    """The same at tables. In a share `alike` of the deals, each player's luck lasts all the deal.
-
-    A strength plus Gumbel noise puts one player above another with just Elo's chance.
-    """
-    orders, names = seat_deals([Stage(players, games, False)], sides, seed=0)[0], "abcdefghijkl"
-    rows, covered = np.zeros(orders.size, table_dtype(sides)), []
+def table_rows(stages, sides, seed):
+    """The games that a tournament would schedule, with no results yet."""
+    orders = seat_deals(stages, sides, seed)[0]
+    rows = np.zeros(orders.size, table_dtype(sides))
     rows["game_number"] = rows["start_id"] = rows["play_id"] = np.arange(len(rows))
     rows["deal"], turns = np.divmod(rows["game_number"], sides)
     rows["players"] = orders[rows["deal"][:, None], (np.arange(sides) + turns[:, None]) % sides]
-    for _ in range(trials):
-        truth, luck = rng.normal(0, 150, players), rng.gumbel(size=(len(orders), sides, players))
-        lasting = rng.random(len(orders)) < alike
+    return rows
+
+
+def table_coverage(rng, players, late, sides, games, alike, trials):
+    """The shares of Elo and of return intervals that hold the truth, and of false leads of a copy.
+
+    A strength plus Gumbel noise puts one player above another with just Elo's chance. Elo is rated
+    from those places. For mean returns the winner takes a pot of random size, which no sum of the
+    players' effects describes; the truth is the exact mean over all companies. The `late` entrants
+    come in a second call, and the last player is a copy of the first, which is the strongest. In a
+    share `alike` of the deals, each player's luck lasts all the deal.
+    """
+    stages = [Stage(players - late, games, False), Stage(players, games, False)]
+    schedules = [table_rows(stages, sides, seed) for seed in range(20)]
+    names, companies = (
+        list("abcdefghijkl"[:players]),
+        np.array([*combinations(range(players), sides)]),
+    )
+    elo_covered, return_covered, false_leads = [], [], []
+    for trial in range(trials):
+        rows = schedules[trial % len(schedules)]
+        truth, deals = rng.normal(0, 150, players), len(rows) // sides
+        truth[[0, -1]] = truth.max()
+        logits, luck = truth * np.log(10) / 400, rng.gumbel(size=(deals, sides, players))
+        lasting = rng.random(deals) < alike
         luck[lasting] = luck[lasting, :1]
-        forms = (truth * np.log(10) / 400 + luck).reshape(len(rows), players)
+        forms = (logits + luck).reshape(len(rows), players)
         rows["returns"] = np.take_along_axis(forms, rows["players"], 1).argsort().argsort()
-        standings = rank(Results(list(names[:players]), rows))
-        for name, elo in zip(names, truth - truth.mean(), strict=False):
-            covered.append(standings[name].low <= elo <= standings[name].high)
-    return float(np.mean(covered))
+        standings = rank(Results(names, rows))
+        for name, elo in zip(names, truth - truth.mean(), strict=True):
+            elo_covered.append(standings[name].low <= elo <= standings[name].high)
+        pots = rng.uniform(0.5, 1.5, (len(rows), 1))
+        rows["returns"] = pots * ((rows["returns"] == sides - 1) - 1 / sides)
+        earned, wins = mean_returns(rows, solo=False), softmax(logits[companies], axis=1)
+        for player, estimate in earned.items():
+            low, high = estimate.interval
+            return_covered.append(low <= wins[companies == player].mean() - 1 / sides <= high)
+        false_leads.append(not 0.025 < earned[0].superiority(earned[players - 1]) < 0.975)
+    return [float(np.mean(each)) for each in (elo_covered, return_covered, false_leads)]
 
 
 def sprt_errors(rng, sprt, setting, trials):
@@ -123,10 +165,13 @@ def main():
             f"| {sprt.elo0}, {sprt.elo1} | {setting.draws} | {setting.bias} "
             f"| {alpha:.1%} | {beta:.1%} | {games:.0f} |"
         )
-    print("\n| Players | Sides | Games a pair | Deals with lasting luck | Covered |")
-    print("|---|---|---|---|---|")
-    for table in [(3, 3, 30, 0), (4, 3, 100, 0), (4, 3, 100, 1), (8, 4, 40, 0.5), (12, 6, 24, 0)]:
-        print(f"| {' | '.join(map(str, table))} | {table_coverage(rng, *table, trials):.1%} |")
+    print(
+        "\n| Players | Late | Sides | Games a pair | Lasting luck | Elo | Return | Copies apart |"
+    )
+    print("|---|---|---|---|---|---|---|---|")
+    for table in TABLES:
+        shares = [f"{share:.1%}" for share in table_coverage(rng, *table, trials)]
+        print(f"| {' | '.join(map(str, [*table, *shares]))} |")
 
 
 if __name__ == "__main__":

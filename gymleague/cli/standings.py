@@ -9,7 +9,7 @@ from rich.table import Table
 
 from gymleague.cli.options import print_json
 from gymleague.cli.tables import plain
-from gymleague.errors import InputError
+from gymleague.rating.anchor import parse_anchor as parse_anchor
 from gymleague.rating.display import Cell, cross_table, ranking_tables
 from gymleague.rating.headline import headline
 from gymleague.rating.standings import Standings
@@ -21,17 +21,6 @@ Anchor = Annotated[
 
 NAME_WIDTH = 16
 MOST_ROWS = 200
-
-
-def parse_anchor(text: str | None) -> tuple[str, float] | None:
-    """Parse the text of `--anchor` into a player's name and its Elo."""
-    if text is None:
-        return None
-    name, _, elo = text.rpartition("=")
-    try:
-        return name.strip(), float(elo)
-    except ValueError:
-        raise InputError(f"{text!r} is no anchor; write NAME=ELO, as in random=0") from None
 
 
 def show_standings(standings: Standings, as_json: bool) -> None:

@@ -21,16 +21,16 @@ from gymleague.rating.results import (
     Results,
     by_side,
     compared,
+    enough_games,
     evidence_in,
     without_repeats,
 )
 from gymleague.rating.returns import MeanReturn, mean_returns, stakes_vary
 from gymleague.rating.sprt import Sprt, lead_of
 from gymleague.rating.standings import Gauntlet, SprtResult, Standing, Standings
-from gymleague.rating.tables import comparisons, evidence_at, places_and_wins
+from gymleague.rating.tables import company_weights, comparisons, evidence_at, places_and_wins
 
 MAX_NASH_PLAYERS = 200
-ENOUGH_GAMES = 10
 CLEAR = 0.975
 """The likelihood of superiority from which a lead is significant, as with a 95% interval."""
 
@@ -56,16 +56,16 @@ def rank(
     games, evidence, repeats = _evidence(results)
     ratings = fit_elo(size, evidence, find_anchor(anchor, names))
     totals = PairTotals.of(games, size)
-    returns = mean_returns(results.games, results.solo)
+    returns = {} if results.ordinal else mean_returns(results.games, results.solo)
     players = _player_rows(results, ratings, totals, returns)
     if min_games is None:
-        min_games = _enough_games([player.games for player in players])
+        min_games = enough_games([player.games for player in players])
     for player in players:
         player.provisional = player.games < min_games
     if 2 < size <= MAX_NASH_PLAYERS and len(totals.a) == math.comb(size, 2):
         _add_equilibria(players, totals)
 
-    by_return = results.solo or stakes_vary(by_side(results.games)[1])
+    by_return = results.solo or (not results.ordinal and stakes_vary(by_side(results.games)[1]))
     lowest = math.nan
     if by_return and not results.solo:
         # Were forfeits left out here, as in the means that are shown, quitting bad games would pay.
@@ -134,7 +134,7 @@ def _evidence(results: Results) -> tuple[np.ndarray, Evidence, int]:
     counted = without_repeats(games)
     repeats = len(games) - len(counted)
     if results.table_size:
-        return comparisons(games), evidence_at(counted), repeats
+        return comparisons(games), evidence_at(counted, company_weights(games, counted)), repeats
     evidence = evidence_in(counted)
     if results.solo:
         # An episode is in N - 1 comparisons, which multiplies the variance as in Friedman's test.
@@ -159,8 +159,10 @@ def _player_rows(
         players[number].mean_return = earned.mean
         players[number].return_low, players[number].return_high = earned.interval
     if results.table_size:
+        weights = company_weights(results.games, results.games).repeat(results.table_size)
+        total = partial(np.bincount, seated.ravel() - ALONE)  # Empty seats go in the first bin.
         places, wins = (
-            (np.bincount(seated.ravel(), shares.ravel()) / np.bincount(seated.ravel())).tolist()
+            (total(weights * shares.ravel())[1:] / total(weights)[1:]).tolist()
             for shares in places_and_wins(results.games)
         )
         for player, place, win in zip(players, places, wins, strict=True):
@@ -173,13 +175,6 @@ def _games_with(seated: np.ndarray, size: int) -> np.ndarray:
     seated = np.sort(seated)
     new = np.diff(seated, prepend=ALONE) > 0
     return np.bincount(seated[new], minlength=size)
-
-
-def _enough_games(played: list[int]) -> int:
-    """Return the default `min_games`: ten, or half the game-weighted median if that is less."""
-    games = np.sort(played)
-    typical = games[np.searchsorted(games.cumsum(), games.sum() / 2)]
-    return min(ENOUGH_GAMES, math.ceil(typical / 2))
 
 
 def _add_equilibria(players: list[Standing], totals: PairTotals) -> None:

@@ -7,6 +7,10 @@ from itertools import pairwise
 import numpy as np
 
 from gymleague.rating.results import by_side, table_size, without_repeats
+from gymleague.rating.tables import company_weights
+
+MAX_BATCHES = 1_000
+"""The most groups into which deals at tables are pooled, to estimate the variance of a mean."""
 
 
 @dataclass(frozen=True)
@@ -18,15 +22,17 @@ class MeanReturn:
     errors: np.ndarray  # [D] float64, each seed's residual, weighted by its share of the games
     played: int
     """The number of seeds played, including those on which a game was only repeated."""
+    samples: int
+    """The number of seeds that count and that the player had a seat on."""
 
     @property
     def interval(self) -> tuple[float, float] | tuple[None, None]:
         """The 95% Student's t interval, or (None, None) with fewer than two seeds."""
         from scipy.special import stdtrit
 
-        if len(self.seeds) < 2:
+        if self.samples < 2:
             return None, None
-        margin = float(stdtrit(len(self.seeds) - 1, 0.975) * _standard_error(self.errors))
+        margin = float(stdtrit(self.samples - 1, 0.975) * _standard_error(self.errors))
         return self.mean - margin, self.mean + margin
 
     def superiority(self, other: "MeanReturn") -> float:
@@ -36,7 +42,8 @@ class MeanReturn:
         _, sample = np.unique(np.append(self.seeds, other.seeds), return_inverse=True)
         errors = np.bincount(sample, np.append(self.errors, -other.errors))
         gap, error = self.mean - other.mean, _standard_error(errors)
-        likelihood = stdtr(len(errors) - 1, gap / error) if error else (1 + np.sign(gap)) / 2
+        freedom = min(len(errors), self.samples + other.samples) - 1
+        likelihood = stdtr(freedom, gap / error) if error else (1 + np.sign(gap)) / 2
         # A few seeds may agree by luck, and are never surer than as many wins in a row.
         doubt = 0.5 ** (min(self.played, other.played) + 1)
         return float(np.clip(likelihood, doubt, 1 - doubt))
@@ -48,6 +55,8 @@ def mean_returns(games: np.ndarray, solo: bool, forfeit: float = math.nan) -> di
     `forfeit` is the return of a player that forfeits; with NaN such games are left out.
     """
     played = np.bincount(np.unique(_keyed(games, solo, forfeit)[0]) >> 32)
+    if table_size(games.dtype):
+        return _at_tables(games, forfeit, played)
     keys, returns = _keyed(without_repeats(games), solo, forfeit)
     keys, sample = np.unique(keys, return_inverse=True)
     totals, counts = np.bincount(sample, returns), np.bincount(sample)
@@ -57,15 +66,60 @@ def mean_returns(games: np.ndarray, solo: bool, forfeit: float = math.nan) -> di
         total, count, key = (column[slice(*edges)] for column in (totals, counts, keys))
         mean = float(total.sum() / count.sum())
         errors = (total - mean * count) / count.sum()
-        means[player] = MeanReturn(mean, key & 0xFFFFFFFF, errors, int(played[player]))
+        means[player] = MeanReturn(mean, key & 0xFFFFFFFF, errors, int(played[player]), len(key))
     return means
+
+
+def _at_tables(tables: np.ndarray, forfeit: float, played: np.ndarray) -> dict[int, MeanReturn]:
+    """Return each player's mean return among opponents drawn evenly from all the others.
+
+    This is a regression estimator: a weighted mean, less what the player's own opponents added to
+    it beyond an even mix. Letters: K seats with a known return, N players, D batches of deals.
+    """
+    from scipy.linalg import solve
+    from scipy.sparse import csr_array, diags_array
+
+    counted = without_repeats(tables)
+    seated, weights = counted["players"], company_weights(tables, counted)
+    returns = np.where(counted["forfeits"], forfeit, counted["returns"])
+    game, side = np.nonzero(~np.isnan(returns) & (seated >= 0) & (weights > 0)[:, None])
+    if not len(game):
+        return {}
+    player, returns, weights = seated[game, side], returns[game, side], weights[game]
+    size, rows = int(seated.max()) + 1, np.arange(len(game))
+    own = csr_array((np.ones(len(game)), (rows, player)), (len(game), size))  # [K, N]
+    at, seat = np.nonzero(seated >= 0)
+    others = csr_array((np.ones(len(at)), (at, seated[at, seat])))[game] - own  # [K, N]
+    totals = np.maximum(own.T @ weights, 1e-12)  # [N]
+    averaging = diags_array(1 / totals) @ own.T @ diags_array(weights)  # [N, K]
+    means, met = averaging @ returns, (averaging @ others).toarray()  # [N], [N, N]
+    # The ridge of one game keeps the effect of a rare opponent near 0.
+    hessian = (others.T @ diags_array(weights) @ others).toarray() - met.T * totals @ met
+    hessian += np.eye(size)
+    effects = solve(hessian, others.T @ (weights * (returns - means[player])), assume_a="pos")
+    even = (1 - np.eye(size)) * met.sum(axis=1, keepdims=True) / max(size - 1, 1)
+    excess = (met - even) * (size > seated.shape[1])  # With no more players than seats, all meet.
+    residuals = returns - others @ effects - (means - met @ effects)[player]
+    deal = np.unique(counted["deal"][game], return_inverse=True)[1]
+    scores = csr_array((weights * residuals, (deal % MAX_BATCHES, rows)))  # [D, K]
+    direct = (scores @ own).toarray()  # [D, N]
+    through_effects = (scores @ others).toarray() - direct @ met
+    errors = direct / totals - through_effects @ solve(hessian, excess.T, assume_a="pos")
+    samples = np.bincount(np.unique(deal * size + player) % size, minlength=size)
+    # A fit hides some variance: a player's deals gave its own mean, and its effect on others.
+    errors *= np.sqrt(samples / np.maximum(samples - 1 - (size > seated.shape[1]), 1))
+    fair, batches = (means - excess @ effects).tolist(), np.arange(len(errors))
+    return {
+        p: MeanReturn(fair[p], batches, errors[:, p], int(played[p]), int(samples[p]))
+        for p in np.flatnonzero(samples).tolist()
+    }
 
 
 def stakes_vary(returns: np.ndarray) -> bool:
     """Return whether the winning margin differs among games, given their returns [M, S]."""
-    returns = np.sort(returns[~np.isnan(returns).any(axis=1)])
-    won = returns[returns[:, -1] > returns[:, -2]]
-    margins = won[:, -1] - won[:, 0]
+    returns = np.sort(-returns[(~np.isnan(returns)).sum(axis=1) > 1])  # Best first, unknown last.
+    won = returns[returns[:, 0] < returns[:, 1]]
+    margins = np.nanmax(won, axis=1) - won[:, 0]
     # Returns are sums of float32, whose rounding is not a stake.
     return bool(len(margins)) and bool(margins.max() > 1.01 * margins.min())
 

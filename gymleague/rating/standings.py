@@ -145,6 +145,8 @@ class Standings:
     sources: list[Source] = field(default_factory=list)
     unplayed: int = 0
     """The number of rows in the sources that have no result."""
+    failed: dict[str, str] = field(default_factory=dict)
+    """The error of each bot that could not start, by name. Such a bot is rated with nobody."""
 
     def __getitem__(self, name: str) -> Standing:
         """Return the row of the player with this name."""

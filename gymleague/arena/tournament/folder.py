@@ -49,7 +49,12 @@ def _from_version_1(content: dict[str, Any]) -> dict[str, Any]:
     return content | unknown | fresh | {"openings_for": content["games"]}
 
 
-TOURNAMENT = Format("tournament", [_from_version_1])
+def _from_version_2(content: dict[str, Any]) -> dict[str, Any]:
+    """Version 2 seated late entrants at tables with those whom they had met least."""
+    return content | {"stages": [[*stage[:3], False] for stage in content["stages"]], "failed": {}}
+
+
+TOURNAMENT = Format("tournament", [_from_version_1, _from_version_2])
 _KEYS = (
     "game game_args players code games stages gauntlet tables sprt move_time seed opening "
     "openings_for total reading rules anchor thinking"
@@ -76,6 +81,9 @@ def standings_of(
 ) -> Standings:
     """Return the standings after `games`, anchored by `anchor` or else as the description says."""
     names, own = list(description["players"]), description["anchor"]
+    played, failed = len(games), description.get("failed", {})
+    absent = [number for number, name in enumerate(names) if name in failed]
+    games = games[~np.isin(by_side(games)[0], absent).any(axis=1)]
     if not anchor and own and (by_side(games)[0] == names.index(own[0])).any():
         anchor = own[0], own[1]
     results = Results(names, games)
@@ -90,8 +98,13 @@ def standings_of(
         player.seconds_per_move = seconds / moves if moves else None
     if description["sprt"] and len(games):
         standings.sprt = sequential_test(Sprt(**description["sprt"]), games, names)
-    if len(games) < description["total"] and not (standings.sprt and standings.sprt.accepted):
-        standings.notes.append(f"Only {len(games):,} of {description['total']:,} games are played.")
+    if played < description["total"] and not (standings.sprt and standings.sprt.accepted):
+        standings.notes.append(f"Only {played:,} of {description['total']:,} games are played.")
+    standings.failed = failed
+    standings.notes[:0] = [
+        f"{name} failed to start, and is rated with nobody: {error.splitlines()[-1]}"
+        for name, error in failed.items()
+    ]
     return standings
 
 
@@ -134,12 +147,10 @@ class TournamentFolder:
             file.write(b"" if length else header.encode())
         begin_log(self.path, recipe, names, self.description["opening"], keep=len(games))
         if renewed:
-            # Until the description is written they count as changed, so a kill only repeats this.
-            games = games[~np.isin(by_side(games)[0], renewed).any(axis=1)]
-            kept = [r for _, r in read_log(self.path) or () if set(r.players).isdisjoint(renewed)]
-            replace_games(self.path, [*[None] * (len(games) - len(kept)), *kept])
-            with replacing(self.path / RESULTS_FILE) as scratch:
-                scratch.write_bytes((header + csv_rows(Results(names, games))).encode())
+            # Two files change. If a kill comes between them, `claiming` finds this and finishes.
+            renewing = self.description | {"renewing": renewed}
+            write_json(self.path / DESCRIPTION_FILE, TOURNAMENT, renewing)
+            games = _drop_renewed(self.path, renewing)
         self.write_description()
         return games
 
@@ -162,7 +173,21 @@ def claiming(
     with locked(folder, f"a tournament is running in {folder}; wait for it to end"):
         if earlier_description(folder) != earlier:
             raise InputError(f"another call has just written to {folder}; try again")
+        if earlier and "renewing" in earlier:
+            _drop_renewed(folder, earlier)
         yield TournamentFolder(folder, description)
+
+
+def _drop_renewed(folder: Path, description: dict[str, Any]) -> np.ndarray:
+    """Remove the games of the players under "renewing" from both files, and return the rest."""
+    games, renewed = _read_games(folder, description)[0], description["renewing"]
+    games = games[~np.isin(by_side(games)[0], renewed).any(axis=1)]
+    kept = [r for _, r in read_log(folder) or () if set(r.players).isdisjoint(renewed)]
+    replace_games(folder, [*[None] * (len(games) - len(kept)), *kept])
+    with replacing(folder / RESULTS_FILE) as scratch:
+        rows = csv_rows(Results(list(description["players"]), games))
+        scratch.write_bytes((header_of(games.dtype) + rows).encode())
+    return games
 
 
 def require_same(folder: Path, earlier: dict[str, Any], wanted: dict[str, Any]) -> None:

@@ -36,7 +36,7 @@ class Pairings(TournamentPlan):
         self._gauntlet, self._sequential = gauntlet, sequential
         self._largest = np.append(largest, MAX_GAMES)
         self._solo, self._side_of = len(sides) == 1, side_of_seats(sides)
-        players, games, _ = stages[-1]
+        players, games, *_ = stages[-1]
         self.total = len(self._pairings(stages[-1])) * games
         if self.total > MAX_GAMES:
             raise InputError(

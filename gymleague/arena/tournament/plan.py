@@ -18,6 +18,8 @@ class Stage(NamedTuple):
     players: int
     games: int
     cross_play: bool
+    mixed: bool = True
+    """Whether late entrants at tables sit with every mix of the others; not in format version 2."""
 
 
 @dataclass(frozen=True)

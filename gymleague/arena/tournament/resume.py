@@ -41,7 +41,7 @@ def stages_with(folder: Path, earlier: dict[str, Any], stage: Stage) -> list[Sta
             f"{folder} holds another tournament, with games {stages[-1].games} and not "
             f"{stage.games}; ask for at least as many, or choose another --out"
         )
-    return stages + [stage] * (stage != stages[-1])
+    return stages + [stage] * (stage[:3] != stages[-1][:3])
 
 
 def changed_players(

@@ -4,6 +4,7 @@ A *deal* is S games on one seed among the same entrants, who move round by one s
 """
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
@@ -17,6 +18,7 @@ from gymleague.games.teams import Sides, side_of_seats
 from gymleague.rating.results import MAX_GAMES, table_dtype
 
 MAX_DEALS_IN_BLOCK = 16
+DRAWN_TABLES = 8
 
 
 class Tables(TournamentPlan):
@@ -26,7 +28,7 @@ class Tables(TournamentPlan):
         self, stages: Sequence[Stage], sides: Sides, openings: Callable[[int], Openings], seed: int
     ) -> None:
         self._side_of, self._seed, size = side_of_seats(sides), seed, len(sides)
-        players, games, _ = stages[-1]
+        players, games, *_ = stages[-1]
         if math.comb(players, 2) * max(games, size) > MAX_GAMES // 2:
             raise InputError(
                 f"{games:,} games for each pair of {players:,} players are over "
@@ -63,20 +65,40 @@ def seat_deals(stages: Sequence[Stage], size: int, seed: int) -> tuple[np.ndarra
     orders: list[list[int]] = []
     ends: list[int] = []
     mirrored: dict[tuple[int, ...], list[int]] = {}
-    for players, games, _ in stages:
+    sat = Counter[tuple[int, ...]]()
+    for players, games, _, mixed in stages:
+        # Those who have met least would be the late entrants, who would then sit only together.
+        drawn = mixed and players > max(stages[0].players, size)
         pairs = np.column_stack(np.triu_indices(players, 1))
         for level in range(math.ceil(games / size)):
             for a, b in rng.permutation(pairs[met[*pairs.T] <= level]).tolist():
                 if met[a, b] <= level:
-                    table = _fill_table(met[:players, :players], [a, b], size, rng)
+                    if drawn:
+                        table = _draw_table(players, [a, b], size, sat, rng)
+                    else:
+                        table = _fill_table(met[:players, :players], [a, b], size, rng)
                     met[np.ix_(table, table)] += 1
                     # Each order is followed by its mirror, since it matters who sits before whom.
                     if not (order := mirrored.pop(key := tuple(sorted(table)), None)):
                         order = rng.permutation(table).tolist()
                         mirrored[key] = order[::-1]
                     orders.append(order)
+                    sat[key] += 1
         ends.append(len(orders))
     return np.array(orders), ends
+
+
+def _draw_table(
+    players: int,
+    pair: list[int],
+    size: int,
+    sat: Counter[tuple[int, ...]],
+    rng: np.random.Generator,
+) -> list[int]:
+    """Draw a few tables that seat `pair`, and return the one that has `sat` least often."""
+    others = np.tile(np.delete(np.arange(players), pair), (DRAWN_TABLES, 1))
+    tables = [pair + rest for rest in rng.permuted(others, axis=1)[:, : size - 2].tolist()]
+    return min(tables, key=lambda table: sat[tuple(sorted(table))])
 
 
 def _fill_table(
