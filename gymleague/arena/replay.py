@@ -1,5 +1,6 @@
 """Replays a stored game, and checks that it matches its record."""
 
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -43,6 +44,7 @@ class Replayer:
 
     def __init__(self, log: GameLog, game: Game, games: GameBatch) -> None:
         self.log, self.game, self.games, self.words = log, game, games, Words(game)
+        self._how: str | None = None
 
     def record(self, number: int) -> GameRecord:
         """Return the record of a game. Games are numbered from 1."""
@@ -55,6 +57,8 @@ class Replayer:
         record, spec, games = self.record(number), self.game.spec, self.games
         if list(spec.agents) != self.log.recipe.agents:
             raise self._changed(number, "it has other agents")
+        if dice := self.game.dice:  # Its first draw from a global generator may come late.
+            dice.trial = max(dice.trial, len(record.actions) + 1)
         loop = PlayLoop(games, lambda _: RandomPlayer(spec), np.random.default_rng(0))
         loop.start(np.array([0]), np.full_like(loop.seating, CALLER), np.array([record.seed]))
         yield Position([], loop.returns[0].tolist())
@@ -76,6 +80,16 @@ class Replayer:
             now = ", ".join(f"{value:g}" for value in loop.returns[0])
             then = ", ".join(f"{value:g}" for value in record.returns)
             raise self._changed(number, f"its returns are {now} and were {then}")
+
+    def difference(self, number: int) -> str | None:
+        """Replay a game, and return how it departs from its record, or None if it does not."""
+        self._how = None
+        try:
+            deque(self.positions(number), maxlen=0)
+        except InputError:
+            if self._how is None:
+                raise
+        return self._how
 
     def to_json(self, number: int) -> dict[str, Any]:
         """Return a game's summary and moves, which is what `--json` prints."""
@@ -105,6 +119,7 @@ class Replayer:
         return Move(seat, actions.decode(action), name, step < self.log.opening)
 
     def _changed(self, number: int, how: str) -> InputError:
+        self._how = how
         return InputError(
             f"{self.log.recipe.title} has changed since game {number} was played, or its seed does "
             f"not fix its chance: {how}; restore the game, or name its old file with --source"

@@ -1,16 +1,29 @@
 """The facts about its game that a tournament finds once, and stores for every later call."""
 
+import time
+from collections import Counter
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from gymleague.arena.game_log import GameLog, read_log
 from gymleague.arena.openings import Variety
+from gymleague.arena.replay import Replayer
 from gymleague.arena.tournament.folder import DESCRIPTION_FILE, require_same
 from gymleague.errors import InputError
 from gymleague.games.contract import Game
-from gymleague.games.inspection.fingerprint import changed_rules
+from gymleague.games.inspection.fingerprint import (
+    MAX_SECONDS,
+    REPLAYS,
+    changed_rules,
+    replays_exactly,
+)
 from gymleague.games.inspection.profile import brief_profile, profile_game
 from gymleague.games.teams import Sides, declared_sides, teams_of
+
+SAMPLED_GAMES, REPLAYED_GAMES = 2_000, 100
 
 
 @dataclass(frozen=True)
@@ -53,8 +66,37 @@ def game_facts(
 
 def require_same_rules(folder: Path, earlier: dict[str, Any], game: Game) -> None:
     """Refuse to resume a tournament if the game's rules have changed since it began."""
-    if earlier["rules"] and (change := changed_rules(earlier["rules"], game)):
+    if not (rules := earlier["rules"]):
+        return
+    if change := changed_rules(rules, game) or _changed_game(read_log(folder), rules, game):
         raise InputError(
             f"the rules of {game.spec.name} have changed ({change}) since the games in {folder} "
             "were played; choose another --out, or restore the game to go on"
         )
+
+
+def _changed_game(log: GameLog | None, rules: dict[str, Any], game: Game) -> str | None:
+    """Replay stored games, which go deeper than random play, and describe one that differs."""
+    if not log:
+        return None
+    with game.open(1) as games:
+        replayer, deadline = Replayer(log, game, games), time.monotonic() + MAX_SECONDS
+        for number in _varied_games(log):
+            if how := replayer.difference(number):
+                # Chance that the seed does not fix, or another CPU's floats, is no change of rules.
+                repeats = all(replayer.difference(number) == how for _ in range(REPLAYS))
+                exact = repeats and replays_exactly(rules, game)
+                return f"in game {number}, {how}" if exact else None
+            if time.monotonic() > deadline:
+                break
+    return None
+
+
+def _varied_games(log: GameLog) -> list[int]:
+    """Return the numbers of games to replay, with each seating and result once before any twice."""
+    seen, repeats = Counter[tuple[float, ...]](), {}
+    for number in (1 + np.random.default_rng(0).permutation(len(log))[:SAMPLED_GAMES]).tolist():
+        if record := log.record(number):
+            seen[kind := (*record.players, *record.returns)] += 1
+            repeats[number] = seen[kind]
+    return sorted(repeats, key=repeats.__getitem__)[:REPLAYED_GAMES]

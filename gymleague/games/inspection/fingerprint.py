@@ -52,7 +52,18 @@ def rules_fingerprint(game: Game) -> dict[str, Any]:
     steps = _play(game, MAX_STEPS, MAX_SECONDS)
     repeats = _first_difference(steps, _play(game, len(steps), 2 * MAX_SECONDS)) is None
     packed = base64.b64encode(zlib.compress(steps.tobytes())).decode()
-    return {"method": METHOD, "sizes": _sizes(game), "play": packed if repeats else None}
+    stored = {"method": METHOD, "sizes": _sizes(game), "play": packed if repeats else None}
+    return stored | {"own_dice": _has_own_dice(game)}
+
+
+def replays_exactly(stored: dict[str, Any], game: Game) -> bool:
+    """Return whether a game repeats its fingerprint bit for bit, as its stored games then must."""
+    if stored.get("method") != METHOD or stored["play"] is None:
+        return False
+    old = _unpacked(stored["play"])
+    new = _play(game, len(old), 2 * MAX_SECONDS)
+    same_dice = stored.get("own_dice", False) == _has_own_dice(game)
+    return same_dice and np.array_equal(old[: len(new)], new)
 
 
 def changed_rules(stored: dict[str, Any], game: Game) -> str | None:
@@ -70,6 +81,8 @@ def changed_rules(stored: dict[str, Any], game: Game) -> str | None:
     new = _play(game, len(old), 2 * MAX_SECONDS)
     if (found := _first_difference(old, new)) is None:
         return None
+    if "own_dice" not in stored and _has_own_dice(game):
+        return None  # It was taken when all games drew from one state of the global generators.
     step, what = found
     deadline = time.monotonic() + 5 * MAX_SECONDS
     for _ in range(REPLAYS):
@@ -89,8 +102,14 @@ def same_rules(one: dict[str, Any] | None, other: dict[str, Any] | None) -> bool
         return True
     if one["sizes"] != other["sizes"]:
         return False
+    if ("own_dice" in one) != ("own_dice" in other) and (one | other)["own_dice"]:
+        return True
     plays = [_unpacked(stored["play"]) for stored in (one, other) if stored["play"]]
     return len(plays) < 2 or _first_difference(*plays) is None
+
+
+def _has_own_dice(game: Game) -> bool:
+    return bool(game.dice and game.dice.seen)
 
 
 def _unpacked(play: str) -> np.ndarray:
@@ -136,7 +155,9 @@ def _first_difference(old: np.ndarray, new: np.ndarray) -> tuple[int, str] | Non
 
 def _play(game: Game, steps: int, seconds: float) -> np.ndarray:
     """Record `steps` steps of random play ([T] `_STEP`), or as many as `seconds` allow."""
-    # Many games draw from the global generators, whatever their seed.
+    if game.dice:
+        game.dice.trial = max(game.dice.trial, steps)
+    # A game may draw from the global generators as it is made, or from torch's.
     with seeded_globals(0), closing(game.open(1)) as games:
         played = _steps(games)
         records = list(itertools.islice(played, min(steps, 2)))  # These may compile the game.
