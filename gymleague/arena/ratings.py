@@ -1,8 +1,10 @@
 """`gymleague.rate`, which takes a tournament's folder as well as files."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
 from gymleague.errors import InputError
+from gymleague.rating.anchor import parse_anchor
 from gymleague.rating.api import Files, paths_in, rate_files
 from gymleague.rating.standings import Standings
 
@@ -12,24 +14,28 @@ def rate(
     *,
     columns: str | Mapping[str, str] | None = None,
     encoding: str | None = None,
-    anchor: tuple[str, float] | None = None,
+    anchor: str | tuple[str, float] | None = None,
     advantage: bool = False,
     min_games: int | None = None,
 ) -> Standings:
     """Rate players from results, with 95% intervals.
 
     Args:
-        files: A CSV, PGN or .xlsx file, a tournament's folder, or a list of them.
+        files: A CSV, JSON, PGN or .xlsx file, a tournament's folder, or a list of them.
         columns: The heading of each column that does not have its usual name, as in
             `{"a": "Heim", "b": "Gast"}`. The roles are `a`, `b`, `score`, `points_a`,
-            `points_b`, `winner` and `loser`.
+            `points_b`, `winner`, `loser`, `partner_a` and `partner_b`; with a row for each
+            player, they are `game`, `player`, and `place` or `points`.
         encoding: The encoding of text files that are not UTF-8, such as `"cp1250"`.
-        anchor: A player's name and the Elo to fix it at; otherwise the mean is 0.
+        anchor: A player's name and the Elo to fix it at, as a pair or as `"random=0"`.
+            Otherwise the mean is 0.
         advantage: Whether the ratings allow for playing at home or moving first.
         min_games: Players with fewer games are provisional; by default 10, or less in a short
             event.
     """
-    paths = paths_in(files)
+    paths, anchor = paths_in(files), parse_anchor(anchor)
+    if len(paths) > 1:
+        _require_one_game(paths)
     if any(path.is_dir() for path in paths):
         from gymleague.arena.tournament.folder import RESULTS_FILE, read_tournament
 
@@ -46,3 +52,20 @@ def rate(
         advantage=advantage,
         min_games=min_games,
     )
+
+
+def _require_one_game(paths: list[Path]) -> None:
+    """Refuse tournaments, or their results files, that were played at different games."""
+    from gymleague.arena.game_log import title_of
+    from gymleague.arena.tournament.folder import DESCRIPTION_FILE, RESULTS_FILE, read_description
+
+    games = {}
+    for folder in (path.parent if path.name == RESULTS_FILE else path for path in paths):
+        if (folder / DESCRIPTION_FILE).is_file():
+            description = read_description(folder)
+            games[title_of(description["game"], description["game_args"])] = folder
+    if len(games) > 1:
+        (one, first), (other, second), *_ = games.items()
+        raise InputError(
+            f"{first} is a tournament of {one} and {second} of {other}; rate them apart"
+        )

@@ -6,14 +6,15 @@ from typing import Annotated
 import typer
 
 from gymleague.cli.options import Json
-from gymleague.cli.standings import Anchor, parse_anchor, show_standings
+from gymleague.cli.standings import Anchor, show_standings
 
 Columns = Annotated[
     str | None,
     typer.Option(
         metavar="ROLE=NAME,...",
         help="Give the roles of columns with unusual headings. The roles are a, b, score, "
-        "points_a, points_b, winner and loser.",
+        "points_a, points_b, winner, loser, partner_a and partner_b; with a row for each player, "
+        "game, player, and place or points.",
     ),
 ]
 Encoding = Annotated[
@@ -35,7 +36,7 @@ def rate(
     files: Annotated[
         list[Path],
         typer.Argument(
-            metavar="FILE...", help="Results in CSV, PGN or .xlsx; or a tournament's folder."
+            metavar="FILE...", help="Results in CSV, JSON, PGN or .xlsx; or a tournament's folder."
         ),
     ],
     columns: Columns = None,
@@ -55,7 +56,7 @@ def rate(
         files,
         columns=columns,
         encoding=encoding,
-        anchor=parse_anchor(anchor),
+        anchor=anchor,
         advantage=advantage,
         min_games=min_games,
     )

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from gymleague.cli.rate import Columns, Encoding, MinGames, WithAdvantage
-from gymleague.cli.standings import Anchor, parse_anchor
+from gymleague.cli.standings import Anchor
 
 
 def report(
@@ -46,7 +46,7 @@ def report(
         paths,
         out,
         replays=replays,
-        anchor=parse_anchor(anchor),
+        anchor=anchor,
         columns=columns,
         encoding=encoding,
         advantage=advantage,

@@ -1,6 +1,7 @@
 """Rates players from results files."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -8,11 +9,13 @@ from pathlib import Path
 import numpy as np
 
 from gymleague.errors import InputError
+from gymleague.rating.doubles import rank_doubles
 from gymleague.rating.elo import Evidence, fit_advantage
 from gymleague.rating.formatting import in_brackets, whole
 from gymleague.rating.ranking import rank
 from gymleague.rating.reading.columns import parse_columns
 from gymleague.rating.reading.files import ParsedFiles, read_files
+from gymleague.rating.results import ALONE
 from gymleague.rating.standings import Advantage, Standings
 
 Files = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
@@ -32,7 +35,7 @@ def rate_files(
     advantage: bool = False,
     min_games: int | None = None,
 ) -> Standings:
-    """Rate the players in CSV, PGN and .xlsx files; `gymleague.rate` describes the arguments."""
+    """Rate the players in results files; `gymleague.rate` describes the arguments."""
     if min_games is not None and not (isinstance(min_games, int) and min_games >= 0):
         raise InputError(f"min_games is {min_games!r}; give a whole number, 0 or more")
     paths = paths_in(files)
@@ -42,9 +45,14 @@ def rate_files(
         only = f", only {unplayed:,} with no result" * bool(unplayed)
         raise InputError(f"{paths[0]} holds no games{only}; add a row for each under its header")
     kind, favoured = _favoured(reading, asked=advantage)
-    standings = rank(
-        replace(results, favoured=favoured) if advantage else results, anchor, min_games
-    )
+    if doubles := _doubles(reading):
+        if advantage:
+            raise InputError("the ratings of doubles cannot allow for an advantage; leave it out")
+        favoured[:] = False
+        standings = rank_doubles(*doubles, results.games, anchor, min_games)
+    else:
+        rated = replace(results, favoured=favoured) if advantage else results
+        standings = rank(rated, anchor, min_games)
     standings.sources, standings.unplayed = reading.sources, unplayed
     standings.notes[:0] = reading.notes
     if favoured.any():
@@ -63,6 +71,26 @@ def paths_in(files: Files) -> list[Path]:
     if not paths:
         raise InputError("no file is given; name a file of results")
     return paths
+
+
+def _doubles(reading: ParsedFiles) -> tuple[list[str], np.ndarray] | None:
+    """Return the players and each game's sides ([M, 2, 2]) if there are partners, or else None.
+
+    Names such as `Ann & Bob` are split if all are like that and somebody is in two of them.
+    """
+    results, names = reading.results, reading.results.names
+    if results.table_size or results.solo:
+        return None
+    players = np.column_stack([results.games["a"], results.games["b"]])
+    if ((partners := np.concatenate([part.partners for part in reading.parts])) != ALONE).any():
+        return names, np.stack([players, partners], axis=2)
+    pairs = [re.split(r"\s+[&/]\s+", name) for name in names]
+    if any(len(pair) != 2 for pair in pairs):
+        return None
+    members, numbers = np.unique(pairs, return_inverse=True)
+    sides = numbers.reshape(-1, 2)[players]
+    distinct = np.diff(np.sort(sides.reshape(-1, 4))).all()
+    return (members.tolist(), sides) if distinct and len(members) < 2 * len(pairs) else None
 
 
 def _favoured(reading: ParsedFiles, asked: bool) -> tuple[str, np.ndarray]:

@@ -1,12 +1,19 @@
 """Finds the role of each column in a header, by its usual name or as the user declares it."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from gymleague.errors import InputError, unknown
 
-ROLES = ("a", "b", "score", "points_a", "points_b", "winner", "loser")
+_FORMS = [
+    *({"a", "b", "partner_a", "partner_b", *outcome} for outcome in (["score"], ["winner"])),
+    {"a", "b", "partner_a", "partner_b", "points_a", "points_b"},
+    {"winner", "loser", "partner_a", "partner_b"},
+    *({"game", "player", measure} for measure in ("place", "points", "winner")),
+]
+ROLES = sorted({role for form in _FORMS for role in form})
 
 # A heading is a word for a side, with a word for what the column holds before or after it.
 _SIDES = [
@@ -22,12 +29,19 @@ _SCORES = ["score", "result", "winrate"]
 _RESULTS = ["result", "outcome", "ftr", "res", "ft"]
 _WINNERS = ["winner", "winning", "won", "victor"]
 _LOSERS = ["loser", "losing", "lost"]
+_PARTNERS = ["partner", "teammate"]
 _VOTES = ["vote", "preference", "preferred", "choice"]
 _EXTRAS = {
     "neutral": ["neutral", "neutralsite", "neutralvenue"],
     "draw": ["draw", "tie", "isdraw", "istie", "drawn"],
     "remark": ["score", "comment", "result"],
+    "status": ["status", "gamestatus", "matchstatus", "state", "termination"],
+    "played": ["played", "finished", "completed", "isfinished"],
 }
+_GAME = re.compile(
+    "(game|match|race|track|event|tournament|session|season|week|round|heat|table|play|episode|date)"
+    "(id|no|nr|num|number|name|date)?"
+)
 _ALL_SIDES = list(dict.fromkeys(word for pair in _SIDES for word in pair))
 
 
@@ -37,16 +51,29 @@ class Columns:
 
     header: list[str]
     roles: dict[str, int]
-    """The column of each of `ROLES` that is used, and of `neutral`, `draw` and `remark`."""
+    """The column of each of `ROLES` that is used, and of extras such as `neutral` and `status`."""
     sides: tuple[str, str]
     """The words in the headings of `a` and `b`, such as home and away; empty if unusual."""
     seen_from_a: bool = True
     """Whether a result such as 1-0 surely puts `a` first."""
+    checks: list[dict[str, int]] = field(default_factory=list)
+    """Further columns that give the result, by role. They must agree with those in `roles`."""
+    game: list[int] = field(default_factory=list)
+    """The columns that together tell one game from another, where a game may have several rows."""
+    seats: list[dict[str, int]] = field(default_factory=list)
+    """In games of many, the columns of each player in a row, by role."""
 
     @property
     def headings(self) -> dict[str, str]:
         """The heading that was taken for each role."""
-        return {role: self.header[column].strip() for role, column in self.roles.items()}
+        columns = {
+            role: [s.get(role, c) for s in self.seats or [{}]] for role, c in self.roles.items()
+        }
+        columns |= {"game": self.game} if "game" in columns else {}
+        return {
+            role: "+".join(dict.fromkeys(self.header[column].strip() for column in several))
+            for role, several in columns.items()
+        }
 
 
 def plain(text: str) -> str:
@@ -67,11 +94,10 @@ def parse_columns(columns: str | Mapping[str, str] | None) -> dict[str, str]:
     for role in declared:
         if role not in ROLES:
             raise unknown("role of a column", str(role), ROLES)
-    forms = [{"a", "b", "score"}, {"a", "b", "points_a", "points_b"}, {"a", "b", "winner"}]
-    if not any(set(declared) <= form for form in [*forms, {"winner", "loser"}]):
+    if not any(set(declared) <= form for form in _FORMS):
         raise InputError(
-            f"the roles {', '.join(declared)} do not go together; give winner and loser, or a and "
-            "b with score, with winner, or with points_a and points_b"
+            f"the roles {', '.join(declared)} do not go together; give winner and loser; a and "
+            "b with score, winner, or points_a and points_b; or game, player, and place or points"
         )
     if len(set(declared.values())) < len(declared):
         raise InputError("one column is given for two roles; give each role its own")
@@ -80,15 +106,24 @@ def parse_columns(columns: str | Mapping[str, str] | None) -> dict[str, str]:
 
 def find_columns(cells: list[str], declared: Mapping[str, str]) -> Columns | None:
     """Return the roles of this row's cells, or None if the row is not a usable header."""
-    header = _Header(cells)
-    roles = {role: header.named(name) for role, name in declared.items()}
-    given = {role: column for role, column in roles.items() if column is not None}
-    if len(cells) < 2 or len(given) < len(roles):
+    header = Header(cells)
+    if len(cells) < 2 or (given := header.declare(declared)) is None:
         return None
-    header.taken = set(given.values())
+    partners = {role: given.pop(role) for role in ("partner_a", "partner_b") if role in given}
     found = None if "loser" in given else _two_sides(header, given)
     if found is None and set(given) <= {"winner", "loser"}:
         found = _winner_and_loser(header, given)
+    if found:
+        for side, role in zip(
+            "ab", ("a", "b") if "a" in found.roles else ("winner", "loser"), strict=True
+        ):
+            words = _WINNERS if role == "winner" else _LOSERS if role == "loser" else [side]
+            words = [*words, found.sides[side == "b"], key := header.keys[found.roles[role]]]
+            keys = joined([word for word in words if word], _PARTNERS) + _PARTNERS * (side == "a")
+            keys += [re.sub("1(name)?$", r"2\1", key)] * bool(re.search("1(name)?$", key))
+            if (column := header.first(keys)) is not None:
+                partners.setdefault(f"partner_{side}", column)
+        found.roles.update(partners | header.extras("status", "played"))
     return found
 
 
@@ -98,7 +133,9 @@ def count_known(cells: list[str], declared: Mapping[str, str]) -> int:
     return sum(plain(cell) in known for cell in cells)
 
 
-class _Header:
+class Header:
+    """A row of headings, whose columns are handed out to roles."""
+
     def __init__(self, cells: list[str]) -> None:
         self.cells = list(cells)
         while self.cells and not self.cells[-1].strip():
@@ -107,11 +144,25 @@ class _Header:
         self.taken: set[int] = set()
         self._column = {key: column for column, key in reversed(list(enumerate(self.keys)))}
 
-    def named(self, name: str) -> int | None:
+    def declare(self, declared: Mapping[str, str]) -> dict[str, int] | None:
+        """Take the column of each declared role; return None if one is missing."""
+        roles = {role: self._named(name) for role, name in declared.items()}
+        given = {role: column for role, column in roles.items() if column is not None}
+        self.taken = set(given.values())
+        return given if len(given) == len(roles) else None
+
+    def game_columns(self) -> list[int]:
+        """Return the free columns that may tell games apart, such as a date or a round."""
+        return [
+            c for c, key in enumerate(self.keys) if _GAME.fullmatch(key) and c not in self.taken
+        ]
+
+    def _named(self, name: str) -> int | None:
         exact = [cell.strip() for cell in self.cells]
         return exact.index(name) if name in exact else self.first([plain(name)] * bool(plain(name)))
 
     def first(self, keys: Iterable[str]) -> int | None:
+        """Return the free column of the first of these `plain` headings that is there."""
         columns = (self._column[key] for key in keys if key in self._column)
         return next((column for column in columns if column not in self.taken), None)
 
@@ -122,11 +173,12 @@ class _Header:
         return found if len(set(found.values())) == len(wanted) else None
 
     def extras(self, *roles: str) -> dict[str, int]:
+        """Return the columns of those optional roles that are there."""
         found = {role: self.first(_EXTRAS[role]) for role in roles}
         return {role: column for role, column in found.items() if column is not None}
 
 
-def _two_sides(header: _Header, given: dict[str, int]) -> Columns | None:
+def _two_sides(header: Header, given: dict[str, int]) -> Columns | None:
     picks = (header.pick(given, a=_PLAYERS[a], b=_PLAYERS[b]) for a, b in _SIDES)
     if not (players := next(filter(None, picks), None)):
         return None
@@ -139,38 +191,49 @@ def _two_sides(header: _Header, given: dict[str, int]) -> Columns | None:
         {"score": _RESULTS},
         {"points_a": _points(a), "points_b": _points(b)},
         *({"points_a": _points(x), "points_b": _points(y)} for x, y in numbered),
-        {"winner": _joined(_WINNERS, _NAMES) + _VOTES},
-        {"score": [*_joined([a], _SCORES), "score", "winrate"]},
+        {"winner": joined(_WINNERS, _NAMES) + _VOTES},
+        {"score": [*joined([a], _SCORES), "score", "winrate"]},
     ]
-    if "playerc" in header.keys and not given:  # a table of many, which has no one score
-        return Columns(header.cells, players, (a, b))
-    header.taken |= set(players.values())
+    before, outcomes = header.taken, []
+    header.taken = before | set(players.values())
     for form in forms:
         if set(given) - {"a", "b"} <= set(form) and (outcome := header.pick(given, **form)):
-            labelled = "score" in outcome and header.keys[outcome["score"]] in _joined([a], _SCORES)
-            settled = bool(a and labelled) or {"a", "score"} <= set(given) or bool(numbered)
-            neutral = header.extras("neutral") if a in ("home", "host") else {}
-            return Columns(header.cells, players | outcome | neutral, (a, b), settled)
-    header.taken = set(given.values())
-    return None
+            outcomes.append(outcome)
+            header.taken |= set(outcome.values())
+    if not outcomes:
+        header.taken = before
+        return None
+    outcome, checks = outcomes[0], [] if set(given) - {"a", "b"} else outcomes[1:]
+    labelled = "score" in outcome and header.keys[outcome["score"]] in joined([a], _SCORES)
+    settled = bool(a and labelled) or {"a", "score"} <= set(given) or bool(numbered)
+    roles = players | outcome | (header.extras("neutral") if a in ("home", "host") else {})
+    return Columns(header.cells, roles, (a, b), settled, checks, header.game_columns())
 
 
-def _winner_and_loser(header: _Header, given: dict[str, int]) -> Columns | None:
+def _winner_and_loser(header: Header, given: dict[str, int]) -> Columns | None:
     # Two passes, so that `winner_name` is not paired with `loser_id`.
-    for names in [*([name] for name in _NAMES), _NAMES]:
-        winner, loser = _joined(_WINNERS, names), _joined(_LOSERS, names)
+    kinds = [*_NAMES, "1", "player1"]
+    for names in [*([name] for name in kinds), kinds]:
+        short = [name for name in names if name.startswith(("player", "team"))]  # as in w_player
+        winner = joined(_WINNERS, names) + ["w" + name for name in short]
+        loser = joined(_LOSERS, names) + ["l" + name for name in short]
         if roles := header.pick(given, winner=winner, loser=loser):
             header.taken |= set(roles.values())
-            return Columns(header.cells, roles | header.extras("draw", "remark"), ("", ""))
+            points = header.pick(
+                {}, points_a=joined(_WINNERS, _POINTS), points_b=joined(_LOSERS, _POINTS)
+            )
+            roles |= header.extras("draw", "remark") | (points if points and not given else {})
+            return Columns(header.cells, roles, ("", ""))
     return None
 
 
-def _joined(words: list[str], kinds: list[str]) -> list[str]:
+def joined(words: list[str], kinds: list[str]) -> list[str]:
+    """Return the `plain` headings made of a word and a kind, in either order."""
     return [key for kind in kinds for word in words for key in (kind + word, word + kind)]
 
 
 def _points(side: str) -> list[str]:
-    return _joined([side], _POINTS) + _SHORT_POINTS.get(side, []) if side else []
+    return joined([side], _POINTS) + _SHORT_POINTS.get(side, []) if side else []
 
 
 def _side_of(key: str) -> str:
@@ -178,12 +241,13 @@ def _side_of(key: str) -> str:
 
 
 _PLAYERS = {
-    side: [key + end for end in ("", "name") for key in _joined([side], _NAMES[:-1])]
-    + [key + "id" for key in _joined([side], _NAMES[:-1])]
+    side: [key + end for end in ("", "name") for key in joined([side], _NAMES[:-1])]
+    + [key + "id" for key in joined([side], _NAMES[:-1])]
+    + [key + end for key in joined([side], _NAMES[:3]) for end in ("player1", "p1", "1")]
     for side in _ALL_SIDES
 }
 _KNOWN = {
     *(key for side in _ALL_SIDES for key in _PLAYERS[side] + _points(side) if len(key) > 1),
-    *_joined(_WINNERS + _LOSERS, _NAMES),
+    *joined(_WINNERS + _LOSERS, _NAMES),
     *_RESULTS + _SCORES + _VOTES,
 }

@@ -8,10 +8,10 @@ import numpy as np
 
 from gymleague.errors import InputError
 from gymleague.rating.formatting import listed
-from gymleague.rating.layout import COLUMNS
+from gymleague.rating.layout import COLUMNS, TABLE_NUMBERS
 from gymleague.rating.reading.games import NoHeader, PlayerIndex, SheetGames, read_sheet
 from gymleague.rating.reading.sheets import Sheet, sheets_in
-from gymleague.rating.results import MAX_GAMES, Results, table_size
+from gymleague.rating.results import ALONE, MAX_GAMES, Results, by_side, table_dtype, table_size
 from gymleague.rating.standings import Source
 
 
@@ -47,15 +47,20 @@ def read_files(
             parts.append(part)
             headings = part.columns.headings
             sources.append(Source(sheet.name, headings, len(part.games), len(part.unplayed)))
-            notes += sheet.notes + _notes_on(sheet, part)
+            notes += [*dict.fromkeys(sheet.notes), *_notes_on(sheet, part)]
             if sum(source.games for source in sources) > MAX_GAMES:
                 raise InputError(f"there are over {MAX_GAMES:,} games; rate a part of them")
         if len(refusals) == len(sheets):
             raise refusals[0]
     if unused and not used:
         raise unused
-    results = Results(index.names, _joined(parts, sources))
-    return ParsedFiles(results, parts, sources, _columns_taken(parts, sources) + notes)
+    ordinal = any(part.columns.seats and not _by_return(part) for part in parts)
+    results = Results(index.names, _joined(parts, sources), ordinal=ordinal)
+    return ParsedFiles(results, parts, sources, _columns_taken(parts, sources, paths) + notes)
+
+
+def _by_return(part: SheetGames) -> bool:
+    return "return" in part.columns.roles and "place" not in part.columns.roles
 
 
 def _read_either_way(
@@ -72,10 +77,7 @@ def _read_either_way(
 
 def _joined(parts: list[SheetGames], sources: list[Source]) -> np.ndarray:
     kinds = {
-        (
-            part.games.dtype,
-            not table_size(part.games.dtype) and np.isnan(part.games["score_a"][0]),
-        ): source
+        "tables" if table_size(part.games.dtype) else np.isnan(part.games["score_a"][0]): source
         for part, source in zip(parts, sources, strict=True)
         if len(part.games)
     }
@@ -88,6 +90,8 @@ def _joined(parts: list[SheetGames], sources: list[Source]) -> np.ndarray:
     filled = [part.games for part in parts if len(part.games)]
     if len(filled) < 2:
         return filled[0] if filled else parts[0].games
+    if size := max(table_size(games.dtype) or 0 for games in filled):
+        filled = [_widened(games, size) for games in filled]
     # Games of different files share no deal and no start, whatever their numbers.
     start = 0
     for games in filled:
@@ -99,13 +103,26 @@ def _joined(parts: list[SheetGames], sources: list[Source]) -> np.ndarray:
     return np.concatenate(filled)
 
 
-def _columns_taken(parts: list[SheetGames], sources: list[Source]) -> list[str]:
+def _widened(tables: np.ndarray, size: int) -> np.ndarray:
+    """Return the same games at tables of `size` seats, of which the new ones are empty."""
+    wide = np.zeros(len(tables), table_dtype(size))
+    wide["players"], wide["returns"] = ALONE, np.nan
+    for new, old in zip(by_side(wide), by_side(tables), strict=True):
+        new[:, : old.shape[1]] = old
+    wide[TABLE_NUMBERS] = tables[TABLE_NUMBERS]
+    return wide
+
+
+def _columns_taken(
+    parts: list[SheetGames], sources: list[Source], paths: Sequence[Path]
+) -> list[str]:
     files: dict[str, list[str]] = {}
     for part, source in zip(parts, sources, strict=True):
-        if not part.detailed and list(source.columns.values()) != COLUMNS[:3]:
+        usual = part.detailed or list(source.columns.values()) == COLUMNS[:3]
+        if not usual or Path(source.file) not in paths:  # One sheet of several is always named.
             taken = ", ".join(f"{role}={heading}" for role, heading in source.columns.items())
             files.setdefault(taken, []).append(source.file)
-    return [f"Columns taken from {listed(names, 3)}: {taken}." for taken, names in files.items()]
+    return [f"Columns taken from {listed(names)}: {taken}." for taken, names in files.items()]
 
 
 def _notes_on(sheet: Sheet, part: SheetGames) -> list[str]:
@@ -114,15 +131,6 @@ def _notes_on(sheet: Sheet, part: SheetGames) -> list[str]:
         rows = f"{count:,} rows are" if count > 1 else "1 row is"
         where = sheet.unit + "s" * (count > 1) + " " + listed(list(map(str, part.unplayed)), 5)
         notes.append(f"In {sheet.name}, {rows} left out as unplayed: {where}.")
-    if not part.detailed and (games["score_a"] % 0.5).any():
+    if not (part.detailed or part.columns.seats) and (games["score_a"] % 0.5).any():
         notes.append(f"{sheet.name} has fractional scores; each row counts as one game.")
-    if part.columns.sides[1] == "opponent" and len(games):
-        seen = np.column_stack([games["a"], games["b"], games["score_a"]])
-        mirrored = np.column_stack([games["b"], games["a"], 1 - games["score_a"]])
-        seen, mirrored = (rows[np.lexsort(rows.round(6).T)] for rows in (seen, mirrored))
-        if np.allclose(seen, mirrored):
-            notes.append(
-                f"{sheet.name} seems to list each game from both sides. If so, keep one row of "
-                "each, or the intervals are too narrow."
-            )
     return notes

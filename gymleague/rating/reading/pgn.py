@@ -4,8 +4,11 @@ import re
 from collections.abc import Callable, Iterator
 
 # Some programs leave quotes within a value unescaped, so a value ends at `"]`.
-_TAG = re.compile(r'\[[ \t]*(\w+)[ \t]*"((?:\\.|[^\\\n])*?)"[ \t]*\]\s*')
+_TAG_TEXT = r'\[\s*(\w+)\s*"((?:\\.|[^\\\n]|\n(?!\s*\[))*?)"\s*\]'
+_TAG = re.compile(rf"(?:\s|;.*|^%.*|\{{[^}}\[]*\}})*+{_TAG_TEXT}", re.MULTILINE)
 _TAG_LINE = re.compile(r'^[ \t]*\[[ \t]*\w+[ \t]*"[^\n]*\][ \t]*$', re.MULTILINE)
+# Quotes are doubled where a cell of a CSV file holds a game.
+_FIRST_TAG = re.compile(r'^[ \t]*\[\s*\w+\s*"(?!"[^\]])', re.MULTILINE)
 _COMMENT = re.compile(r"\{[^}]*\}|;[^\n]*|^%[^\n]*", re.MULTILINE)
 _MOVES = re.compile(rf"(?:{_COMMENT.pattern}|[^\[{{;%]+|%)++", re.MULTILINE)
 _ENDING = re.compile(r"(?<![\w/-])(?:1-0|0-1|1/2-1/2|\*)(?![\w/-])")
@@ -14,7 +17,7 @@ _ESCAPE = re.compile(r'\\(["\\])')
 
 def is_pgn(text: str) -> bool:
     """Return whether one of the text's first lines is a PGN tag."""
-    return bool(_TAG_LINE.search(text[:4000]))
+    return bool(_TAG.match(text[:100_000]) or _FIRST_TAG.search(text[:4000]))
 
 
 def pgn_games(
@@ -26,7 +29,7 @@ def pgn_games(
         start = at
         tags: dict[str, str] = {}
         while (tag := _TAG.match(text, at)) and tag[1] not in tags:
-            tags[tag[1]], at = _ESCAPE.sub(r"\1", tag[2]), tag.end()
+            tags[tag[1]], at = _ESCAPE.sub(r"\1", tag[2].replace("\n", " ")), tag.end()
         moves = found[0] if (found := _MOVES.match(text, at)) else ""
         at += len(moves)
         if at == start:
@@ -40,5 +43,10 @@ def pgn_games(
         if tags:
             if endings and tags.get("Result", "*") == "*":
                 tags["Result"] = endings[0]
+            if len({tags.get("Result"), *endings} & {"1-0", "0-1", "1/2-1/2"}) > 1:
+                raise error(
+                    line,
+                    f"the Result tag disagrees with the final {endings[0]}; mend one",
+                )
             yield line, tags
         line += text.count("\n", start, at)

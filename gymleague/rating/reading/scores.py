@@ -3,14 +3,16 @@
 import math
 import re
 import unicodedata
-from collections.abc import Callable
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache, lru_cache
 from operator import itemgetter
 
 from gymleague.rating.reading.columns import Columns, plain
 
 Scorer = Callable[[list[str]], float | None]
 """A function from a row to its score, or to None if its game was not played."""
+FORFEIT = math.inf
+"""The score of a game that `b` forfeited. Its negative is that of one that `a` forfeited."""
 
 _PLAIN_SPELLING = str.maketrans(
     {"½": ".5", ",": ".", ":": "-"} | dict.fromkeys("\N{EN DASH}\N{EM DASH}\N{MINUS SIGN}", "-")
@@ -18,27 +20,118 @@ _PLAIN_SPELLING = str.maketrans(
 _UNSIGNED = r"(?:\d{1,40}(?:\.\d*)?|\.\d+)"
 _NUMBER = re.compile(rf"[+-]?{_UNSIGNED}(?:e[+-]?\d{{1,3}})?")
 _TWO_NUMBERS = re.compile(rf"({_UNSIGNED})-({_UNSIGNED})")
-_UNPLAYED = {"", "na", "nan", "null", "tbd", "tba", "v", "vs", "pp", "bye", "wo", "walkover"}
-_UNPLAYED |= {"postponed", "cancelled", "canceled", "abandoned", "unplayed", "notplayed", "void"}
-_DRAWS = {"draw", "drawn", "tie", "tied", "d", "t", "x", "tiebothbad", "bothbad", "bothgood"}
+_GROUPED = re.compile(r"(?<![\d.,])[1-9]\d{0,2}([.,])\d{3}(?![\d.,eE])")
+_CALLED_OFF = {"tbd", "tba", "bye", "wo", "walkover", "postponed", "cancelled", "canceled", "void"}
+_CALLED_OFF |= {"abandoned", "unplayed", "notplayed", "invalid", "scheduled", "timed", "upcoming"}
+_CALLED_OFF |= {"notstarted", "pending", "suspended", "live", "inplay", "inprogress", "skipped"}
+_UNPLAYED = _CALLED_OFF | {"", "na", "nan", "null", "v", "vs", "pp"}
+_FORFEITS = dict.fromkeys(["+-", "+--", "+/-", "1f-0f", "1-0f"], FORFEIT)
+_FORFEITS |= dict.fromkeys(["-+", "--+", "-/+", "0f-1f", "0-1f"], -FORFEIT)
+_DRAWS = {"draw", "drawn", "tie", "tied", "d", "t", "x", "bothbad", "bothgood"}
+_DRAWS |= {"allbad", "allgood"}
 _WINS_AND_LOSSES = dict.fromkeys(["w", "win", "won", "true"], 1.0) | dict.fromkeys(
     ["l", "loss", "lose", "lost", "false"], 0.0
 )
 _CACHED = 2**16
 
 
-def scorer_for(columns: Columns) -> Scorer:
-    """Return the function that reads the score of a row with these columns."""
+class Points:
+    """Reads a sheet's numbers, and refuses one such as 1,200 that could mean two things.
+
+    Its mark is taken for a decimal one only if another of `cells()` has a number like 0,5.
+    """
+
+    def __init__(self, cells: Callable[[], Iterable[str]]) -> None:
+        self._is_decimal = cache(
+            lambda mark: any(mark in c and number_in(_GROUPED.sub("?", c)) for c in cells())
+        )
+
+    def read(self, cell: str) -> float | None:
+        """Return the number in a cell, or None."""
+        self._require_clear(cell)
+        return number_in(cell)
+
+    def compare(self, cell: str, both: Callable[[str], Iterable[float]]) -> float:
+        """Return the score for the two numbers that `both` finds, if they have only one order."""
+        score = _compared(*both(cell))
+        if score != _compared(*both(_GROUPED.sub(lambda n: n[0].replace(n[1], ""), cell))):
+            self._require_clear(cell)
+        return score
+
+    def _require_clear(self, cell: str) -> None:
+        for found in _GROUPED.finditer(cell):
+            if not self._is_decimal(found[1]):
+                whole = found[0].replace(found[1], "")
+                raise ValueError(
+                    f"{found[0]!r} could be {whole} or {int(whole) / 1000:g}; write numbers "
+                    f"without a thousands separator, or if it is a fraction as {found[0]}0"
+                )
+
+
+def scorer_for(columns: Columns, points: Points) -> Scorer:
+    """Return the function that reads a row's score, and refuses a row whose columns disagree."""
     roles = columns.roles
+    first, *others = (_scorer(columns, form, points) for form in [roles, *columns.checks])
+    remarks = [column for form in columns.checks for column in form.values()]
+    remarks += [roles["status"]] if "status" in roles else []
+    if not (remarks or "played" in roles):
+        return first
+
+    def score(row: list[str]) -> float | None:
+        if "played" in roles and plain(row[roles["played"]]) in ("false", "no", "n", "0"):
+            return None
+        if any(_is_called_off(row[c]) and row[c] not in _players(roles, row) for c in remarks):
+            return None
+        if (found := first(row)) is None:
+            return None
+        for other, form in zip(others, columns.checks, strict=True):
+            try:
+                second = other(row)
+            except ValueError:  # Such a cell holds something other than a result.
+                continue
+            if second is not None and (found > 0.5, found < 0.5) != (second > 0.5, second < 0.5):
+                raise _disagreement(columns, row, form)
+        return found
+
+    return score
+
+
+def _players(roles: Mapping[str, int], row: list[str]) -> list[str]:
+    return [row[roles[role]] for role in ("a", "b") if role in roles]
+
+
+def _disagreement(columns: Columns, row: list[str], other: Mapping[str, int]) -> ValueError:
+    roles = ("score", "winner", "loser", "points_a", "points_b")
+    used = [columns.roles[role] for role in roles if role in columns.roles] + [*other.values()]
+    cells = ", ".join(f"{columns.header[c].strip()} {row[c].strip()[:40]!r}" for c in used)
+    return ValueError(
+        f"the columns disagree on who won ({cells}); mend the row, or name those that count "
+        "with --columns, as in winner=NAME"
+    )
+
+
+def _scorer(columns: Columns, roles: Mapping[str, int], points: Points) -> Scorer:
+    by_points = lru_cache(_CACHED)(lambda a, b: _by_points(a, b, points))
+
+    def won(row: list[str]) -> float | None:
+        score = _won(*(row[roles[r]] if r in roles else "" for r in ("draw", "remark")))
+        if score is None or "points_a" not in roles:
+            return score
+        if (counted := by_points(row[roles["points_a"]], row[roles["points_b"]])) is None:
+            return score
+        if counted < 0.5 or score < counted:
+            raise _disagreement(columns, row, {})
+        return counted
+
     if "loser" in roles:
-        return lambda row: _won(*(row[roles[r]] if r in roles else "" for r in ("draw", "remark")))
+        return won
     if "points_a" in roles:
-        points = itemgetter(roles["points_a"], roles["points_b"])
-        return lambda row: _by_points(*points(row))
-    a, b, words = roles["a"], roles["b"], _side_words(columns)
+        cells = itemgetter(roles["points_a"], roles["points_b"])
+        return lambda row: by_points(*cells(row))
+    a, b, words = columns.roles["a"], columns.roles["b"], _side_words(columns)
     result = roles["winner" if "winner" in roles else "score"]
     by_word = lru_cache(_CACHED)(lambda cell: _winner(cell, words))
-    by_score = lru_cache(_CACHED)(lambda cell: _score(cell, words, columns))
+    by_score = lru_cache(_CACHED)(lambda cell: _score(cell, words, columns, points))
     by_text, named = (by_word, _name) if "winner" in roles else (by_score, _name_unless_number)
 
     def score(row: list[str]) -> float | None:
@@ -61,9 +154,26 @@ def is_yes(cell: str) -> bool:
     number = number_in(cell)
     if number in (0, 1):
         return bool(number)
-    if (word := plain(cell)) in ("true", "yes", "y", "x", "false", "no", "n", ""):
-        return word in ("true", "yes", "y", "x")
+    if (word := plain(cell)) in ("yes", "y", "x", "no", "n", "", *_WINS_AND_LOSSES):
+        return word in ("yes", "y", "x") or bool(_WINS_AND_LOSSES.get(word))
     raise ValueError(f"{cell[:40]!r} is neither yes nor no; write TRUE or FALSE")
+
+
+def is_draw(cell: str) -> bool:
+    """Return whether a cell calls its game a draw, perhaps with a reason in brackets."""
+    word = plain(cell.partition("(")[0])
+    return cell.strip() == "=" or not _DRAWS.isdisjoint([word, word.removeprefix("tie")])
+
+
+@lru_cache(_CACHED)
+def is_blank(cell: str) -> bool:
+    """Return whether a cell is empty, or says that there is no result."""
+    return plain(cell) in _UNPLAYED
+
+
+@lru_cache(_CACHED)
+def _is_called_off(cell: str) -> bool:
+    return plain(cell).removeprefix("status") in _CALLED_OFF
 
 
 def _side_words(columns: Columns) -> dict[str, float]:
@@ -77,11 +187,13 @@ def _side_words(columns: Columns) -> dict[str, float]:
     return {word: won for word, won in words.items() if word}
 
 
-def _score(cell: str, words: dict[str, float], columns: Columns) -> float | None:
+def _score(cell: str, words: dict[str, float], columns: Columns, points: Points) -> float | None:
     text, word = _normalised(cell), plain(cell)
     chess = "white" in columns.sides
-    if text == "=" or word in _DRAWS:
+    if is_draw(cell):
         return 0.5
+    if text.replace(" ", "") in _FORFEITS:
+        return _FORFEITS[text.replace(" ", "")]
     if word in _UNPLAYED or (chess and text == "0-0"):
         return None
     if not word.isdigit() and word in words:
@@ -91,8 +203,8 @@ def _score(cell: str, words: dict[str, float], columns: Columns) -> float | None
     score = _WINS_AND_LOSSES.get(word, number_in(cell))
     if text.endswith("%") and (percentage := number_in(text[:-1])) is not None:
         score = percentage / 100
-    if both := _TWO_NUMBERS.fullmatch(text):
-        score = _compared(float(both[1]), float(both[2]))
+    if _TWO_NUMBERS.fullmatch(text):
+        score = points.compare(cell, lambda text: map(float, _normalised(text).split("-")))
     if score is None or not 0 <= score <= 1:
         raise ValueError(
             f"the score is {cell[:40]!r}; write 1, 0.5, 0, a share between them, or a result "
@@ -111,23 +223,23 @@ def _winner(cell: str, words: dict[str, float]) -> float | None:
     word = plain(cell)
     if word in words:
         return words[word]
-    if word in _DRAWS or cell.strip() == "=":
+    if is_draw(cell):
         return 0.5
     if word in _UNPLAYED:
         return None
     raise ValueError(f"the winner is {cell[:40]!r}; write the name of one of its players, or tie")
 
 
-@lru_cache(_CACHED)
-def _by_points(a: str, b: str) -> float | None:
+def _by_points(a: str, b: str, points: Points) -> float | None:
+    if {_normalised(a), _normalised(b)} == {"+", "-"}:
+        return FORFEIT if "+" in a else -FORFEIT
     if plain(a) in _UNPLAYED | {"p"} and plain(b) in _UNPLAYED | {"p"}:
         return None
-    first, second = number_in(a), number_in(b)
-    if first is None or second is None:
+    if number_in(a) is None or number_in(b) is None:
         raise ValueError(
             f"the points are {a[:40]!r} and {b[:40]!r}; write two numbers, or leave both empty"
         )
-    return _compared(first, second)
+    return points.compare(f"{a}|{b}", lambda text: (number_in(n) or 0 for n in text.split("|")))
 
 
 @lru_cache(_CACHED)

@@ -1,10 +1,13 @@
-"""Reads a CSV file, a workbook or a PGN file as rows of text."""
+"""Reads a CSV file, a workbook, JSON or a PGN file as rows of text."""
 
 import csv
 import io
+import json
+import re
 import warnings
 import zipfile
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
@@ -37,6 +40,14 @@ class Sheet:
         """Return the error that refuses the row with this number."""
         return InputError(f"{self.name}, {self.unit} {number}: {cause}")
 
+    @contextmanager
+    def refusing(self, number: int) -> Iterator[None]:
+        """Turn a ValueError into the refusal of the row with this number."""
+        try:
+            yield
+        except ValueError as error:
+            raise self.error(number, error) from None
+
 
 def sheets_in(path: Path, encoding: str | None) -> list[Sheet]:
     """Return the tables of a file, whose kind is told by its content and not by its name."""
@@ -45,7 +56,7 @@ def sheets_in(path: Path, encoding: str | None) -> list[Sheet]:
             data = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise InputError(
-            f"cannot read {path}: {error.strerror}; name a CSV, PGN or .xlsx file"
+            f"cannot read {path}: {error.strerror}; name a CSV, JSON, PGN or .xlsx file"
         ) from None
     if len(data) > MAX_BYTES:
         raise _too_large(path)
@@ -53,7 +64,10 @@ def sheets_in(path: Path, encoding: str | None) -> list[Sheet]:
         return _workbook(data, path)
     text, guess = _decoded(data, path, encoding)
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    sheet = _pgn_sheet(text, str(path)) if is_pgn(text) else _csv_sheet(text, str(path))
+    is_json = re.match(r'\s*(\[\s*)?\{\s*"', text)
+    sheet = (_json_sheet if is_json else _pgn_sheet if is_pgn(text) else _csv_sheet)(
+        text, str(path)
+    )
     if guess:
         sheet.notes.append(
             f"{path} is not UTF-8, and was read as {guess}, which is a guess. If names look "
@@ -130,17 +144,50 @@ def _decoded(data: bytes, path: Path, encoding: str | None) -> tuple[str, str | 
 def _pgn_sheet(text: str, name: str) -> Sheet:
     def rows(tags: list[str]) -> Rows:
         for line, game in pgn_games(text, sheet.error):
+            # Other terminations, such as abandoned, end games that have a result.
+            if game.get("Termination", "").casefold() == "unplayed":
+                game["Result"] = "*"
             yield line, [game.get(tag, "") for tag in tags]
 
     def headers() -> Headers:
         _, first = next(pgn_games(text, sheet.error), (0, {}))
         # The other tags serve only if `--columns` asks for one.
-        for others in ([], list(first)):
+        for others in ([], [tag for tag in first if tag != "Termination"]):
             tags = list(dict.fromkeys(["White", "Black", "Result", *others]))
             yield tags, partial(rows, tags)
 
     sheet = Sheet(name, "line", headers)
     return sheet
+
+
+def _json_sheet(text: str, name: str) -> Sheet:
+    """Return a sheet of JSON objects, in a list or one a line. `players` becomes `player1`, ..."""
+    listed, records = text.lstrip().startswith("["), {}
+    unit = "entry" if listed else "line"
+    for number, part in enumerate([text] if listed else text.split("\n"), start=1):
+        try:
+            if part.strip():
+                records |= (
+                    enumerate(json.loads(part), 1) if listed else [(number, json.loads(part))]
+                )
+        except (ValueError, RecursionError) as error:
+            where = getattr(error, "lineno", 1) + number - 1
+            raise InputError(f"{name}, line {where} is not JSON; write one object a line") from None
+    for number, record in records.items():
+        if not isinstance(record, dict):
+            raise InputError(f"{name}, {unit} {number} is no JSON object; give one for each game")
+        for key in [key for key, value in record.items() if isinstance(value, list)]:
+            record |= {f"{key.removesuffix('s')}{n}": v for n, v in enumerate(record.pop(key), 1)}
+    keys = list(dict.fromkeys(key for record in records.values() for key in record))
+    rows = [(n, [_text(record.get(key)) for key in keys]) for n, record in records.items()]
+    return Sheet(name, unit, lambda: iter([(keys, partial(iter, rows))]))
+
+
+def _text(value: object) -> str:
+    """Return a typed cell as text, in which a fraction such as 1.125 cannot pass for 1,125."""
+    if isinstance(value, float) and re.search(r"\.\d{3}$", str(value)):
+        return f"{value}0"
+    return "" if value is None else str(value)
 
 
 def _workbook(data: bytes, path: Path) -> list[Sheet]:
@@ -153,7 +200,8 @@ def _workbook(data: bytes, path: Path) -> list[Sheet]:
             # Its warnings are about styles and other parts that hold no results.
             with warnings.catch_warnings(action="ignore"):
                 book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-                tables = {page.title: _texts_of(page) for page in book.worksheets}
+                shown = [page for page in book.worksheets if page.sheet_state == "visible"]
+                tables = {page.title: _texts_of(page) for page in shown}
     except Exception as error:  # A damaged workbook fails in any of zip, zlib, XML and openpyxl.
         raise InputError(
             f"{path} is no .xlsx workbook, or a damaged one ({str(error)[:80]!r}); "
@@ -163,16 +211,19 @@ def _workbook(data: bytes, path: Path) -> list[Sheet]:
         raise _too_large(path)
     if not (filled := {title: rows for title, rows in tables.items() if rows}):
         raise InputError(f"{path} is empty; add a header and a row for each game")
-    return [
-        _listed_sheet(f"{path}, sheet {title!r}" if len(filled) > 1 else str(path), rows)
+    hidden = [repr(page.title) for page in book.worksheets if page not in shown]
+    sheets = [
+        _listed_sheet(f"{path}, sheet {title!r}" if len(filled) > 1 or hidden else str(path), rows)
         for title, rows in filled.items()
     ]
+    sheets[0].notes += [f"Hidden sheets of {path} are skipped: {', '.join(hidden)}."] * bool(hidden)
+    return sheets
 
 
 def _texts_of(page: Any) -> list[tuple[int, list[str]]]:
     page.reset_dimensions()  # Some programs state a size that leaves rows out.
     return [
-        (number, ["" if value is None else str(value) for value in values])
+        (number, list(map(_text, values)))
         for number, values in enumerate(page.iter_rows(values_only=True), start=1)
         if any(value is not None for value in values)
     ]

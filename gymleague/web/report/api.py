@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gymleague.arena.match.folder import is_match, read_match
+from gymleague.arena.ratings import rate
 from gymleague.arena.tournament.folder import DESCRIPTION_FILE, read_tournament
 from gymleague.errors import InputError, import_extra
+from gymleague.rating.anchor import parse_anchor
 from gymleague.storage import replacing, writing
 
 if TYPE_CHECKING:
@@ -23,7 +25,7 @@ def report(
     out: str | Path | None = None,
     *,
     replays: bool | None = None,
-    anchor: tuple[str, float] | None = None,
+    anchor: str | tuple[str, float] | None = None,
     columns: Mapping[str, str] | str | None = None,
     encoding: str | None = None,
     advantage: bool = False,
@@ -40,7 +42,7 @@ def report(
     for module in ("jinja2", "PIL", "plotly"):
         import_extra(module, "web")
     sources = _paths([paths] if isinstance(paths, str | os.PathLike) else paths)
-    out = _destination(sources, out)
+    out, anchor = _destination(sources, out), parse_anchor(anchor)
     rating = {"anchor": anchor, "columns": columns, "encoding": encoding, "min_games": min_games}
     rating = {name: value for name, value in rating.items() if value is not None}
     document = _document(sources, replays, rating | ({"advantage": True} if advantage else {}))
@@ -84,13 +86,12 @@ def _is_report(path: Path) -> bool:
 
 
 def _document(paths: list[Path], replays: bool | None, rating: dict[str, Any]) -> "Document":
-    from gymleague.rating.api import rate_files
     from gymleague.web.report.match import match_report
     from gymleague.web.report.standings import leaderboard, tournament_report
 
     first = paths[0]
     if not any(path.is_dir() for path in paths):
-        return leaderboard(rate_files(paths, **rating))
+        return leaderboard(rate(paths, **rating))
     is_tournament = len(paths) == 1 and not is_match(first) and _is_tournament(first)
     if misplaced := [name for name in rating if not (name == "anchor" and is_tournament)]:
         option = "--" + misplaced[0].replace("_", "-")
