@@ -109,7 +109,7 @@ def find_columns(cells: list[str], declared: Mapping[str, str]) -> Columns | Non
     header = Header(cells)
     if len(cells) < 2 or (given := header.declare(declared)) is None:
         return None
-    partners = {role: given.pop(role) for role in ("partner_a", "partner_b") if role in given}
+    partners = {role: given.pop(role) for role in declared if role.startswith("partner")}
     found = None if "loser" in given else _two_sides(header, given)
     if found is None and set(given) <= {"winner", "loser"}:
         found = _winner_and_loser(header, given)

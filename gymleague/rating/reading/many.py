@@ -86,7 +86,8 @@ def read_tables(
     size = max([2, *map(len, games.values())])
     if size > MAX_SIDES or size * len(games) > MAX_GAMES:
         raise sheet.error(number, f"{len(games):,} games of up to {size:,} players are too many")
-    tables, unplayed = np.zeros(len(games), table_dtype(size)), []
+    unplayed: list[int] = []
+    tables = np.zeros(len(games), table_dtype(size))
     tables["players"], tables["returns"] = ALONE, np.nan
     for table, seats in zip(tables, games.values(), strict=True):
         if (merits := _merits(sheet, columns, seats, points)) is None:
@@ -116,7 +117,8 @@ def _merits(sheet: Sheet, columns: Columns, seats: list[Seat], points: Points) -
     """Return a number for each seat ([S], higher is better), or None if no result is given."""
     if not (measures := [measure for measure in _MEASURES if measure in columns.roles]):
         return -np.arange(len(seats), dtype=float)  # The headings are 1st, 2nd and 3rd.
-    names, found = {name for _, name, _ in seats}, {}
+    found: dict[str, np.ndarray] = {}
+    names = {name for _, name, _ in seats}
     shared = not columns.game and columns.seats[0].get("winner") == columns.seats[1].get("winner")
     for measure in measures:
         if all(is_blank(cells[measure]) for _, _, cells in seats):

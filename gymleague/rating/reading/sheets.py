@@ -162,7 +162,8 @@ def _pgn_sheet(text: str, name: str) -> Sheet:
 
 def _json_sheet(text: str, name: str) -> Sheet:
     """Return a sheet of JSON objects, in a list or one a line. `players` becomes `player1`, ..."""
-    listed, records = text.lstrip().startswith("["), {}
+    records: dict[int, Any] = {}
+    listed = text.lstrip().startswith("[")
     unit = "entry" if listed else "line"
     for number, part in enumerate([text] if listed else text.split("\n"), start=1):
         try:
