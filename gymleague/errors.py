@@ -3,6 +3,7 @@
 import difflib
 import importlib
 from collections.abc import Iterable
+from pathlib import Path
 from types import ModuleType
 
 
@@ -22,6 +23,12 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
     names = list(by_folded.values())
     listed = ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")
     return InputError(f"unknown {kind} {name!r}; choose from {listed}")
+
+
+def require_ours(path: Path, signature: bytes) -> None:
+    """Refuse to replace a file that holds anything but lacks the `signature` of those we write."""
+    if path.is_file() and (held := path.read_bytes()) and signature not in held:
+        raise InputError(f"{path} exists and is not gymleague's; move it, or choose another --out")
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

@@ -5,7 +5,7 @@ import signal
 import sys
 import traceback
 import warnings
-from contextlib import nullcontext
+from contextlib import nullcontext, redirect_stderr, redirect_stdout
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
@@ -23,6 +23,7 @@ from gymleague.cli.play import play
 from gymleague.cli.rate import rate
 from gymleague.cli.replay import replay
 from gymleague.cli.report import report
+from gymleague.cli.terminal import PlainStream, escaped
 from gymleague.cli.tournament import tournament
 from gymleague.cli.train import resume, train
 from gymleague.errors import GameError, InputError
@@ -59,6 +60,8 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         with (
             warnings.catch_warnings(),
+            redirect_stdout(PlainStream(sys.stdout)),
+            redirect_stderr(PlainStream(sys.stderr)),
             only_json_on_stdout() if "--json" in arguments else nullcontext(),
             exits_as_errors(),
         ):
@@ -79,7 +82,7 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def _print_error(text: str) -> None:
-    print(text, file=sys.stderr)
+    print(escaped(text), file=sys.stderr)
 
 
 def _user_traceback(error: Exception) -> str:

@@ -53,9 +53,9 @@ SensorOption = Annotated[
     typer.Option("--sensor", metavar="FILE.py:CLASS", help="Your own encoder of observations."),
 ]
 OwnAlgorithm = Annotated[
-    str | None,
+    list[str] | None,
     typer.Option(
-        "--algorithm", metavar="FILE.py:NAME", help="Your own algorithm, if one trained a player."
+        "--algorithm", metavar="FILE.py:NAME", help="Your own algorithm of a player; repeatable."
     ),
 ]
 Time = Annotated[

@@ -7,11 +7,12 @@ import typer
 from gymleague.cli.options import (
     GameArgs,
     GameArgument,
+    GameSettings,
     Network,
     OwnAlgorithm,
     Seed,
     SensorOption,
-    parse_pairs,
+    game_keywords,
 )
 from gymleague.errors import import_extra
 
@@ -28,6 +29,7 @@ def play(
     ],
     port: Annotated[int, typer.Option(min=0, max=65535, help="The port; 0 takes any.")] = 8765,
     game_arg: GameArgs = None,
+    settings: GameSettings = None,
     network: Network = None,
     sensor: SensorOption = None,
     algorithm: OwnAlgorithm = None,
@@ -40,21 +42,18 @@ def play(
     for module in ("fastapi", "uvicorn", "PIL"):
         import_extra(module, "web")
     from gymleague.arena.game_log import title_of
-    from gymleague.games.lookup import find_game
-    from gymleague.players.user_code import UserCode, resolve
+    from gymleague.games.options import GameOptions
+    from gymleague.players.run_options import with_runs
+    from gymleague.players.user_code import UserCode
     from gymleague.web.play.roster import Roster, action_bins_of
     from gymleague.web.play.server import listen, make_app, make_server
 
-    code, args = UserCode(network, sensor, algorithm), parse_pairs(game_arg)
+    code = UserCode(network, sensor, algorithm)
     with listen(port) as socket:
-        found = find_game(
-            game,
-            args,
-            action_bins=action_bins_of(players, code),
-            sensor=resolve(sensor),
-            render=True,
-        )
-        title = title_of(found.spec.name, {key: repr(value) for key, value in args.items()})
+        options = GameOptions(**game_keywords(game_arg, settings, sensor=sensor))
+        options = with_runs(options, game, players)
+        found = options.completed(action_bins=action_bins_of(players, code)).find(game, render=True)
+        title = title_of(found.spec.name, options.arg_reprs)
         app = make_app(Roster(found, players, code), seed, title)
         print(f"Play at http://127.0.0.1:{socket.getsockname()[1]}/ (Ctrl-C stops)", flush=True)
         make_server(app).run([socket])

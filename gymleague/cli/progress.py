@@ -4,8 +4,9 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 
-from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
+
+from gymleague.cli.terminal import Console
 
 
 @contextmanager

@@ -55,8 +55,7 @@ def tournament(
         bool, typer.Option("--tables", help="With three or more sides, seat one player at each.")
     ] = False,
     move_time: Annotated[
-        float | None,
-        typer.Option(metavar="SECONDS", help="Limit each bot's move, and give each bot a process."),
+        float | None, typer.Option(metavar="SECONDS", help="Limit each bot's move.")
     ] = None,
     renew: Annotated[
         bool, typer.Option("--renew", help="Replace the games in --out of any changed player.")

@@ -34,7 +34,7 @@ class SharedGameSettings(Settings):
         None, "The number of values that each continuous action is discretised into.", ge=2
     )
     teams: Any = fixed(
-        None, "The teams: `together`, `apart` or lists of agents. If unset, the game's, or a guess."
+        None, "`together`, `apart` or lists of agents. If unset, the game's, or what play shows."
     )
 
 

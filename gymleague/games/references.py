@@ -45,16 +45,18 @@ def import_place(place: str) -> ModuleType:
         raise InputError(f"there is no module {place!r}; check the name or install it") from None
 
 
+def module_name(path: Path, source: bytes) -> str:
+    """Return the name to import a file under, which differs by its resolved path and its text."""
+    return f"{path.stem.replace('.', '_')}_{hashlib.sha256(bytes(path) + source).hexdigest()[:12]}"
+
+
 def _import_file(given: Path) -> ModuleType:
     path = given.resolve()
     try:
         source = path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read {given}: {error.strerror}; check the path") from None
-    # The digest tells apart two files of one name, and two versions of one file.
-    digest = hashlib.sha256(bytes(path) + source).hexdigest()[:12]
-    name = f"{path.stem.replace('.', '_')}_{digest}"
-    if name not in sys.modules:
+    if (name := module_name(path, source)) not in sys.modules:
         spec = spec_from_file_location(name, path)
         assert spec is not None
         module = sys.modules[name] = module_from_spec(spec)

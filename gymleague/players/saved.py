@@ -10,6 +10,7 @@ from gymleague.algorithms.parts.seat_switch import SeatSwitch
 from gymleague.algorithms.registry import BUILT_IN, find_algorithm, name_of
 from gymleague.errors import InputError
 from gymleague.games.contract import Game
+from gymleague.games.options import absolute_reference
 from gymleague.games.spec import GameSpec
 from gymleague.games.words.api import checked_names
 from gymleague.nn.arrays import as_arrays, as_tensors
@@ -17,6 +18,7 @@ from gymleague.nn.sources import Names
 from gymleague.players.contract import Player
 from gymleague.players.mixture import Mixture
 from gymleague.players.network import NetworkPlayer
+from gymleague.players.run_options import stored_run
 from gymleague.players.user_code import UserCode, resolve
 from gymleague.players.weakened import Weakened
 from gymleague.storage import Format, read_tree, write_tree
@@ -161,9 +163,14 @@ def _build(
 def _algorithm(path: Path, name: str, code: UserCode) -> type[Algorithm]:
     if name in BUILT_IN:
         return find_algorithm(name)
-    if code.algorithm is None or name_of(own := find_algorithm(code.algorithm)) != name:
+    given = code.algorithm if isinstance(code.algorithm, list | tuple) else [code.algorithm]
+    named = {kind: one for one in given if one and name_of(kind := find_algorithm(one)) == name}
+    if len(named) > 1 and (run := stored_run(path)):  # Two files use one name for their classes.
+        source = run[1].get("algorithm_source")
+        named = {kind: one for kind, one in named.items() if absolute_reference(one) == source}
+    if len(named) != 1:
         raise InputError(
             f"{path} was trained by your own algorithm, and loading never runs code from a file; "
             f"name it again with --algorithm FILE.py:{name.split()[-1]}, or algorithm= in Python"
         )
-    return own
+    return next(iter(named))

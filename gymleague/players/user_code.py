@@ -1,12 +1,14 @@
 """The user's own classes that a trained player may need."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from gymleague.games.references import import_object
 
 Code = str | Callable[..., Any] | None
 """A user's class or function, as itself or as "file.py:name"."""
+Algorithms = Code | Sequence[Code]
+"""A user's algorithm, or a list of them, in which each saved player finds its own."""
 
 
 class UserCode(NamedTuple):
@@ -14,7 +16,7 @@ class UserCode(NamedTuple):
 
     network: Code = None
     sensor: Code = None
-    algorithm: Code = None
+    algorithm: Algorithms = None
 
 
 def resolve(code: Code) -> Callable[..., Any] | None:

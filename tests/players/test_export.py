@@ -10,11 +10,14 @@ import onnxruntime
 import pytest
 import typer
 from gymnasium import spaces
+from pettingzoo import AECEnv
 from typer.testing import CliRunner
 
+from gymleague import find_game, train
 from gymleague.algorithms.dqn.policy import QPolicy
 from gymleague.cli.export import export
 from gymleague.errors import InputError
+from gymleague.games.inspection.survey import random_actions
 from gymleague.games.spec import GameSpec
 from gymleague.players.export.api import export_onnx
 from gymleague.players.lookup import load
@@ -139,3 +142,77 @@ def test_a_nested_observation_is_laid_out_as_the_metadata_says(tmp_path, cli):
     fields = json.loads(onnx.load(file).metadata_props[0].value)["observation_fields"]
     assert [field["name"] for field in fields] == ["a[0]", "a[1]", "m.a", "m.b", "z", "zz"]
     assert_plays_alike(player, file, [0, 1], partial(row_from, fields))
+
+
+def test_only_a_file_of_ours_is_replaced(tmp_path):
+    player = saved(tmp_path / "p", [NESTED] * 2, [spaces.Discrete(3)] * 2)
+    (file := tmp_path / "p.onnx").write_text("a model to compare with gymleague")
+    with pytest.raises(InputError, match="is not gymleague's"):
+        export_onnx(player, file)
+    assert file.read_text() == "a model to compare with gymleague"
+    file.write_text("")
+    assert export_onnx(player, file) == export_onnx(player, file)
+
+
+class PairOfThree(AECEnv):
+    """Three players put stones on a board, and the first with two side by side wins."""
+
+    metadata, possible_agents = {"teams": "apart", "perfect_information": True}, list("abc")
+
+    def observation_space(self, agent):
+        board, mask = (spaces.Box(0, 1, shape, np.int8) for shape in [(4, 4, 3), (16,)])
+        return spaces.Dict(observation=board, action_mask=mask)
+
+    def action_space(self, agent):
+        return spaces.Discrete(16)
+
+    def reset(self, seed=None, options=None):
+        self.agents, self.agent_selection, self.board = list("abc"), "a", np.zeros((4, 4, 3), "i1")
+        self.rewards, self._cumulative_rewards, self.terminations, self.truncations = (
+            dict.fromkeys("abc", zero) for zero in (0, 0, False, False)
+        )
+        self.infos = {agent: {} for agent in "abc"}
+
+    def observe(self, agent):
+        return {"observation": self.board.copy(), "action_mask": 1 - self.board.max(2).ravel()}
+
+    def step(self, action):
+        if self.terminations[mover := self.agent_selection]:
+            return self._was_dead_step(action)
+        own = self.board[:, :, (seat := "abc".index(mover))]
+        own[divmod(action, 4)] = 1
+        won = int((own[:, 1:] & own[:, :-1]).any())
+        self.rewards = {agent: won * (2 if agent == mover else -1) for agent in "abc"}
+        self.terminations = dict.fromkeys("abc", bool(won or self.board.sum() == 16))
+        self.agent_selection = "abc"[(seat + 1) % 3]
+        return self._accumulate_rewards()
+
+
+@pytest.mark.parametrize(
+    ("name", "tower"),
+    [
+        ("openspiel:breakthrough(rows=6,columns=6)", True),
+        (PairOfThree, True),
+        (PairOfThree, False),
+    ],
+)
+def test_board_networks_and_those_of_three_sides_pick_the_same_moves(tmp_path, name, tower):
+    settings = {"learner.channels": 8 * tower, "learner.zero_sum_targets": True}
+    player = load(train(name, tmp_path / "run", moves=300, seed=0, settings=settings).run)
+    ((_, greedy),), seats = player.members, len(player.spec.agents)
+    assert (greedy.policies[0].layout is not None) == tower
+    assert greedy.policies[0].other_sides == (2 if seats == 3 else 0)
+    export_onnx(player, file := tmp_path / "p.onnx")
+    rows, actions, rng = [], [], np.random.default_rng(0)
+    with find_game(name).open(1) as games:
+        for step in range(40):
+            if not games.acting.any():
+                games.reset(np.array([0]), np.array([step]))
+            seen, info = games.view(0, seat := int(games.acting[0].argmax()))
+            rows.append(seen | {"seat": seat})
+            actions.append(player.act(seen, info, player.spec.agents[seat]))
+            games.step(random_actions(games, rng.random(games.acting.shape)))
+    session = onnxruntime.InferenceSession(file)
+    feed = {one.name: np.array([row[one.name] for row in rows]) for one in session.get_inputs()}
+    assert len(set(actions)) > 3 and session.run(["action"], feed)[0].tolist() == actions
+    assert session.run(["action"], {key: one[:1] for key, one in feed.items()})[0] == actions[0]

@@ -42,10 +42,7 @@ def answer(trained):
 
 @pytest.mark.parametrize("algorithm", BUILT_IN)
 @pytest.mark.parametrize("name", KNOWN_ANSWERS)
-def test_a_known_answer(answer, request, name, algorithm):
-    if (name, algorithm) == ("image", "ppo"):
-        reason = "PPO's defaults settle on one answer for two of the three images"
-        request.applymarker(pytest.mark.xfail(reason=reason, raises=AssertionError, strict=True))
+def test_a_known_answer(answer, name, algorithm):
     assert answer(case := KNOWN_ANSWERS[name], algorithm=algorithm) == case.answer
 
 

@@ -29,8 +29,8 @@ def plan(given: PPOConfig, task: Task) -> Plan:
     """Return PPO's plan for a run, with a default for every setting that the user left out."""
     spec, profile, traits = task.game.spec, task.profile, task.traits
     images = any(group.image for group in spec.groups)
-    # A single image does not show velocities.
-    moving = images and not (profile.turn_based or given.learner.memory)
+    # A single image does not show velocities, but a game of one step has no second.
+    moving = images and profile.mean_steps > 1 and not (profile.turn_based or given.learner.memory)
     small = _seen_by_all(task) <= SMALL_GAME
     size = NetworkSize(
         given.learner.given_or("hidden", [128] if images else [64, 64] if small else [128, 128]),

@@ -11,14 +11,16 @@ from typing import Any
 
 import torch
 
-from gymleague.errors import InputError, import_extra
+from gymleague.errors import InputError, import_extra, require_ours
 from gymleague.players.contract import Player
 from gymleague.players.export.fields import action_fields, observation_fields
 from gymleague.players.export.graph import PlayerGraph
 from gymleague.players.network import NetworkPlayer
-from gymleague.storage import replacing
+from gymleague.storage import replacing, writing
 
 EXPORT_VERSION = 1
+_SIGNATURE = b"\n\tgymleague\x12"
+"""The key of our metadata, as ONNX serialises it."""
 
 
 def export_onnx(player: Player, path: str | Path, agent: str | None = None) -> dict[str, Any]:
@@ -39,6 +41,8 @@ def export_onnx(player: Player, path: str | Path, agent: str | None = None) -> d
         raise InputError(f"the seats have unequal spaces; export each with --agent: {names}")
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(f"cannot write {path}; name a file in a folder that exists")
+    with writing(path):
+        require_ours(path, _SIGNATURE)
     index = 0 if agent is None else spec.group_of[spec.seat_of(agent)]
     group, policies = spec.groups[index], [member.policies[index] for member in members]
     graph = PlayerGraph(spec, group, policies).eval()

@@ -1,5 +1,6 @@
 """Checks everything that a run is given, and builds its parts, before anything is written."""
 
+import copy
 import math
 import re
 import secrets
@@ -25,11 +26,13 @@ from gymleague.games.inspection.profile import Profile, profile_game
 from gymleague.games.inspection.traits import Traits
 from gymleague.games.options import GameOptions, absolute_reference
 from gymleague.games.spec import GameSpec
+from gymleague.games.teams import teams_of
 from gymleague.games.watchdog import with_timeout
 from gymleague.league.manager import LeagueManager
 from gymleague.parallel.ray_cluster import ray_cluster
 from gymleague.parallel.resources import usable_cores
 from gymleague.players.names import split_name
+from gymleague.players.run_options import with_runs
 from gymleague.players.user_code import UserCode, resolve
 from gymleague.training.run_folder import RunFolder, RunRecord
 from gymleague.training.setup.budget import Budget
@@ -98,7 +101,12 @@ def prepare_new(
         raise InputError(f"the seed is {seed}; give a whole number from 0 to {2**32 - 1}")
     folder.require_vacant()
     find_device(request.device)
-    game = request.options.with_settings(given.config.game).find(request.game)
+    runs = [request.start_from, *given.config.league.players]
+    options = with_runs(request.options.with_settings(given.config.game), request.game, runs)
+    if options.teams is not None:
+        section = given.config.game.model_copy(update={"teams": options.teams})
+        given = given._replace(config=given.config.model_copy(update={"game": section}))
+    request, game = replace(request, options=options), options.find(request.game)
     require_small_spaces(game.spec)
     timed = with_timeout(game, given.config.game.timeout)
     profile = profile_game(timed, *_time_limit(budget))
@@ -198,9 +206,10 @@ def prepare_resumed(
             f"{folder.way_to_start_over()}"
         )
     league = LeagueManager.from_state(checkpoint["league"]) if checkpoint else None
-    profile = replace(
-        profile_game(timed, *_time_limit(record.budget)), sides=tuple(map(tuple, record.sides))
-    )
+    timed = copy.copy(timed)
+    timed.teams = teams_of(record.sides, game.spec.agents)  # Whatever play would show today.
+    profile = profile_game(timed, *_time_limit(record.budget))
+    profile = replace(profile, sides=tuple(map(tuple, record.sides)))
     sampling = _sampling(request, game, profile, budget, resources)
     if checkpoint:  # The networks were built for this layout, whatever would be found today.
         layout = (stored := checkpoint["trainer"]["layout"]) and BoardLayout(**stored)

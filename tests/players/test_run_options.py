@@ -1,0 +1,82 @@
+from pathlib import Path
+
+import pytest
+
+import gymleague
+from gymleague.games.options import GameOptions
+from gymleague.players.run_options import with_runs
+from gymleague.training.run_folder import RunFolder
+
+NIM = Path(__file__).parents[2] / "envs/nim.py"
+GAME = f"{NIM}:env"
+pytestmark = pytest.mark.filterwarnings("ignore:.*learned nothing")
+
+
+@pytest.fixture(scope="module")
+def runs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("runs")
+    for name, stones, teams in [("nine", 9, "together"), ("plain", None, None)]:
+        given = {"game_args": stones and {"stones": stones}, "settings": {"game.teams": teams}}
+        gymleague.train(GAME, folder / name, moves=100, seed=0, workers=0, **given)
+    return folder / "nine", folder / "plain"
+
+
+def test_every_way_to_name_a_run_brings_its_options(runs, caplog):
+    run = runs[0]
+    snapshot = next(run.glob("snapshots/*.safetensors"))
+    for players in [
+        run,
+        ["random", f"best={run}"],
+        {"old": f"{run}@{snapshot.stem}"},
+        f"search:5:{run}",
+        [run / "player.safetensors", snapshot],
+        gymleague.load(run),
+    ]:
+        for game in (GAME, "envs.nim:env"):
+            found = with_runs(GameOptions(), game, players)
+            assert (found.game_args, found.teams) == ({"stones": 9}, "together")
+    assert set(caplog.messages) == {f"Using stones=9, game.teams='together', as {run} did."}
+
+
+def test_what_the_call_gives_wins_and_another_game_takes_nothing(runs, caplog):
+    given = GameOptions(game_args={"stones": 5}, teams="apart")
+    assert with_runs(given, GAME, runs) == given
+    for game in ("tictactoe_v3", "other.py:env", lambda stones=3: None):
+        assert with_runs(GameOptions(), game, runs) == GameOptions()
+    assert not caplog.messages
+
+
+def test_runs_that_disagree_are_refused(runs):
+    with pytest.raises(gymleague.InputError, match=r"differ in stones.*--game-arg stones=VALUE"):
+        with_runs(GameOptions(), GAME, runs)
+    with pytest.raises(gymleague.InputError, match=r"differ in the teams.*game\.teams"):
+        with_runs(GameOptions(game_args={"stones": 9}), GAME, runs)
+
+
+def test_an_argument_that_the_game_has_lost_is_left_out(runs, tmp_path):
+    (changed := tmp_path / "nim.py").write_text("def env(heaps=2): ...")
+    assert with_runs(GameOptions(), f"{changed}:env", runs[0]).game_args == {}
+
+
+@pytest.mark.parametrize("way", ["start", "guest"])
+def test_a_new_run_stores_what_it_took(runs, tmp_path, way):
+    given = {"start_from": runs[0], "settings": {}}
+    if way == "guest":
+        given = {"settings": {"league.players": [str(runs[0])], "game.teams": "apart"}}
+    gymleague.train(GAME, tmp_path, moves=1, workers=0, **given)
+    stored = RunFolder(tmp_path).record().game_options
+    assert stored.game_args == {"stones": 9}
+    assert stored.teams == given["settings"].get("game.teams", "together")
+
+
+@pytest.mark.parametrize("second", ["Other", "A2C"])
+def test_players_of_two_algorithms_meet(cli, tmp_path, second):
+    source, flags = (NIM.parents[1] / "agents/advantage_actor_critic.py").read_text(), []
+    for file, name in [("one", "A2C"), ("two", second)]:
+        (tmp_path / f"{file}.py").write_text(source.replace("A2C", name))
+        flags += ["--algorithm", own := f"{tmp_path / file}.py:{name}"]
+        gymleague.train(GAME, tmp_path / file, moves=1, workers=0, algorithm=own)
+    assert cli("tournament", GAME, tmp_path / "one", tmp_path / "two", "--games", 2, *flags)[0] == 0
+    for file in ("one", "two"):
+        policy = gymleague.load(tmp_path / file, algorithm=flags[1::2]).members[0][1].policies[0]
+        assert type(policy).__module__.startswith(file)
