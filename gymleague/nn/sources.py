@@ -51,7 +51,7 @@ class Sources(NamedTuple):
         values = _value_sources(_observed(new), _observed(old), guesses)
         names = names if names and all(names) else (None, None)
         (choices, continuous), (old_choices, old_continuous) = map(_elements, (new, old), names)
-        which = paired(*([name for name, _ in side] for side in (choices, old_choices)), guesses)
+        which = paired([one[0] for one in choices], [one[0] for one in old_choices], guesses)
         picks = [
             paired(own, [] if source == NEW else old_choices[source][1], guesses)
             for (_, own), source in zip(choices, which, strict=True)
@@ -91,7 +91,7 @@ def matched(new: Sequence[Any], old: Sequence[Any]) -> np.ndarray:
 def paired(new: Sequence[Any], old: Sequence[Any], guesses: list[str]) -> np.ndarray:
     """Match names. A new name at the index of one that has gone is taken for its new name."""
     sources = matched(new, old)
-    renamed = sorted(set(np.flatnonzero(sources[: len(old)] == NEW)) - set(sources))
+    renamed = sorted(set(np.flatnonzero(sources[: len(old)] == NEW).tolist()) - set(sources))
     sources[renamed] = renamed
     guesses += [f"{new[index]} is what {old[index]} was" for index in renamed[:3]]
     return sources

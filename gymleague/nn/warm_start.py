@@ -29,7 +29,7 @@ def copy_weights(new: "Labelled", old: "Labelled") -> int:
     A new input gets zero weights, so it changes nothing yet. A new option starts as the mean of the
     old options of its choice, and any other new output stays as it was initialised.
     """
-    olds, kept = {name: rest for name, *rest in old.tensors()}, 0
+    olds, kept = {name: (tensor, axes) for name, tensor, axes in old.tensors()}, 0
     for name, tensor, axes in new.tensors():
         if name not in olds or not tensor.numel():
             continue
