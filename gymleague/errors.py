@@ -6,6 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from types import ModuleType
 
+PAGE_SIGNATURE = " · gymleague</title>".encode()
+"""The end of the title of every page that gymleague writes, for `require_ours`."""
+
 
 class InputError(ValueError):
     """A wrong call or bad input. The message names the cause and the fix; commands exit 2."""
