@@ -1,6 +1,7 @@
 """`gymleague.rate`, which takes a tournament's folder as well as files."""
 
 from collections.abc import Mapping
+from itertools import combinations
 from pathlib import Path
 
 from gymleague.errors import InputError
@@ -58,14 +59,14 @@ def _require_one_game(paths: list[Path]) -> None:
     """Refuse tournaments, or their results files, that were played at different games."""
     from gymleague.arena.game_log import title_of
     from gymleague.arena.tournament.folder import DESCRIPTION_FILE, RESULTS_FILE, read_description
+    from gymleague.games.inspection.fingerprint import same_rules
 
-    games = {}
-    for folder in (path.parent if path.name == RESULTS_FILE else path for path in paths):
-        if (folder / DESCRIPTION_FILE).is_file():
-            description = read_description(folder)
-            games[title_of(description["game"], description["game_args"])] = folder
-    if len(games) > 1:
-        (one, first), (other, second), *_ = games.items()
-        raise InputError(
-            f"{first} is a tournament of {one} and {second} of {other}; rate them apart"
-        )
+    folders = [path.parent if path.name == RESULTS_FILE else path for path in paths]
+    found = [(f, read_description(f)) for f in folders if (f / DESCRIPTION_FILE).is_file()]
+    for (first, a), (second, b) in combinations(found, 2):
+        one, other = (title_of(each["game"], each["game_args"]) for each in (a, b))
+        if one != other or not same_rules(a["rules"], b["rules"]):
+            other = "that game with other rules" if one == other else other
+            raise InputError(
+                f"{first} is a tournament of {one} and {second} of {other}; rate them apart"
+            )

@@ -73,6 +73,7 @@ def test_the_right_reading(text, wins_draws_losses_unplayed, rate):
         (VIEWS.replace("0,Bob,Ann,L", "0,Bob,Ann,W"), "line 2: .*no twin"),
         (GAME("") + GAME("").replace("\n1-0", "\n0-1"), "line 7: the Result tag disagrees"),
         (VOTE('"a"') + "\n{oops\n", "line 2 is not JSON"),
+        ("// votes\n" + VOTE('"a"'), "line 1 is not JSON"),
         ("player1,player2,player3,player4,score1,score2\nA,B,C,D,1,0\n", "further player"),
         ("game,player,place\n1,Ann,1\n1,Bob,2\n1,Ann,3\n", "line 4: 'Ann' is twice"),
         ("game,player,place\n1,Ann,1\n1,Bob,2\n2,Ann,1\n", "line 4: 'Ann' is alone"),
@@ -121,3 +122,7 @@ def test_tournaments_of_two_games_are_not_rated_together(tmp_path):
     for paths in (folders, [one / "results.csv", two / "results.csv"]):
         with pytest.raises(InputError, match="two of nim; rate them apart"):
             gymleague.rate(paths)
+    description["rules"]["sizes"] = []
+    (two / "tournament.json").write_text(json.dumps(description))
+    with pytest.raises(InputError, match="two of that game with other rules"):
+        gymleague.rate(folders)

@@ -64,10 +64,9 @@ def sheets_in(path: Path, encoding: str | None) -> list[Sheet]:
         return _workbook(data, path)
     text, guess = _decoded(data, path, encoding)
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
-    is_json = re.match(r'\s*(\[\s*)?\{\s*"', text)
-    sheet = (_json_sheet if is_json else _pgn_sheet if is_pgn(text) else _csv_sheet)(
-        text, str(path)
-    )
+    is_json = re.search(r'^[ \t[]*\{\s*"[^"]', text[:4000], re.MULTILINE)
+    reader = _pgn_sheet if is_pgn(text) else _json_sheet if is_json else _csv_sheet
+    sheet = reader(text, str(path))
     if guess:
         sheet.notes.append(
             f"{path} is not UTF-8, and was read as {guess}, which is a guess. If names look "
