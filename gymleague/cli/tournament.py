@@ -8,8 +8,9 @@ import typer
 
 from gymleague.cli import options
 from gymleague.cli.progress import progress_bar
-from gymleague.cli.standings import Anchor, parse_anchor, show_standings
+from gymleague.cli.standings import Anchor, show_standings
 from gymleague.errors import InputError
+from gymleague.rating.anchor import parse_anchor
 
 Players = Annotated[
     list[str],
