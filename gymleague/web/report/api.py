@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from gymleague.arena.match.folder import is_match, read_match
 from gymleague.arena.ratings import rate
 from gymleague.arena.tournament.folder import DESCRIPTION_FILE, read_tournament
-from gymleague.errors import InputError, import_extra
+from gymleague.errors import PAGE_SIGNATURE, InputError, import_extra, require_ours
 from gymleague.rating.anchor import parse_anchor
 from gymleague.storage import replacing, writing
 
@@ -75,6 +75,8 @@ def _destination(paths: list[Path], out: str | Path | None) -> Path:
     out = Path(out).expanduser()
     if out.suffix.lower() not in (".html", ".htm") or out.is_dir():
         raise InputError(f"{out} is not the name of an HTML file; give one like report.html")
+    with writing(out):
+        require_ours(out, PAGE_SIGNATURE)
     return out
 
 
