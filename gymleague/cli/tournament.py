@@ -113,7 +113,7 @@ def tournament(
         print(f"Interrupted; {kept}.", file=sys.stderr)
         raise typer.Exit(130) from None
     show_standings(standings, json)
-    if any(player.forfeits for player in standings.players):
+    if standings.failed or any(player.forfeits for player in standings.players):
         raise typer.Exit(1)
 
 
