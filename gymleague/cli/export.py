@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from gymleague.cli.options import Json, Network, OwnAlgorithm, SensorOption, print_json
+from gymleague.cli.options import Json, Network, OneAlgorithm, SensorOption, print_json
 from gymleague.errors import InputError
 
 
@@ -19,7 +19,7 @@ def export(
     ] = None,
     network: Network = None,
     sensor: SensorOption = None,
-    algorithm: OwnAlgorithm = None,
+    algorithm: OneAlgorithm = None,
     json: Json = False,
 ) -> None:
     """Write a trained player as ONNX: observation and mask in, action out.

@@ -31,7 +31,7 @@ def levels(
     no_compiled: options.NoCompiled = False,
     network: options.Network = None,
     sensor: options.SensorOption = None,
-    algorithm: options.OwnAlgorithm = None,
+    algorithm: options.OneAlgorithm = None,
     json: options.Json = False,
 ) -> None:
     """Make easier opponents from a trained player, evenly spaced in strength.

@@ -52,6 +52,10 @@ SensorOption = Annotated[
     str | None,
     typer.Option("--sensor", metavar="FILE.py:CLASS", help="Your own encoder of observations."),
 ]
+OneAlgorithm = Annotated[
+    str | None,
+    typer.Option(metavar="FILE.py:NAME", help="Your own algorithm, if it trained the player."),
+]
 OwnAlgorithm = Annotated[
     list[str] | None,
     typer.Option(
