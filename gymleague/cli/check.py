@@ -88,7 +88,7 @@ def _findings(result: GameCheck) -> list[tuple[str, str]]:
         rows.append(("observes", f"{who}{group['observation_space']}, as {form}"))
         count = f", {group['actions']:,} in all" if group["actions"] else ""
         rows.append(("actions", f"{who}{group['action_space']}{count}"))
-    if result.teams is None:
+    if result.teams_basis is None:
         return rows
     order = "in turn" if result.turn_based else "at once"
     moves = "one seat" if len(result.seats) == 1 else order
@@ -96,11 +96,12 @@ def _findings(result: GameCheck) -> list[tuple[str, str]]:
     length = f"not seen: over {result.longest_seen:,} steps of random play"
     if mean := result.mean_steps:
         length = f"{mean:,.1f} steps of random play, at least {result.min_steps:,}"
+    teams = teams_lines(result.teams, result.teams_basis) if result.teams else ["not seen"]
     speed = float(f"{result.moves_per_second:.2g}")
     return [
         *rows,
         ("mask", f"in the {result.mask}" if result.mask else "none; every action is legal"),
-        ("teams", "\n".join(teams_lines(result.teams, str(result.teams_basis)))),
+        ("teams", "\n".join(teams)),
         ("moves", f"{moves}, {chance[result.chance]}"),
         *_board(result),
         ("rewards", _rewards(result)),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 _GUESSES = {
     "rewards": "a guess from the rewards in random play",
     "names": "a guess from the agents' names, which the rewards do not contradict",
-    "nothing": "a guess, since no reward told the seats apart",
+    "turns": "a guess, since two seats take turns and random play shows no more",
 }
 
 

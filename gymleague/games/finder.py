@@ -118,7 +118,10 @@ class Finder:
         if is_openspiel(sample):
             return OpenSpielSource.of(sample, factory).adapt(max_steps, self.sensor)
         declared = getattr(sample, "metadata", {}).get("teams")
-        game = factory.adapt(sample, max_steps, self.options.action_bins, self.sensor, self.render)
+        teams = self.options.teams or declared
+        together = teams == "together" or (isinstance(teams, list | tuple) and len(teams) == 1)
+        bins = self.options.action_bins
+        game = factory.adapt(sample, max_steps, bins, self.sensor, self.render, together)
         game.teams = declared
         return game
 

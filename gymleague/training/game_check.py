@@ -12,7 +12,7 @@ from gymleague.games.contract import Game
 from gymleague.games.exits import exits_as_errors
 from gymleague.games.inspection import worker_trial
 from gymleague.games.inspection.conformance import check_game, describe_failure
-from gymleague.games.inspection.profile import Profile, profile_game
+from gymleague.games.inspection.profile import DECLARE_TEAMS, Profile, profile_game
 from gymleague.games.inspection.traits import Traits
 from gymleague.games.options import GameKeywords, GameOptions
 from gymleague.games.spec import GameSpec, SeatGroup
@@ -20,6 +20,8 @@ from gymleague.games.teams import declared_sides, teams_of
 from gymleague.players.user_code import Code, resolve
 
 PROFILE_SECONDS = 12.0
+BLIND_SHARE = 0.1
+"""The share of unexplained masks that is a fault. Rules such as Go's ko stay far below it."""
 
 
 @dataclass(frozen=True)
@@ -39,9 +41,10 @@ class GameCheck:
     mask: str | None = None
     """Where the action mask is: "observation", "info", or None if there is no mask."""
     teams: list[list[str]] | None = None
-    """The agents of each side; None, like every later field, if the game could not be played."""
+    """The agents of each side; None if random play does not show them."""
     teams_basis: str | None = None
-    """What `teams` rests on: "declared", or a guess from "rewards", "names" or "nothing"."""
+    """What `teams` rests on: "declared", a guess from "rewards", "names" or "turns", or "nothing".
+    It is None, like every later field, if the game could not be played."""
     turn_based: bool | None = None
     chance: bool | None = None
     """Whether the same actions can lead to different games."""
@@ -66,7 +69,7 @@ class GameCheck:
     def to_json(self) -> dict[str, Any]:
         """Return what `--json` prints, which omits the fields that a fault kept out of reach."""
         content = asdict(self)
-        if self.teams is not None:
+        if self.teams_basis is not None:
             return content
         keys = list(content)
         reached = keys.index("not_seen" if self.seats is None else "teams")
@@ -117,11 +120,19 @@ def _examine(game: Game, name: str) -> GameCheck:
             warnings.filterwarnings("ignore", ".* was truncated after")
             if report.sendable:
                 result.faults.extend(worker_trial.worker_faults(game))
-            profile = profile_game(game, PROFILE_SECONDS)
+            profile = profile_game(game, PROFILE_SECONDS, ask=False)
             result = _with_board(result, game, profile)
     except Exception as error:
         result.faults.append(describe_failure(error, "a reset or a legal action"))
         return result
+    if profile.unexplained_masks >= BLIND_SHARE:
+        result.faults.append(
+            f"on {profile.unexplained_masks:.0%} of moves, an observation that the seat had seen "
+            "before came with other legal actions, so it leaves out part of the position and a "
+            "network would learn blind; put what decides the legal actions in the observation"
+        )
+    if profile.basis == "nothing":
+        result.not_seen.append(f"who plays with whom, which other commands need; {DECLARE_TEAMS}")
     if not profile.ended:
         result.not_seen.append("the end of a game, and so its length and what it pays there")
     if not profile.chance_known:
@@ -168,7 +179,7 @@ def _with_profile(result: GameCheck, spec: GameSpec, profile: Profile) -> GameCh
     ended, rewarded = profile.ended, profile.return_scale(1.0) > 0
     return replace(
         result,
-        teams=teams_of(profile.sides, spec.agents),
+        teams=None if profile.basis == "nothing" else teams_of(profile.sides, spec.agents),
         teams_basis=profile.basis,
         turn_based=profile.turn_based,
         chance=profile.chance if profile.chance_known else None,

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gymleague.errors import InputError
+from gymleague.games.actions.factored import FactoredActions
 from gymleague.games.actions.lookup import actions_for
 from gymleague.observation.sensors import Misfit
 
@@ -151,3 +152,19 @@ def test_factored_actions_follow_their_masks_and_reach_their_bounds():
     decoded = actions.decode([2, -7, 99])
     assert (decoded["tool"], decoded["force"].tolist()) == (3, [-1, 4])
     assert actions_for(MultiDiscrete([10] * 8)).mask_width == 80
+
+
+@pytest.mark.parametrize("form", [np.array, list])
+def test_rows_padded_to_the_longest_choice(form):
+    rows, space = [[1, 0, 1, 1], [0, 1, 0, 0]], MultiDiscrete([4, 2])
+    joint = actions_for(space)
+    allowed = [joint.decode(a).tolist() for a in np.flatnonzero(joint.mask(form(rows)))]
+    assert allowed == [[0, 1], [2, 1], [3, 1]]
+    assert FactoredActions(space).mask(form(rows)).tolist() == [1, 0, 1, 1, 0, 1]
+    with pytest.raises(Misfit, match=r"each combination .* or a padded row"):
+        actions_for(MultiDiscrete([2, 4])).mask(form(rows[::-1]))
+
+
+def test_a_mask_of_combinations_with_its_axes_swapped_is_refused():
+    with pytest.raises(Misfit, match=r"shape \(4, 3\), not \(3, 4\)"):
+        actions_for(MultiDiscrete([3, 4])).mask(np.ones((4, 3)))

@@ -141,3 +141,12 @@ def test_games_in_python_and_from_factories_play_in_a_fresh_process(tmp_path):
     with Worker(lambda: SimpleNamespace(play=play)) as worker:
         assert worker.call("play") == play()
     assert play()[4] == [[1, -1]]
+
+
+def test_a_python_observer_that_replaces_its_parts_still_shows_the_position():
+    games = find_game("openspiel:python_liars_poker").open(1)
+    games.reset(np.arange(1), np.arange(1))
+    for _ in range(3):
+        state, seat = games.live(0), int(games.acting[0].argmax())
+        assert games.observations[0][0, seat].tolist() == state.information_state_tensor(seat)
+        games.step(np.full((1, 2), state.legal_actions()[1]))

@@ -290,3 +290,14 @@ def test_parallel_game_equals_the_real_one(name):
         seen, rewards, *_ = env.step(dict(zip(spec.agents, actions[0], strict=True)))
         assert games.reward[0].tolist() == pytest.approx([rewards[agent] for agent in spec.agents])
     assert games.truncated.all()
+
+
+def test_rewards_that_are_cleared_after_accumulating_are_paid_as_by_last():
+    class Wiped(Turns):
+        def step(self, action):
+            super().step(action)
+            self._clear_rewards()
+
+    beats = [Beat({"a": 1}), Beat({"a": 1, "b": 2}, then="b"), Beat({"a": 3, "b": 2}, "ab")]
+    games = start(lambda: Wiped(beats))
+    assert [step(games)[0] for _ in beats] == [[1, 0], [1, 2], [3, 2]]

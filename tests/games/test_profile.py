@@ -7,6 +7,7 @@ from gymleague.games.inspection import survey
 from gymleague.games.inspection.profile import brief_profile, profile_game
 from gymleague.games.lookup import find_game
 from gymleague.games.teams import side_returns
+from gymleague.training.game_check import BLIND_SHARE
 from tests.support.scripted_games import AtOnce, Beat, Turns
 from tests.support.team_games import Clock, Rope, throws_paid
 
@@ -36,7 +37,8 @@ def paying(shares):
         ([1, 2], ((0,), (1,)), False),
         ([1, -1, 1, -1], ((0, 2), (1, 3)), True),
         ([1, 1, -1], ((0, 1), (2,)), True),
-        ([0.001, 0.002, -0.003], ((0,), (1,), (2,)), True),
+        ([0.001, 0.02, -0.021], ((0,), (1,), (2,)), True),
+        ([1, 2, -3], ((0, 1), (2,)), True),
     ],
 )
 def test_seats_that_share_their_rewards_are_a_side(shares, sides, zero_sum):
@@ -46,8 +48,9 @@ def test_seats_that_share_their_rewards_are_a_side(shares, sides, zero_sum):
 
 @pytest.mark.parametrize("pay", [0, 0.5])
 def test_a_run_of_draws_is_no_proof_of_a_team(pay):
-    profile = profile_of(lambda: AtOnce([Beat({"a": pay, "b": pay}, "ab")]))
-    assert profile.sides == ((0,), (1,))
+    game = find_game(lambda: AtOnce([Beat({"a": pay, "b": pay}, "ab")]))
+    profile = profile_game(game, ask=False)
+    assert (profile.sides, profile.basis) == (((0,), (1,)), "nothing")
     assert profile.return_scale(0.9) == pay
 
 
@@ -90,7 +93,7 @@ def test_it_is_the_same_every_time():
 
 def test_an_endless_game_is_cut_off_by_a_count(monkeypatch):
     monkeypatch.setattr(survey, "LAST_MOVES", 7_000)
-    profile = profile_of(lambda: AtOnce([], "abcd"))
+    profile = profile_of(lambda: AtOnce([], "abcd"), teams="apart")
     assert (profile.mean_steps, profile.ended, profile.hurried) == (survey.LAST_STEPS, False, False)
     assert profile.return_scale(0.99) == 0
 
@@ -116,7 +119,8 @@ def test_a_short_game_is_read_as_stored_tournaments_read_it(name):
 @pytest.mark.parametrize(("steps", "ended"), [(12, True), (1000, False)])
 def test_a_slow_game_is_watched_for_a_limited_time(steps, ended, monkeypatch, capsys):
     clock = Clock(monkeypatch)
-    profile = profile_game(find_game(lambda: Rope(steps, on_step=clock.tick)), seconds=20)
+    game = find_game(lambda: Rope(steps, on_step=clock.tick), teams="apart")
+    profile = profile_game(game, seconds=20)
     assert 20 <= clock.now <= 22
     assert (profile.hurried, profile.ended, profile.chance_known) == (True, ended, False)
     assert capsys.readouterr().err.count("s of at most 20\n") == 4
@@ -129,6 +133,19 @@ def test_a_slow_game_is_watched_for_a_limited_time(steps, ended, monkeypatch, ca
 def test_any_constant_sum_is_zero_sum(table, zero_sum):
     profile = profile_of(lambda: throws_paid(*table))
     assert (profile.sides, profile.zero_sum) == (((0,), (1,)), zero_sum)
+
+
+@pytest.mark.parametrize(
+    ("name", "blind"),
+    [
+        ("quoridor", True),
+        ("checkers", False),
+        ("go(board_size=3)", False),
+        ("python_liars_poker", False),
+    ],
+)
+def test_a_tensor_that_omits_the_position_is_told_from_a_rule_such_as_ko(name, blind):
+    assert (profile_of(f"openspiel:{name}").unexplained_masks >= BLIND_SHARE) == blind
 
 
 def test_side_returns_are_means():

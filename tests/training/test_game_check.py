@@ -4,7 +4,7 @@ import pytest
 
 import gymleague
 from gymleague.games.inspection import worker_trial
-from tests.support.team_games import Rope
+from tests.support.team_games import Rope, throws_paid
 
 
 @pytest.fixture(autouse=True)
@@ -53,3 +53,14 @@ def test_an_algorithms_faults_are_reported_once_the_game_has_passed(monkeypatch)
     monkeypatch.setattr("gymleague.training.conformance.check_algorithm", failing)
     result = gymleague.check("tictactoe_v3", algorithm="own.py:Own")
     assert result.faults == ["own.py:Own is slow", "2 seats"] and result.zero_sum
+
+
+def test_it_says_when_play_does_not_show_the_teams():
+    result = gymleague.check(lambda: throws_paid(0, 0, 0)).to_json()
+    assert (result["teams"], result["teams_basis"], result["faults"]) == (None, "nothing", [])
+    assert "--set game.teams=" in result["not_seen"][0]
+
+
+def test_an_observation_that_omits_the_position_is_a_fault():
+    (fault,) = gymleague.check("openspiel:quoridor").faults
+    assert "leaves out part of the position" in fault

@@ -87,6 +87,29 @@ def end_to_end(space: spaces.Space, given: Any, widths: list[int]) -> np.ndarray
     )
 
 
+def unpadded(given: Any, choices: list[int]) -> Any:
+    """Return a mask with one padded row for each choice as a flat one, and any other as it is."""
+    longest = max(choices)
+    if (
+        min(choices) == longest
+        or is_flat(given)
+        or not isinstance(given, tuple | list | np.ndarray)
+    ):
+        return given
+    rows = (row for row in given if is_flat(row) and len(row) == longest)
+    if not sum(1 for _ in rows) == len(given) == len(choices):
+        return given
+    table, real = np.asarray(given), np.arange(longest) < np.array(choices)[:, None]
+    if table.shape != tuple(choices):
+        return table[real]
+    if table[~real].any() or not table.any(axis=1).all():
+        return given
+    raise Misfit(
+        f"a mask of the shape {table.shape} could have an entry for each combination (give it "
+        "flat) or a padded row for each element (give a tuple of arrays without padding)"
+    )
+
+
 def flat_mask(given: Any) -> np.ndarray:
     """Concatenate a mask's numbers into one flat array; raise `Misfit` if it holds other things."""
     if type(given) is np.ndarray and given.ndim == 1:

@@ -58,6 +58,7 @@ class FactoredActions(Actions):
     def mask(self, given: Any) -> np.ndarray:
         if not self.choices:
             return np.ones(1)
+        given = elements.unpadded(given, self.choices)
         mask = elements.end_to_end(self._space, given, self._leaf_widths)
         if len(mask) != self.mask_width:
             raise Misfit(f"the action mask has {len(mask)} entries for {self.mask_width} options")

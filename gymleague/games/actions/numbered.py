@@ -81,11 +81,14 @@ class JointActions(NumberedActions):
 
     def mask(self, given: Any) -> np.ndarray:
         """Return a mask of the combinations, given one of those or one for each element."""
-        several = len(self.choices) > 1
+        several, given = len(self.choices) > 1, elements.unpadded(given, self.choices)
         if several and isinstance(given, np.ndarray) and given.shape == tuple(self.choices):
             return given.ravel()
         mask = elements.end_to_end(self._space, given, self._leaf_widths)
         if len(mask) != sum(self.choices):
+            axes = given.squeeze().shape if isinstance(given, np.ndarray) else ()
+            if several and len(axes) > 1 and list(axes) != [n for n in self.choices if n > 1]:
+                raise Misfit(f"the action mask has the shape {axes}, not {tuple(self.choices)}")
             return super().mask(mask)
         if self.is_ambiguous(given):
             raise Misfit(

@@ -17,6 +17,7 @@ from gymleague.games.adapters.base import AdaptedGame, Adapter
 from gymleague.games.adapters.gymnasium import GymnasiumAdapter
 from gymleague.games.adapters.pettingzoo import AECAdapter, ParallelAdapter, TurnsAdapter
 from gymleague.games.adapters.players import Players, player_keys
+from gymleague.games.adapters.shared_step import SharedStep, TurnOrder, turn_order
 from gymleague.games.adapters.unwrapping import bare, turns_within
 from gymleague.games.kit import Rules
 from gymleague.games.spec import GameSpec, SensorFactory
@@ -39,9 +40,13 @@ class Factory:
     args: Mapping[str, Any]
     players: tuple[Any, ...] = ()
     """The key or index of each player, for a Gymnasium environment that has several."""
+    order: TurnOrder | None = None
+    """Who moves, for a Gymnasium environment whose players take turns in one `step`."""
 
     def __call__(self) -> Any:
         made = self.function(**self.args)
+        if self.order:
+            return SharedStep(made, self.order)
         return Players(made, self.players) if self.players else bare(made)
 
     def sample(self) -> Any:
@@ -75,6 +80,7 @@ class Factory:
         action_bins: int | None,
         sensor: SensorFactory | None,
         render: bool,
+        together: bool = False,
     ) -> AdaptedGame:
         """Return the game that this factory makes, with the spaces of `env`, and close `env`."""
         adapter = next(found for kind, found in _ADAPTERS.items() if isinstance(env, kind))
@@ -86,6 +92,8 @@ class Factory:
             make = self._rendering(env) if render else self
             if isinstance(env, Players):
                 make = replace(make, players=env.keys)
+            if isinstance(env, SharedStep):
+                make = replace(make, order=replace(env.order, together=together))
         finally:
             env.close()
         try:
@@ -117,6 +125,8 @@ class Factory:
             raise GameError(f"{self.name}: reset gave no info; return (observation, info) from it")
         if isinstance(made, gymnasium.Env) and (keys := player_keys(made, *started)):
             return Players(made, keys)
+        if isinstance(made, gymnasium.Env) and (order := turn_order(made, started)):
+            return SharedStep(made, order)
         return made
 
     def _without_arguments(self) -> Any:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from gymleague.games.actions.elements import flat_mask
 from gymleague.games.actions.numbered import JointActions
 from gymleague.games.adapters.atari import skip_rom_reloads
 from gymleague.games.adapters.base import Adapter
@@ -62,6 +63,6 @@ class GymnasiumAdapter(Adapter):
         mask = self._envs[game].get_wrapper_attr("action_masks")()
         actions = self.spec.groups[0].actions
         # sb3-contrib concatenates the elements' masks, which for [2, 2] looks like a joint mask.
-        if isinstance(actions, JointActions) and actions.is_ambiguous(mask):
-            mask = actions.combined(np.asarray(mask))
+        if isinstance(actions, JointActions) and actions.is_ambiguous(flat := flat_mask(mask)):
+            mask = actions.combined(flat)
         return {**info, "action_mask": mask}

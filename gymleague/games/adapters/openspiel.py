@@ -20,7 +20,22 @@ def observer_of(game: Any) -> Any:
     """Return OpenSpiel's observer of a game. It fills one array in place, which is fastest."""
     observation = import_extra("open_spiel.python.observation", "openspiel")
     recalls = game.get_type().provides_information_state_tensor
-    return observation.make_observation(game, observation.INFO_STATE_OBS_TYPE if recalls else None)
+    made = observation.make_observation(game, observation.INFO_STATE_OBS_TYPE if recalls else None)
+    return _PythonObserver(made) if hasattr(game, "make_py_observer") else made
+
+
+class _PythonObserver:
+    """Keeps a Python observer's tensor whole, where it replaces a part that it should fill."""
+
+    def __init__(self, observer: Any) -> None:
+        self._observer, self.tensor, self.dict = observer, observer.tensor, dict(observer.dict)
+
+    def set_from(self, state: Any, seat: int) -> None:
+        self._observer.set_from(state, seat)
+        for name, part in self.dict.items():
+            if (given := self._observer.dict[name]) is not part:
+                part[...], self._observer.dict[name] = given, part
+        self.tensor = self._observer.tensor
 
 
 class OpenSpielAdapter(Adapter):

@@ -59,12 +59,47 @@ class _PettingZooAdapter(Adapter):
         return [a for a in self._envs[game].agents if a not in gone and a not in live]
 
 
+class MoveRewards:
+    """Steps an AEC environment through one game, and returns what each move alone pays.
+
+    That is `rewards`, until `last()` pays a seat what `rewards` does not hold; then it is `last()`.
+    """
+
+    def __init__(self) -> None:
+        self._by_last = False
+
+    def step(self, env: Any, action: Any) -> dict[Any, Any]:
+        """Play the selected agent's action, and return the agents' rewards for it."""
+        mover, before = env.agent_selection, dict(getattr(env, "_cumulative_rewards", ()))
+        env.step(action)
+        rewards, after = env.rewards, getattr(env, "_cumulative_rewards", before)
+        for agent, total in after.items():
+            if getattr(total, "size", 1) == 1 and total and not rewards.get(agent):
+                self._by_last |= bool(total != before.get(agent))
+        if not self._by_last:
+            return rewards
+        before[mover] = 0  # It was paid that before it moved.
+        return rewards | {agent: total - before.get(agent, 0) for agent, total in after.items()}
+
+
 class AECAdapter(_PettingZooAdapter):
     """A batch of AEC environments, in which one seat acts at a time. A step is one move."""
+
+    def __init__(self, game: AdaptedGame, size: int, allocate: Allocator) -> None:
+        super().__init__(game, size, allocate)
+        self._moves = [MoveRewards() for _ in range(size)]
+
+    def held(self, game: int) -> list[Any]:
+        return [*super().held(game), self._moves[game]]
+
+    def hold(self, game: int, held: list[Any]) -> None:
+        super().hold(game, held)
+        self._moves[game] = held[6]
 
     def _start(self, game: int, seed: int) -> None:
         env = self._envs[game]
         env.reset(seed=seed)
+        self._moves[game] = MoveRewards()
         self._track_agents(game)
         agent = env.agent_selection
         self._ask(self._slot(game, agent), env.observe(agent), env.infos.get(agent))
@@ -72,13 +107,12 @@ class AECAdapter(_PettingZooAdapter):
     def _move_one(self, game: int, actions: list[int]) -> None:
         env, seat_of, first = self._envs[game], self._seat_of, game * self._seats
         seat = seat_of[env.agent_selection]
-        env.step(self._decode[seat](actions[seat]))
+        rewards = self._moves[game].step(env, self._decode[seat](actions[seat]))
         live = self._live[game]
         changed = env.agents != live
         if changed:
             live += self._joiners(game)
-        # `rewards` holds this move's alone, where `last` would repeat earlier ones.
-        for agent, reward in env.rewards.items():
+        for agent, reward in rewards.items():
             if agent in live and (type(reward) not in (int, float) or reward):
                 self._pay(self._slot(game, agent), reward)
         if changed or any(env.terminations.values()) or any(env.truncations.values()):
@@ -127,9 +161,9 @@ class AECAdapter(_PettingZooAdapter):
         after = getattr(env, "_cumulative_rewards", before)
         for agent in live:
             # A game's own dead step may leave the last move's rewards lying in `rewards`.
-            if agent in env.rewards and after.get(agent) != before.get(agent):
+            if agent in after and (gain := after[agent] - before.get(agent, 0)):
                 slot = self._slot(game, agent)
-                self._pay(slot, self._reward[slot] + env.rewards[agent])
+                self._pay(slot, self._reward[slot] + gain)
 
     def _end_seat(self, game: int, agent: Any) -> int:
         env, slot = self._envs[game], self._slot(game, agent)

@@ -28,7 +28,7 @@ def player_keys(env: gymnasium.Env, observation: Any, info: Any) -> list[Any]:
         return []
     if not isinstance(act_space, gymnasium.Space):  # A plain list or dict of spaces.
         return keys
-    reward: Any = env.step(_legal_action(env, keys, observation, info))[1]
+    reward: Any = env.step(legal_action(env, keys, observation, info, 0.5))[1]
     several = isinstance(reward, Mapping) or np.shape(reward)[:1] == (len(keys),)
     return keys if several else []
 
@@ -107,7 +107,7 @@ class Players(ParallelEnv):
     def _infos(self, info: Any) -> dict[str, Any]:
         if _is_listed(info) or any(isinstance(info.get(k), dict) for k in self._key_of.values()):
             return self._each(info, "info")
-        if (masks := _mask(self.env, info, self._asks_for_masks)) is None:
+        if (masks := given_mask(self.env, info, self._asks_for_masks)) is None:
             return dict.fromkeys(self.agents, info)
         own = self._each(masks, "action mask")
         return {agent: {**info, "action_mask": mask} for agent, mask in own.items()}
@@ -123,16 +123,21 @@ def _is_listed(values: Any) -> bool:
     return isinstance(values, list | tuple) or (isinstance(values, np.ndarray) and values.ndim > 0)
 
 
-def _mask(env: gymnasium.Env, info: Any, asks: bool) -> Any:
+def given_mask(env: gymnasium.Env, info: Any, asks: bool) -> Any:
+    """Return the mask in `info`, or else that of `action_masks()` if `asks`, or else None."""
     mask = info.get("action_mask")
     return env.get_wrapper_attr("action_masks")() if mask is None and asks else mask
 
 
-def _legal_action(env: gymnasium.Env, keys: list[Any], observation: Any, info: Any) -> Any:
-    """Return a joint action that the masks allow, whether they are for one player or several."""
+def legal_action(
+    env: gymnasium.Env, keys: list[Any], observation: Any, info: Any, draw: float
+) -> Any:
+    """Return an action that the masks allow, for one player or all, picked by `draw` in [0, 1)."""
     space = env.action_space
-    given = _mask(env, info, env.has_wrapper_attr("action_masks"))
-    for holder in (observation, info) if given is None else ():
+    given = given_mask(env, info, env.has_wrapper_attr("action_masks"))
+    if isinstance(observation, dict):
+        given = observation.get("action_mask", given)
+    for holder in (observation, info) if given is None and keys else ():
         keyed = isinstance(holder, Mapping)
         parts: list[Any] = [holder.get(key) if keyed else holder[key] for key in keys]
         if all(isinstance(part, dict) and "action_mask" in part for part in parts):
@@ -145,6 +150,6 @@ def _legal_action(env: gymnasium.Env, keys: list[Any], observation: Any, info: A
         except Misfit:  # The adapter reports a bad mask later, with its seat and step.
             continue
         if mask.any():
-            return actions.decode(actions.sample(mask[None] != 0, np.full(1, 0.5))[0])
+            return actions.decode(actions.sample(mask[None] != 0, np.full(1, draw))[0])
     space.seed(0)
     return space.sample()

@@ -13,7 +13,7 @@ from gymnasium import spaces
 
 from gymleague.errors import GameError, InputError
 from gymleague.games.adapters.base import AdaptedGame
-from gymleague.games.adapters.pettingzoo import AECAdapter
+from gymleague.games.adapters.pettingzoo import AECAdapter, MoveRewards
 from gymleague.games.contract import Game, GameBatch
 from gymleague.games.exits import exits_as_errors
 from gymleague.games.fields import field_value, fields
@@ -252,6 +252,7 @@ def _reward_faults(game: AdaptedGame, limit: TimeLimit) -> Iterator[str]:
         while moves < MAX_MOVES:
             env.reset(seed=moves)
             pending: dict[Any, float] = {}
+            rewards = MoveRewards()
             for agent in env.agent_iter(MAX_MOVES):
                 observation, last, terminated, truncated, info = env.last()
                 if not np.allclose(last, due := pending.pop(agent, 0.0), 1e-4, 1e-6):
@@ -270,8 +271,8 @@ def _reward_faults(game: AdaptedGame, limit: TimeLimit) -> Iterator[str]:
                 seat = game.spec.seat_of(agent)
                 actions = game.spec.groups[game.spec.group_of[seat]].actions
                 mask = game.spec.encode(seat, observation, info)[1]
-                env.step(actions.decode(actions.sample(mask[None], rng.random(1))[0]))
-                for rewarded, reward in env.rewards.items():
+                action = actions.decode(actions.sample(mask[None], rng.random(1))[0])
+                for rewarded, reward in rewards.step(env, action).items():
                     pending[rewarded] = pending.get(rewarded, 0.0) + reward
     finally:
         env.close()

@@ -6,14 +6,22 @@ from itertools import accumulate
 
 import numpy as np
 
+from gymleague.errors import InputError
 from gymleague.games.contract import Game
 from gymleague.games.inspection.privacy import conceals_moves, sees_private_values
-from gymleague.games.inspection.survey import BATCH, Episode, Survey, seed_matters
+from gymleague.games.inspection.survey import BATCH, CHANCE_STEPS, Episode, Survey, seed_matters
 from gymleague.games.inspection.team_guess import Basis, guess_sides, sides_paid_alike
 from gymleague.games.inspection.time_limit import TimeLimit
 from gymleague.games.teams import Sides, declared_sides, side_returns
+from gymleague.parallel.global_random import seeded_globals
 
 MAX_SECONDS = 20.0
+TEAM_SECONDS = 10.0
+"""The further time that games on shared seeds may take, where teams are not declared."""
+DECLARE_TEAMS = (
+    "say so with --set game.teams=together, apart or [[a,b],[c,d]] (teams= in Python), or with "
+    'metadata["teams"] in the game'
+)
 
 
 @dataclass(frozen=True)
@@ -40,13 +48,15 @@ class Profile:
     observations: list[np.ndarray]  # For each group, [N, D]
     episodes: list[Episode]
     basis: Basis = "declared"
-    """The evidence for `sides`: a declaration, the rewards, the agents' names, or nothing."""
+    """The evidence for `sides`: a declaration, rewards, names, two seats' turns, or nothing."""
     hurried: bool = False
     """Whether the game was so slow that the clock, and not a count of moves, ended play."""
     chance_known: bool = True
     """Whether the test for `chance` finished before time ran out."""
     hides: bool | None = None
     """Whether seats that take turns hide cards or moves; None if it was not tested."""
+    unexplained_masks: float = 0.0
+    """The share of decisions whose observation had come before with another action mask."""
 
     @property
     def ended(self) -> bool:
@@ -77,22 +87,50 @@ def sides_of(game: Game) -> Sides:
     return declared_sides("apart" if game.teams is None else game.teams, game.spec.agents)
 
 
-def profile_game(game: Game, seconds: float = MAX_SECONDS) -> Profile:
-    """Profile a game by a bounded number of random moves, played for at most `seconds`."""
-    declared = None if game.teams is None else declared_sides(game.teams, game.spec.agents)
-    profile, played = _play(game, math.inf if game.compiled else seconds, follow=True)
-    sides, basis = profile.sides, profile.basis
-    # A game that was paused before its first reward says nothing about teams.
-    informative = [
-        episode for episode in played if episode.finished or episode.rewards.any()
-    ] or played
-    if declared:
-        sides = declared
-    elif len(game.spec.agents) > 1:
-        steps = np.array([len(episode.acting) for episode in informative])
-        sides, basis = guess_sides(game.spec.agents, *_totals(informative), steps)
+def profile_game(game: Game, seconds: float = MAX_SECONDS, *, ask: bool = True) -> Profile:
+    """Profile a game by a bounded number of random moves, played for at most `seconds`.
+
+    If play does not show the teams, `InputError` asks for them. Without `ask`, each seat is then a
+    side, and the `basis` is "nothing".
+    """
+    agents, seconds = game.spec.agents, math.inf if game.compiled else seconds
+    teams = game.teams
+    if teams is None and (len(agents) == 1 or game.declared.cooperative):
+        teams = "together"
+    declared = None if teams is None else declared_sides(teams, agents)
+    profile, played = _play(game, seconds, follow=True)
+    basis: Basis = "declared"
+    sides, basis = (declared, basis) if declared else _find_sides(game, profile, played)
+    if ask and basis == "nothing":
+        raise InputError(
+            f"random play of {game.spec.name} does not show who plays with whom; {DECLARE_TEAMS}"
+        )
     zero_sum = len(sides) > 1 and _has_constant_sum(played, sides)
     return replace(profile, sides=sides, basis=basis, zero_sum=zero_sum)
+
+
+def _find_sides(game: Game, profile: Profile, played: list[Episode]) -> tuple[Sides, Basis]:
+    """Return the sides of a game that declares none, playing it again on shared seeds if needed."""
+    agents, (returns, turnover) = game.spec.agents, _totals(played)
+    apart = declared_sides("apart", agents)
+    contest = np.ptp(returns, axis=1).any() and _has_constant_sum(played, apart)
+    if contest and len(agents) == 2:
+        return apart, "rewards"
+    steps = [len(episode.acting) for episode in played]
+    luckless = profile.chance_known and not profile.chance and max(steps) <= CHANCE_STEPS
+    if not luckless and turnover.any():
+        with seeded_globals(0), game.open(BATCH) as games:
+            limit = TimeLimit(math.inf if game.compiled else TEAM_SECONDS, "Finding the teams")
+            played = list(Survey(games, limit, follow=True).play(same_luck=True))
+        steps = [len(episode.acting) for episode in played]
+    # Games that were cut short can be compared only with others that were cut at the same step.
+    labels = [f"{luckless or e.seed} {e.finished or len(e.acting)}" for e in played]
+    sides, basis = guess_sides(agents, *_totals(played), np.array(steps), np.array(labels))
+    if basis != "nothing":
+        return sides, basis
+    if contest or game.declared.cooperative is False:
+        return apart, "rewards"
+    return apart, "turns" if profile.turn_based and len(agents) == 2 else "nothing"
 
 
 def brief_profile(game: Game) -> Profile:
@@ -106,7 +144,7 @@ def brief_profile(game: Game) -> Profile:
 def _play(game: Game, seconds: float, follow: bool) -> tuple[Profile, list[Episode]]:
     """Return a profile whose teams are the seats with equal returns, and every episode begun."""
     limit = TimeLimit(seconds, f"Watching random play of {game.spec.name}")
-    with game.open(BATCH) as games:
+    with seeded_globals(0), game.open(BATCH) as games:
         chance = seed_matters(games, limit)  # First, so that making the games is not timed.
         survey = Survey(games, limit, follow)
         episodes = played = list(survey.play())
@@ -137,6 +175,7 @@ def _play(game: Game, seconds: float, follow: bool) -> tuple[Profile, list[Episo
         hurried=limit.reached,
         chance_known=chance is not None,
         hides=hides,
+        unexplained_masks=survey.unexplained_masks / survey.moves,
     )
     return profile, played
 

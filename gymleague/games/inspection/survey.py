@@ -33,6 +33,7 @@ class Episode:
     acting: np.ndarray  # [T, P] bool
     rewards: np.ndarray  # [T, P] float32
     finished: bool
+    seed: int = 0
 
 
 def random_actions(games: GameBatch, draws: np.ndarray) -> np.ndarray:
@@ -80,6 +81,9 @@ class Survey:
     def __init__(self, games: GameBatch, limit: TimeLimit, follow: bool) -> None:
         self.games = games
         self.masked = False
+        self.unexplained_masks = 0
+        """The number of decisions whose observation had come before with another action mask."""
+        self._mask_for: dict[int, int] = {}
         self.narrowed = False
         """Whether some games were paused so that others could reach their end."""
         self.moves, self.seconds = 0, 0.0
@@ -90,20 +94,26 @@ class Survey:
         self._numbers = np.zeros(games.size, np.int64)  # [B], counts the games in order of start
         self._room = [MAX_SAMPLE_BYTES for _ in games.observations]
 
-    def play(self) -> Iterator[Episode]:
-        """Yield each episode as it ends, and then the unfinished ones."""
+    def play(self, same_luck: bool = False) -> Iterator[Episode]:
+        """Yield each episode as it ends, and then the unfinished ones.
+
+        With `same_luck`, `BATCH` games in a row share a seed, and more short games are played.
+        """
         games, rng = self.games, np.random.default_rng(0)
         logs: dict[int, list[tuple[np.ndarray, np.ndarray]]] = {}  # Oldest first.
         free, started = np.arange(games.size), 0
+        seeds = np.zeros(games.size, np.int64)
         while True:
+            budget = MAX_MOVES * (3 if same_luck and self._ended >= 2 * BATCH else 1)
             began = time.perf_counter()
-            if len(free) and started < MAX_GAMES and self.moves < MAX_MOVES:
-                games.reset(free, rng.integers(2**31, size=len(free)))
+            if len(free) and started < MAX_GAMES and self.moves < budget:
+                self._numbers[free] = numbers = started + np.arange(len(free))
+                seeds[free] = numbers // BATCH if same_luck else rng.integers(2**31, size=len(free))
+                games.reset(free, seeds[free])
                 logs |= {game: [] for game in free.tolist()}
-                self._numbers[free] = started + np.arange(len(free))
                 started += len(free)
             self.seconds += time.perf_counter() - began
-            if not logs or self._seen_enough():
+            if not logs or self._seen_enough(budget):
                 break
             self.narrowed |= self.moves >= LONG_MOVES or self._is_slow()
             going = list(logs)[: FOLLOWED if self.narrowed else None]
@@ -122,8 +132,8 @@ class Survey:
                 logs[game].append((acting[game], rewards[game]))
             free = np.flatnonzero(acting.any(axis=1) & ~games.acting.any(axis=1))
             self._ended += len(free)
-            yield from (_episode(logs.pop(game), True) for game in free.tolist())
-        yield from (_episode(log, False) for log in logs.values() if log)
+            yield from (_episode(logs.pop(game), True, seeds[game]) for game in free.tolist())
+        yield from (_episode(log, False, seeds[game]) for game, log in logs.items() if log)
 
     def samples(self) -> list[np.ndarray]:
         """Return each group's observations ([N, D]); one row of zeros if it never acted."""
@@ -136,10 +146,10 @@ class Survey:
         """Return the game's number and the seat for each of the first group's samples: [2, N]."""
         return np.concatenate(self._deciders, axis=1)
 
-    def _seen_enough(self) -> bool:
+    def _seen_enough(self, budget: int) -> bool:
         moves, ended = self.moves, self._ended
         return (
-            (moves >= 2 * MAX_MOVES and (ended >= BATCH or not self._follow))
+            (moves >= 2 * budget and (ended >= BATCH or not self._follow))
             or (moves >= 2 * LONG_MOVES and ended >= FOLLOWED)
             or (moves >= LAST_MOVES and self._steps >= LAST_STEPS)
             or (moves > 0 and self._limit.is_up())
@@ -157,7 +167,13 @@ class Survey:
         group_of = np.array(self.games.spec.group_of)
         for group, table in enumerate(self.games.observations):
             deciding = acting & (group_of == group)
-            self.masked |= not self.games.masks[group][deciding].all()
+            masks = self.games.masks[group]
+            self.masked |= not masks[deciding].all()
+            choosing = deciding & self.masked & (masks.sum(axis=2) > 1)
+            for game, seat in np.argwhere(choosing).tolist():
+                legal = hash(masks[game, seat].tobytes())
+                first = self._mask_for.setdefault(hash((seat, table[game, seat].tobytes())), legal)
+                self.unexplained_masks += first != legal
             if deciding.any() and self._room[group] > 0:
                 self._rows[group].append(table[deciding])
                 self._room[group] -= self._rows[group][-1].nbytes
@@ -166,6 +182,6 @@ class Survey:
                     self._deciders.append(np.array([self._numbers[which], seats]))
 
 
-def _episode(log: list[tuple[np.ndarray, np.ndarray]], finished: bool) -> Episode:
+def _episode(log: list[tuple[np.ndarray, np.ndarray]], finished: bool, seed: int) -> Episode:
     acting, rewards = zip(*log, strict=True)
-    return Episode(np.array(acting), np.array(rewards), finished)
+    return Episode(np.array(acting), np.array(rewards), finished, int(seed))

@@ -1,6 +1,7 @@
-"""Guesses the sides of a game that declares none, from random play and the agents' names.
+"""Finds the sides of a game that declares none.
 
-Letters: N games, P seats. Rewards come first: names only join seats that rewards do not oppose.
+Teammates gain together when play differs on the same seed. Luck that all seats share is the same
+in those games, so it is no evidence. Names only break ties. Letters: N games, P seats.
 """
 
 import re
@@ -12,62 +13,68 @@ import numpy as np
 
 from gymleague.games.teams import Sides, side_of_seats, sides_by_label
 
-Basis = Literal["declared", "rewards", "names", "nothing"]
-"""The evidence for a game's sides. With "nothing", no reward told the seats apart."""
+Basis = Literal["declared", "rewards", "names", "turns", "nothing"]
+"""The evidence for a game's sides. With "turns", two seats alternate and play showed no more."""
 
-CLOSE = 0.9
-"""The agreement of two seats whose own rewards are small beside those that they share."""
-LOOSE = 0.45
-"""The agreement that is enough for seats of one kind, such as `agent_0` and `agent_1`."""
-MOST_REGRET, MOST_REGRET_IN_A_DISPUTE = 0.25, 0.05
-"""Teammates have a game that is this near the best of each, as a share of the range of returns."""
+CLOSE, LOOSE = 0.9, 0.45
+"""The agreement that makes two seats a team alone, and that does with a name or rival in common."""
 FALSE_ALARMS = 0.005
 """How often chance alone may make any two seats of a game look linked."""
 STRAY_SHARE = 0.05
 """A finding must hold for this share of the pairs of seats of the same two kinds."""
+SELDOM = 1 / 3
+"""Seats that are paid in a smaller share of games are not taken for rivals without more proof."""
 
 _COLOUR = re.compile("red|blue|green|yellow|black|white")
-_CONTESTANT = re.compile(
-    "player|team|side|home|away|left|right|adversar|enem|opponent|rival|"
-    "predator|prey|attack|defen|hider|seeker|evader|buyer|seller"
-)
+_SIDE = re.compile(f"^({_COLOUR.pattern})|player|team|side")
 
 
 def guess_sides(
-    agents: Sequence[str], returns: np.ndarray, turnover: np.ndarray, steps: np.ndarray
+    agents: Sequence[str],
+    returns: np.ndarray,
+    turnover: np.ndarray,
+    steps: np.ndarray,
+    luck: np.ndarray,
 ) -> tuple[Sides, Basis]:
-    """Return the guessed sides, and the evidence for them.
+    """Return the sides and their evidence. With "nothing", each seat is returned as a side.
 
-    `returns` ([N, P]) sums each seat's rewards, `turnover` ([N, P]) their sizes, and `steps` ([N])
-    is the length of each game.
+    `returns` ([N, P]) sums each seat's rewards, and `turnover` ([N, P]) their sizes. `steps` ([N])
+    is each game's length. Games with the same label in `luck` ([N]) differ only in their play.
     """
     seats, kinds = len(agents), _kinds(agents)
-    same_kind = kinds[:, None] == kinds
-    contestant = np.array([bool(_CONTESTANT.search(k) or _COLOUR.match(k)) for k in kinds])
+    same_kind, sides_named = kinds[:, None] == kinds, np.array([*map(_SIDE.search, kinds)], bool)
+    gains, longer = _due_to_play(returns, luck), _due_to_play(steps[:, None], luck)
+    weights = (steps - longer[:, 0])[:, None] ** -0.5  # Or a few long games would outweigh all.
+    gains, longer = weights * gains, weights * longer
     # Rivals too are paid alike for the length of a game, so look at what length does not explain.
-    unexplained = _beyond_length(returns, steps)
-    # Long games outweigh short ones, so count by Kish's effective sample size.
-    noise = _noise(steps.sum() ** 2 / np.square(steps).sum() - (np.ptp(steps) > 0), seats)
-    agreement = _agreement(unexplained)
+    unexplained = gains - longer @ np.linalg.lstsq(longer, gains, rcond=None)[0]
+    unexplained[np.abs(unexplained) <= 1e-6 * np.abs(returns).max(axis=0)] = 0
+    # A seat's evidence is the games in which play changed its return, less one for each mean.
+    freedom = [changed.sum() - len(set(luck[changed])) - longer.any() for changed in gains.T != 0]
+    noise = np.array([_noise(own, seats) for own in freedom])
+    noise = np.maximum(noise, noise[:, None])
     opposed = _widespread(_correlation(unexplained) < -noise, kinds)
-    close = np.maximum(_agreement(returns), agreement) > max(CLOSE, noise)
-    loose = (agreement > max(LOOSE, noise)) & same_kind & ~contestant
+    agreement = _agreement(unexplained)
+    close = np.maximum(_agreement(gains), agreement) > np.maximum(CLOSE, noise)
+    akin = (same_kind & ~sides_named) | opposed @ opposed
+    loose = akin & (agreement > np.maximum(LOOSE, noise))
     linked = _widespread(close | loose, kinds) & ~opposed
     for seat, other in np.argwhere(np.triu(linked, 1)).tolist():
-        if _bargain(returns[:, [seat, other]]):
-            linked[seat, other] = linked[other, seat] = False
-    alike = _mates(sides_paid_alike(returns, turnover))
-    if (_mates(_components(linked | alike)) & opposed).any():
-        linked[:] = False
-    sides = _components(linked | alike)
+        linked[seat, other] = linked[other, seat] = not _dispute(returns[:, [seat, other]])
+    moved = (gains != 0).any(axis=0) | (_due_to_play(turnover, luck) != 0).any(axis=0)
+    equal = _widespread(_mates(sides_paid_alike(returns, turnover)) & moved & moved[:, None], kinds)
+    sides = _components(linked | equal)
+    if (_mates(sides) & opposed).any():
+        sides = _components(equal)
 
-    named = _components(_mates(sides) | same_kind)
+    related, named = len(sides) < seats or opposed.any(), _components(_mates(sides) | same_kind)
     if 1 < len(set(kinds)) < seats and named != sides and not (_mates(named) & opposed).any():
-        # Several roles that only ever gain, and never at another's cost, face the game itself.
-        only_gains = returns.any() and np.allclose(returns, turnover, 1e-3)
-        party = len(sides) == seats and only_gains and not (contestant.any() or opposed.any())
-        return (sides_by_label([0] * seats) if party else named), "names"
-    return sides, "rewards" if len(sides) < seats or np.ptp(returns, axis=0).any() else "nothing"
+        # Kinds that only ever gain may as well be the roles in one party.
+        if related or sides_named.any() or (gains.any() and not np.allclose(returns, turnover)):
+            return named, "names"
+        return sides, "nothing"
+    paid_apart = gains.any() and (turnover > 0).mean() >= SELDOM
+    return sides, "rewards" if related or paid_apart else "nothing"
 
 
 def sides_paid_alike(returns: np.ndarray, turnover: np.ndarray) -> Sides:
@@ -109,56 +116,49 @@ def _widespread(found: np.ndarray, kinds: np.ndarray) -> np.ndarray:
     return found & common[np.ix_(kind_of, kind_of)]
 
 
-def _beyond_length(returns: np.ndarray, steps: np.ndarray) -> np.ndarray:
-    """What is left of `returns` after a straight-line fit to `steps`: [N, P]."""
-    line = np.column_stack([np.ones(len(steps)), steps - steps.mean()])
-    left = returns - line @ np.linalg.lstsq(line, returns, rcond=None)[0]
-    return np.where(np.abs(left) > 1e-6 * np.abs(returns).max(axis=0), left, 0)
+def _due_to_play(values: np.ndarray, luck: np.ndarray) -> np.ndarray:
+    """Return `values` ([N, K]) less their mean in the games with the same `luck` ([N])."""
+    same = luck[:, None] == luck
+    left = values - same @ values.astype(np.float64) / same.sum(axis=1, keepdims=True)
+    return np.where(np.abs(left) > 1e-6 * np.abs(values).max(axis=0), left, 0)
 
 
-def _noise(games: float, seats: int) -> float:
-    """The largest correlation that chance explains, by Fisher's transformation."""
-    if games <= 3:
+def _noise(freedom: int, seats: int) -> float:
+    """Return the largest correlation that chance explains, with these degrees of freedom."""
+    if freedom <= 2:
         return np.inf
     pairs = max(seats * (seats - 1) // 2, 1)
-    return float(np.tanh(NormalDist().inv_cdf(1 - FALSE_ALARMS / pairs) / np.sqrt(games - 3)))
+    return float(np.tanh(NormalDist().inv_cdf(1 - FALSE_ALARMS / pairs) / np.sqrt(freedom - 2)))
 
 
-def _covariance(returns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Up to a factor, the covariances ([P, P]) and the variances ([P]), which are never 0."""
-    centred = (returns - returns.mean(axis=0)) * (np.ptp(returns, axis=0) > 0)
-    products = centred.T @ centred
-    return products, np.maximum(products.diagonal(), 1e-100)
+def _correlation(gains: np.ndarray) -> np.ndarray:
+    """Return the correlations ([P, P]) of centred `gains` ([N, P])."""
+    sizes = np.maximum(np.linalg.norm(gains, axis=0), 1e-50)
+    return gains.T @ gains / (sizes[:, None] * sizes)
 
 
-def _correlation(returns: np.ndarray) -> np.ndarray:
-    products, squares = _covariance(returns)
-    return products / np.sqrt(squares[:, None] * squares)
+def _agreement(gains: np.ndarray) -> np.ndarray:
+    """Return a correlation ([P, P]) that is 1 only where two seats also gain equal amounts."""
+    squares = np.maximum(np.square(gains).sum(axis=0), 1e-100)
+    return 2 * gains.T @ gains / (squares[:, None] + squares)
 
 
-def _agreement(returns: np.ndarray) -> np.ndarray:
-    """Like a correlation, but 1 only where two seats' returns also move by equal amounts."""
-    products, squares = _covariance(returns)
-    return 2 * products / (squares[:, None] + squares)
-
-
-def _bargain(returns: np.ndarray) -> bool:
-    """Whether two seats ([N, 2]) agree only on what is bad, and each wants another good game."""
-    regret = ((returns.max(axis=0) - returns) / np.ptp(returns, axis=0)).max(axis=1).min()
-    good = returns[returns.sum(axis=1) >= np.median(returns.sum(axis=1))]
-    dispute = _correlation(good)[0, 1] < -max(CLOSE, _noise(len(good), 2))
-    return bool(regret > (MOST_REGRET_IN_A_DISPUTE if dispute else MOST_REGRET))
+def _dispute(returns: np.ndarray) -> bool:
+    """Return whether two seats ([N, 2]) agree only on what is bad, as in the game of chicken."""
+    good = returns[returns.sum(axis=1) >= returns.sum(axis=1).mean()]
+    gains = _due_to_play(good, np.zeros(len(good)))
+    return bool(_correlation(gains)[0, 1] < -max(CLOSE, _noise(len(good) - 1, 2)))
 
 
 def _mates(sides: Sides) -> np.ndarray:
-    """Whether two seats are on one side: [P, P] bool."""
+    """Return whether two seats are on one side: [P, P] bool."""
     side_of = side_of_seats(sides)
     return side_of[:, None] == side_of
 
 
 def _components(linked: np.ndarray) -> Sides:
-    """The sides that links ([P, P] bool, true on the diagonal) join, directly or not."""
+    """Return the sides that links ([P, P] bool) join, directly or not."""
     labels = np.arange(len(linked))
-    while ((lowest := np.where(linked, labels, len(labels)).min(axis=1)) != labels).any():
-        labels = lowest
+    while ((lowest := np.where(linked, labels, labels[:, None]).min(axis=1)) < labels).any():
+        labels = np.minimum(labels, lowest)
     return sides_by_label(labels.tolist())

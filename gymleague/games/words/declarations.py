@@ -21,3 +21,5 @@ class Declarations:
     """The shapes of the arrays that a flat observation is made of, in order."""
     board: Any = None
     """The game's `metadata["board"]`, which `DeclaredBoard` checks."""
+    cooperative: bool | None = None
+    """Whether the game's library says that all seats are one team."""

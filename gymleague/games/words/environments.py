@@ -30,6 +30,7 @@ def declared_by(env: Any, agents: Sequence[Any]) -> Declarations:
         action_to_string=own("action_to_string") or (None if names else supplied.action_to_string),
         observation_string=own("observation_string") or supplied.observation_string,
         board=metadata.get("board"),
+        cooperative=supplied.cooperative,
     )
 
 

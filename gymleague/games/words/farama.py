@@ -29,6 +29,10 @@ def _open_board(env: Any, agents: Sequence[Any]) -> Declarations:
     return Declarations(perfect_information=True)
 
 
+def _cooperative(env: Any, agents: Sequence[Any]) -> Declarations:
+    return Declarations(cooperative=True)
+
+
 def _chess(env: Any, agents: Sequence[Any]) -> Declarations:
     return Declarations(perfect_information=True, action_to_string=_chess_move)
 
@@ -82,6 +86,7 @@ def _particles(env: Any, agents: Sequence[Any]) -> Declarations:
 
 
 _FAMILIES: dict[str, Callable[[Any, Sequence[Any]], Declarations]] = {
+    "pettingzoo.butterfly.": _cooperative,
     "pettingzoo.classic.chess.": _chess,
     "pettingzoo.classic.connect_four.": _open_board,
     "pettingzoo.classic.go.": _go,

@@ -12,7 +12,8 @@ def declared_by_openspiel(game: Any) -> Declarations:
     recalls, observes = kind.provides_information_state_string, kind.provides_observation_string
     # Where nothing is hidden, the information state is only a list of the actions' numbers.
     seen = _recalled if recalls and not perfect else _observed if observes else None
-    return Declarations(perfect, None, _action, seen)
+    identical = kind.utility == kind.Utility.IDENTICAL
+    return Declarations(perfect, None, _action, seen, cooperative=identical)
 
 
 def _action(state: Any, seat: int, action: int) -> str:
