@@ -80,7 +80,7 @@ def _raw_states() -> tuple[bytes, Any]:
     """Return values that differ after any draw, in a thirtieth of the time of `_get_states`."""
     header, size = object.__basicsize__, random.Random.__mro__[1].__basicsize__
     python = ctypes.string_at(id(random.random.__self__) + header, size - header)  # type: ignore[attr-defined]
-    bits = np.random.get_bit_generator()
+    bits = np.random.get_bit_generator()  # type: ignore[attr-defined]
     if type(bits) is not np.random.MT19937:
         return python, repr(bits.state)
     return python, ctypes.string_at(bits.ctypes.state_address, 625 * 4)  # 624 words and a position

@@ -42,6 +42,7 @@ class MeanReturn:
         _, sample = np.unique(np.append(self.seeds, other.seeds), return_inverse=True)
         errors = np.bincount(sample, np.append(self.errors, -other.errors))
         gap, error = self.mean - other.mean, _standard_error(errors)
+        gap *= not math.isclose(self.mean, other.mean, abs_tol=1e-12)  # Rounding is no lead.
         freedom = min(len(errors), self.samples + other.samples) - 1
         likelihood = stdtr(freedom, gap / error) if error else (1 + np.sign(gap)) / 2
         # A few seeds may agree by luck, and are never surer than as many wins in a row.
@@ -104,7 +105,9 @@ def _at_tables(tables: np.ndarray, forfeit: float, played: np.ndarray) -> dict[i
     scores = csr_array((weights * residuals, (deal % MAX_BATCHES, rows)))  # [D, K]
     direct = (scores @ own).toarray()  # [D, N]
     through_effects = (scores @ others).toarray() - direct @ met
-    errors = direct / totals - through_effects @ solve(hessian, excess.T, assume_a="pos")
+    influence = solve(hessian, excess.T, assume_a="pos")  # [N, N]
+    # The last row is the ridge's own bias, which is all the error where luck cancels in a deal.
+    errors = np.vstack([direct / totals - through_effects @ influence, effects @ influence])
     samples = np.bincount(np.unique(deal * size + player) % size, minlength=size)
     # A fit hides some variance: a player's deals gave its own mean, and its effect on others.
     errors *= np.sqrt(samples / np.maximum(samples - 1 - (size > seated.shape[1]), 1))

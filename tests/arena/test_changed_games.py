@@ -1,6 +1,7 @@
 """A game is known by what it does: stored games replay, and a change of rules is noticed."""
 # ruff: noqa: NPY002
 
+import json
 import random
 from pathlib import Path
 
@@ -29,6 +30,17 @@ def test_a_game_that_rolls_global_dice_replays_and_repeats(kind, tmp_path):
     assert len({record.returns[0] for _, record in log_in(tmp_path / "a")}) == 20
     with replaying(log_in(tmp_path / "a"), game) as replayer:
         assert [replayer.difference(number) for number in range(1, 41)] == [None] * 40
+
+
+def test_a_tournament_whose_games_shared_the_global_dice_goes_on(tmp_path, monkeypatch):
+    call = (rolling(random.random), ["a=random", "b=random"])
+    with monkeypatch.context() as patch:  # As format version 2 played.
+        patch.setattr(GlobalDice, "run", lambda self, games, call: call(games))
+        gymleague.tournament(*call, 4, out=tmp_path, teams="apart")
+    stored = json.loads((file := tmp_path / "tournament.json").read_text())
+    del stored["rules"]["own_dice"]
+    file.write_text(json.dumps(stored | {"version": 2}))
+    assert gymleague.tournament(*call, 8, out=tmp_path).games == 8
 
 
 def test_dice_that_a_game_seeds_itself_are_those_that_it_rolls_alone():

@@ -62,6 +62,14 @@ def test_returns_allow_for_opponents_where_most_companies_never_sat():
         assert standings[name].mean_return == pytest.approx(exact, abs=0.05)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_copies_tie_in_a_game_without_luck(seed):
+    skill = np.array([3.0, 0, 1, 0, 2, 1, 0, 3]) / 7
+    seatings = seat_deals([Stage(5, 40, False), Stage(8, 40, False)], 4, seed)[0]
+    returns = skill[seatings] - skill[seatings].mean(axis=1, keepdims=True)
+    assert set(rank(results_of(seatings, returns)).contenders) == {"a", "h"}
+
+
 def test_an_empty_seat_beats_and_ties_nobody():
     standings = rank(results_of([(0, 1, 2), (2, 0, ALONE)], [(3, 2, 1), (-1, -2, np.nan)]))
     figures = {p.name: (p.games, p.mean_place, p.win_rate) for p in standings.players}
