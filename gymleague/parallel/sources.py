@@ -102,7 +102,7 @@ def is_installed(file: Path) -> bool:
 @lru_cache(1024)
 def imported_modules(text: bytes, package: str) -> tuple[str, ...]:
     """Return every module that source code in `package` may import, with their parent packages."""
-    tree, above, names = parsed(text), package.split(".") if package else [], list[str]()
+    tree, above, names = _parsed(text), package.split(".") if package else [], list[str]()
     for node in ast.walk(tree) if tree else ():
         if isinstance(node, ast.Import | ast.ImportFrom):
             base: list[str] = []
@@ -114,7 +114,7 @@ def imported_modules(text: bytes, package: str) -> tuple[str, ...]:
     return tuple(names)
 
 
-def parsed(text: bytes) -> ast.Module | None:
+def _parsed(text: bytes) -> ast.Module | None:
     """Return the syntax tree of source code, or None if it is invalid, which importing reports."""
     try:
         with warnings.catch_warnings(action="ignore"):  # Importing it gives them again.

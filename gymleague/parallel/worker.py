@@ -249,9 +249,8 @@ def _launch(inherited: list[int], spins: bool) -> tuple[subprocess.Popen[bytes],
 def _end(process: subprocess.Popen[bytes], channel: Channel, lifeline: int, owner: int) -> None:
     if os.getpid() != owner:  # A fork of the parent does not own the worker.
         return
-    if process.poll() is None:
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-        process.wait()
+    with suppress(ProcessLookupError, PermissionError):  # It has ended, with all that it started.
+        os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
     channel.close()
     os.close(lifeline)

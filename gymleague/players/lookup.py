@@ -1,6 +1,7 @@
 """Turns any way of naming a player into a `Player`."""
 
 import copy
+import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -10,6 +11,7 @@ from gymleague.errors import InputError, unknown
 from gymleague.games.contract import Game
 from gymleague.games.lookup import find_game
 from gymleague.games.references import import_object
+from gymleague.parallel.sources import Source, offer_sources, sources_of
 from gymleague.players.binned import fitted
 from gymleague.players.bots.loading import file_bot, made_from, require_player
 from gymleague.players.bots.source import BotSource, names_file
@@ -93,7 +95,9 @@ def bot_maker(reference: str, imported: bool = True) -> Callable[[], Any]:
         raise unknown("player", reference, ["random", "alphabeta:4", "mcts:1000", *runs])
     if imported:
         return partial(made_from, import_object(reference))
-    return lambda: made_from(import_object(reference))
+    if str(Path.cwd()) not in sys.path:  # As importing it would leave it.
+        sys.path.append(str(Path.cwd()))
+    return partial(_made_from_module, reference, sources_of([source]))
 
 
 def snapshot_path(run: str | Path, name: str) -> Path:
@@ -153,6 +157,11 @@ def _saved_file(text: str) -> Path | None:
             raise unknown(f"snapshot of {run}", name, names)
         return snapshot_path(run, name)
     return None
+
+
+def _made_from_module(reference: str, sources: dict[str, Source]) -> Any:
+    offer_sources(sources)
+    return made_from(import_object(reference))
 
 
 def _copy_of(player: Player, _: Game) -> Player:

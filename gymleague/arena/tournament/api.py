@@ -6,9 +6,12 @@ from numbers import Real
 from pathlib import Path
 from typing import Any, Unpack
 
+import numpy as np
+
 from gymleague.arena.arguments import whole
 from gymleague.arena.tournament.description import TournamentRequest, describe
 from gymleague.arena.tournament.entrants import enter
+from gymleague.arena.tournament.folder import standings_of
 from gymleague.arena.tournament.planning import make_plan
 from gymleague.arena.tournament.playing import play
 from gymleague.errors import InputError
@@ -16,7 +19,9 @@ from gymleague.games.exits import exits_as_errors
 from gymleague.games.options import GameKeywords, GameOptions
 from gymleague.players.bots.terms import Terms
 from gymleague.players.user_code import Code, UserCode
+from gymleague.rating.anchor import parse_anchor
 from gymleague.rating.ranking import find_anchor
+from gymleague.rating.results import GAME
 from gymleague.rating.sprt import Sprt
 from gymleague.rating.standings import Standings
 
@@ -36,7 +41,7 @@ def tournament(
     renew: bool = False,
     snapshots: bool = False,
     opening: int | None = None,
-    anchor: tuple[str, float] | None = None,
+    anchor: str | tuple[str, float] | None = None,
     workers: int = 0,
     ray: str | None = None,
     timeout: float = 60.0,
@@ -48,7 +53,8 @@ def tournament(
     """Play each pair of players from both sides of varied openings, and rate them.
 
     A *bot* is a player of your own. One that raises, exits, is late or moves illegally forfeits
-    that game, with one warning.
+    that game, with one warning. One that is named by its file or module has a process of its own,
+    and if it cannot start, it is listed in `Standings.failed` and rated with nobody.
 
     Args:
         game: A game's name, or a factory.
@@ -62,11 +68,11 @@ def tournament(
             is shown to lead by `elo0` or by `elo1`.
         tables: With three or more sides, seat a different player at each. With one team of
             several seats, play the cross-play table even among more than 8 players.
-        move_time: The time limit for a bot's move, in seconds. Each bot then has its own process.
+        move_time: The time limit for a bot's move, in seconds.
         renew: Replace the games in `out` of any player that has changed with new ones.
         snapshots: Enter all the snapshots of each run folder too.
         opening: The number of random steps that start each game; by default, enough to vary them.
-        anchor: A player's name and its rating. Without one, the mean rating is 0.
+        anchor: A name and its rating, as a pair or as "NAME=ELO". Otherwise the mean is 0.
         workers: The number of processes that play; 0 plays in this one, with the same results.
         ray: "local", or a Ray cluster's address. `workers` then counts actors; 0 is one per CPU.
         timeout: The seconds allowed for a step in a worker, for a bot's start-up, and for its move
@@ -92,12 +98,15 @@ def tournament(
         sprt=None if sprt is None else Sprt(*map(float, sprt)),
         tables=tables,
         renew=renew,
-        anchor=anchor,
+        anchor=parse_anchor(anchor),
         folder=None if out is None else Path(out).expanduser(),
     )
     workers = whole("workers", workers, most=256) or 0
     code = UserCode(network, game_options.sensor, algorithm)
     entrants = enter(players, snapshots, code, Terms(move_time, timeout))
-    find_anchor(anchor, entrants.names)
+    find_anchor(request.anchor, entrants.names)
     described = describe(request, game, game_options, entrants)
+    if not described.playable:
+        nothing = described.description | {"total": 0, "opening": None}
+        return standings_of(nothing, np.zeros(0, GAME))
     return play(described, make_plan(described), workers, ray, on_progress)

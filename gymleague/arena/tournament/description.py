@@ -1,6 +1,7 @@
 """Describes a tournament from a call's arguments and from what its folder already holds."""
 
 import secrets
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from gymleague.arena.tournament.entrants import EntrantFacts, Entrants
 from gymleague.arena.tournament.folder import earlier_description, require_same
 from gymleague.arena.tournament.game_facts import GameFacts, game_facts, require_same_rules
 from gymleague.arena.tournament.plan import Stage
+from gymleague.arena.tournament.recheck import rechecked
 from gymleague.errors import InputError
 from gymleague.games.contract import Game
 from gymleague.games.options import GameOptions
@@ -54,6 +56,8 @@ class Tournament:
     """The description that the folder held before this call, if any."""
     description: dict[str, Any]
     """The content of `tournament.json`, except for what the plan adds."""
+    playable: bool
+    """Whether the players that could start have any game to play."""
 
 
 def describe(
@@ -83,29 +87,41 @@ def describe(
     facts = game_facts(game, folder, earlier, teams_given=options.teams is not None)
     names, sides, games = entrants.names, facts.sides, request.games or defaults["games"]
     _require_playable(request, len(names), sides)
+    by_name = {name: entrants.examine(number, game) for number, name in enumerate(names)}
+    failed = {name: one.failure for name, one in by_name.items() if one.failure}
+    for name, error in failed.items():
+        warnings.warn(f"{name} failed to start:\n{error}", stacklevel=5)
+    # One that has stored games keeps its number, and the standings leave those games out.
+    entrants = entrants.without(failed.keys() - defaults.get("players", {}).keys())
+    leader, names = names[0], entrants.names
+    examined = [by_name[name] for name in names]
     one_team = len(sides) == 1 and len(sides[0]) > 1
     cross_play = earlier["stages"][-1][2] if earlier else len(names) <= MAX_CROSS_PLAYERS
     stages = [Stage(len(names), games, one_team and (request.tables or cross_play))]
-    examined = [entrants.examine(number, game) for number in range(len(names))]
     renewed: list[int] = []
     if folder and earlier:
         stages = resume.stages_with(folder, earlier, stages[0])
+        examined = rechecked(folder, earlier, entrants, examined, game)
         renewed = resume.changed_players(folder, earlier, examined, request.renew)
     by_name, times = dict(zip(names, examined, strict=True)), defaults.get("thinking", {})
+    anchor = request.anchor or defaults.get("anchor")
     description = unchangeable | {
         "tables": request.tables and len(sides) > 1,
         "players": {name: one.identity for name, one in by_name.items()},
         "code": {name: one.checksum for name, one in by_name.items() if one.checksum},
+        "failed": failed,
         "games": games,
         "stages": stages,
         "openings_for": defaults["openings_for"],
         "reading": defaults.get("reading", facts.to_json(game)),
-        "anchor": request.anchor or defaults.get("anchor"),
+        "anchor": anchor if anchor and anchor[0] in names else None,
         "thinking": {name: times[name] for name in times if names.index(name) not in renewed},
     }
     recipe = GameRecipe.of(source, options, game)
+    leader_failed = (request.gauntlet or request.sprt) and leader not in names
+    playable = len(names) >= min(len(sides), 2) and not leader_failed
     return Tournament(
-        request, game, recipe, facts, entrants, examined, renewed, earlier, description
+        request, game, recipe, facts, entrants, examined, renewed, earlier, description, playable
     )
 
 

@@ -4,7 +4,8 @@ import os
 import re
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
+from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -13,12 +14,11 @@ from typing import Any, NamedTuple, Self
 from gymleague.errors import InputError
 from gymleague.games.contract import Game
 from gymleague.players.bots.entry import Bot
-from gymleague.players.bots.source import BotSource
+from gymleague.players.bots.process import BotProcess
 from gymleague.players.bots.terms import Terms
 from gymleague.players.contract import Player
 from gymleague.players.lookup import load, portable, snapshot_names
 from gymleague.players.names import name_of, named, told_apart
-from gymleague.players.outside import OutsidePlayer
 from gymleague.players.user_code import UserCode
 from gymleague.rating.results import MAX_GAMES, MAX_PLAYERS
 
@@ -42,6 +42,10 @@ class EntrantFacts(NamedTuple):
     checksum: str | None
     """The checksum of a bot's source files; None for other players."""
     largest_block: int
+    failure: str | None = None
+    """The error for which a bot could not start."""
+    acts_differently: bool = False
+    """Whether a bot no longer makes the moves that it made in its stored games."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +72,10 @@ class Entrants:
         entries = sorted(self.entries, key=lambda entry: place.get(entry.name, len(place)))
         return replace(self, entries=entries)
 
+    def without(self, names: Container[str]) -> Self:
+        """Return the same entrants, except for those with these names."""
+        return replace(self, entries=[entry for entry in self.entries if entry.name not in names])
+
     def logging_to(self, folder: Path | None) -> Self:
         """Return the same entrants, with bots that print to files in `folder`."""
         return replace(self, terms=self.terms._replace(log=folder))
@@ -89,16 +97,20 @@ class Entrants:
     def examine(self, number: int, game: Game) -> EntrantFacts:
         """Load a player before any game, so that a wrong one is refused at once."""
         _, source, bot = self.entries[number]
-        quietly = self.terms._replace(log=Path(os.devnull))
-        player = bot.seated(quietly, game) if bot else self.load(number, game)
         text = source if isinstance(source, str) else name_of(source)
-        weights = player.weights_checksum()
-        one_by_one = bot and (self.terms.move_time or isinstance(player, OutsidePlayer))
-        return EntrantFacts(
-            f"{text} (weights {weights:08x})" if weights else text,
-            bot.source.checksum() if bot and bot.source else None,
-            BOT_BLOCK if one_by_one else MAX_GAMES,
-        )
+        if bot is None:
+            weights = self.load(number, game).weights_checksum()
+            identity = f"{text} (weights {weights:08x})" if weights else text
+            return EntrantFacts(identity, None, MAX_GAMES)
+        checksum, fault = bot.source.checksum() if bot.source else None, None
+        if bot.has_process(self.terms):
+            with self.on_trial(bot, game) as process:
+                fault = process.start()
+        return EntrantFacts(text, checksum, BOT_BLOCK, fault.detail if fault else None)
+
+    def on_trial(self, bot: Bot, game: Game) -> AbstractContextManager[BotProcess]:
+        """Return a context that holds a copy of a bot in a process, whose output is dropped."""
+        return closing(BotProcess(game.spec, bot.make, self.terms._replace(log=Path(os.devnull))))
 
     def _terms_of(self, number: int) -> Terms:
         if self.terms.log is None:
@@ -151,17 +163,13 @@ def _named(players: list[Any]) -> list[tuple[str, Any]]:
 
 def _without_helpers(entrants: list[Entrant]) -> list[Entrant]:
     """Drop the files that are only imported by bots, which `bots/*.py` matches too."""
-    sources = [entrant.bot.source if entrant.bot else None for entrant in entrants]
+    sources = {n: e.bot.source for n, e in enumerate(entrants) if e.bot and e.bot.source}
     imported = {
         source.path.parent / file
-        for source in filter(None, sources)
+        for source in sources.values()
         for file in [*source.files.keys() - {source.path.name}, "__init__.py"]
     }
-
-    def is_helper(source: BotSource | None) -> bool:
-        return source is not None and source.path in imported and not source.defines_act()
-
-    for entrant, source in zip(entrants, sources, strict=True):
-        if is_helper(source):
-            warnings.warn(f"{entrant.source} is left out, as it defines no act", stacklevel=5)
-    return [one for one, source in zip(entrants, sources, strict=True) if not is_helper(source)]
+    helpers = [n for n, one in sources.items() if one.path in imported and not one.defines_act()]
+    for number in helpers:
+        warnings.warn(f"{entrants[number].source} is left out, as it defines no act", stacklevel=5)
+    return [entrant for number, entrant in enumerate(entrants) if number not in helpers]

@@ -15,12 +15,8 @@ LOG_FOLDER = "logs"
 
 @contextmanager
 def log_folder(entrants: Entrants, folder: Path | None) -> Iterator[Path | None]:
-    """Yield a log folder within `folder`, or else a temporary one that is kept if a bot prints.
-
-    With no `folder` and no clock, bots that are all Python objects get None, and print as usual.
-    """
-    by_name = any(bot and isinstance(source, str) for _, source, bot in entrants.entries)
-    if not entrants.has_bots or not (folder or by_name or entrants.terms.move_time):
+    """Yield a log folder within `folder`, or else a temporary one that is kept if a bot prints."""
+    if not any(e.bot and e.bot.has_process(entrants.terms) for e in entrants.entries):
         yield None
     elif folder:
         with writing(folder):

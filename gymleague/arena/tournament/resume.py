@@ -15,8 +15,6 @@ from gymleague.errors import InputError
 from gymleague.rating.formatting import listed
 from gymleague.rating.results import MAX_GAMES, MAX_PLAYERS, by_side, table_size
 
-_WEIGHTS = " (weights "
-
 
 def require_all_entered(folder: Path, earlier: dict[str, Any], names: list[str]) -> None:
     """Refuse a call that leaves out a player, or changes the first of a gauntlet or an SPRT."""
@@ -50,10 +48,9 @@ def changed_players(
     """Return the numbers of the players that have changed. Without `renew`, refuse any."""
     names, changed = list(earlier["players"]), []
     for number, (name, now) in enumerate(zip(names, examined, strict=False)):
-        identities = [earlier["players"][name], now.identity]
-        if checksum := earlier["code"].get(name):  # Then it does not matter where its file is.
-            identities = [identity.partition(_WEIGHTS)[2] for identity in identities]
-        if identities[0] != identities[1] or checksum not in (None, now.checksum):
+        checksum = earlier["code"].get(name)  # With one, it does not matter where the file is.
+        same = checksum == now.checksum if checksum else earlier["players"][name] == now.identity
+        if not same or now.acts_differently:
             changed.append(number)
     if changed and not renew:
         raise InputError(

@@ -9,7 +9,7 @@ import numpy as np
 from gymleague.errors import GameError, InputError
 from gymleague.games.exits import as_error
 from gymleague.games.spec import GameSpec
-from gymleague.players.contract import Fault, Player, Turn
+from gymleague.players.contract import Fault, Turn
 
 MAX_DETAIL_CHARS = 2_000
 _PACKAGE = Path(__file__).parents[2]
@@ -31,19 +31,6 @@ class IllegalAction(GameError):
 
     def __reduce__(self) -> tuple[type[GameError], tuple[str]]:
         return GameError, (str(self),)
-
-
-class Forfeiter(Player):
-    """Forfeits every game, in place of a bot that could not be started."""
-
-    def __init__(self, spec: GameSpec, fault: Fault) -> None:
-        super().__init__(spec)
-        self.fault = fault
-
-    def choose(self, turn: Turn) -> np.ndarray:
-        for row in range(len(turn.slots)):
-            turn.resign(row, self.fault)
-        return self.no_actions(turn)
 
 
 def shown(action: object) -> str:

@@ -1,40 +1,40 @@
 """The log file that receives what one bot prints."""
 
+import io
 import os
 import sys
-import weakref
+from contextlib import suppress
 from pathlib import Path
-
-from gymleague.storage import writing
+from typing import Any
 
 MAX_BYTES = 10 * 2**20
 
 
-class BotLog:
-    """A bot's log file. Within a `with` block, all that Python prints goes to it."""
+class _Output(io.FileIO):
+    """A file that drops what it cannot write, since a full disk is no fault of the bot."""
 
-    def __init__(self, path: Path) -> None:
-        with writing(path):
-            self._file = path.open("a", 1, encoding="utf-8", errors="backslashreplace")
-        self._descriptors = [self._file.fileno()]
-        weakref.finalize(self, self._file.close)
+    def write(self, data: Any) -> int:
+        with suppress(OSError):
+            super().write(data)
+        return len(data)
 
-    def take_over(self) -> None:
-        """Redirect all of this process's output to the log for good, even from compiled code."""
-        self._descriptors += [1, 2]
-        for descriptor in (1, 2):
-            os.dup2(self._file.fileno(), descriptor)
 
-    def drop_if_full(self) -> None:
-        """Discard all further output once the log exceeds `MAX_BYTES`, to spare the disk."""
-        if not self._file.closed and os.fstat(self._file.fileno()).st_size > MAX_BYTES:
-            with Path(os.devnull).open("w") as nowhere:
-                for descriptor in self._descriptors:
-                    os.dup2(nowhere.fileno(), descriptor)
+def print_to(path: Path | None) -> None:
+    """Send all of this process's output to a file for good, even from compiled code.
 
-    def __enter__(self) -> None:
-        self._outer = sys.stdout, sys.stderr
-        sys.stdout = sys.stderr = self._file
+    With no `path`, or one that cannot be opened, it goes where it went before.
+    """
+    if path:
+        with suppress(OSError), path.open("ab") as file:
+            for descriptor in (1, 2):
+                os.dup2(file.fileno(), descriptor)
+    for descriptor, name in enumerate(["stdout", "stderr"], start=1):
+        output = _Output(descriptor, "w", closefd=False)
+        text = io.TextIOWrapper(output, "utf-8", "backslashreplace", write_through=True)
+        vars(sys).update({name: text, f"__{name}__": text})
 
-    def __exit__(self, *_: object) -> None:
-        sys.stdout, sys.stderr = self._outer
+
+def drop_output_if_full() -> None:
+    """Discard all further output once the log exceeds `MAX_BYTES`, to spare the disk."""
+    if os.fstat(1).st_size > MAX_BYTES:
+        print_to(Path(os.devnull))

@@ -1,6 +1,5 @@
-"""A bot that competes from a process of its own, against the clock."""
+"""A bot that competes from a process of its own."""
 
-import os
 import pickle
 import signal
 from collections.abc import Callable
@@ -16,7 +15,7 @@ from gymleague.parallel.calls import packed
 from gymleague.parallel.worker import TIMEOUT_REMEDY, Worker
 from gymleague.players.bots.faults import IllegalAction, fault_of, shown
 from gymleague.players.bots.host import BotHost
-from gymleague.players.bots.terms import Terms
+from gymleague.players.bots.terms import GIVEN_UP, MAX_HANGS, Terms
 from gymleague.players.contract import Fault, Player, Turn
 
 GRACE_SECONDS = 0.25
@@ -31,38 +30,45 @@ class BotProcess(Player):
 
     def __init__(self, spec: GameSpec, make: Callable[[], Any], terms: Terms) -> None:
         super().__init__(spec)
-        assert terms.move_time
-        self._seconds, self._moves = 0.0, 0
-        self._make, self._terms, self._move_time = packed(make, "a player"), terms, terms.move_time
+        self.forfeits = True
+        """Whether a fault forfeits the game instead of raising `GameError`."""
+        self._seconds, self._moves, self._hangs = 0.0, 0, 0
+        self._make, self._terms = packed(make, "a player"), terms
+        self._by_name = True
+        """Whether the bot can import the classes in what it is shown, and so compare them."""
         self._worker: Worker | None = None
         self._fault: Fault | None = None
         """The fault, if any, that forfeits the game under way."""
-        self._cannot_start = False
-        """Whether the bot cannot start, so that its fault forfeits every later game too."""
+        self._given_up = False
+        """Whether the bot is no longer asked, so that its fault forfeits every later game too."""
+
+    def start(self) -> Fault | None:
+        """Start the bot unless it is running, and return the fault for which it cannot play."""
+        if self._worker is None and not self._given_up:
+            # A bot that busy-waited would take a core from the one whose turn it is.
+            self._worker = Worker(partial(BotHost, self.spec, self._terms.log), spins=False)
+            self._worker.settle()
+            self._fault = self._start_up("load", self._make)
+            self._given_up = self._fault is not None
+        return self._fault if self._given_up else None
 
     def begin(self, slots: np.ndarray, rng: np.random.Generator) -> None:
         seed = int(rng.integers(2**32))
-        if self._worker is None and not self._cannot_start:
-            # A bot that busy-waited would take a core from the one whose turn it is.
-            self._worker = Worker(partial(BotHost, self.spec, self._terms), spins=False)
-            self._worker.settle()
-            self._fault = self._start_up("load", self._make)
-            self._cannot_start = self._fault is not None
-        if not self._cannot_start:
+        if not self.start():
             self._fault = self._start_up("begin", (slots % len(self.spec.agents)).tolist(), seed)
-            self._cannot_start = self._fault is not None and self._fault.reason == "time"
-        if self._cannot_start:
-            self.close()
+            self._given_up = self._fault is not None and self._fault.reason == "time"
 
     def choose(self, turn: Turn) -> np.ndarray:
         actions = self.no_actions(turn)
         for row in range(len(actions)):
             move = self._fault or self._move(turn, row)
-            if isinstance(move, Fault):
+            if not isinstance(move, Fault):
+                actions[row] = move
+            elif self.forfeits:
                 self._fault = move
                 turn.resign(row, move)
             else:
-                actions[row] = move
+                raise GameError(f"{self.spec.agents[turn.seats[row]]}'s bot failed:\n{move.detail}")
         return actions
 
     def take_time(self) -> tuple[float, int]:
@@ -74,19 +80,26 @@ class BotProcess(Player):
         """End the bot's process, and any processes that the bot started."""
         worker, self._worker = self._worker, None
         if worker:
-            try:
-                worker.close()
-            finally:
-                with suppress(ProcessLookupError, PermissionError):
-                    os.killpg(worker.pid, signal.SIGKILL)
+            worker.close()
 
     def _move(self, turn: Turn, row: int) -> Any:
-        request = _pickled((int(turn.seats[row]), *turn.view(row)))
-        limit, self._moves = self._move_time, self._moves + 1
+        clock, self._moves = self._terms.move_time, self._moves + 1
+        limit = clock or self._terms.timeout
         late = f"it gave no move in {limit:g} s, and was stopped"
-        answer = self._call(limit + GRACE_SECONDS, late, "act", request)
+        seen, request = (int(turn.seats[row]), *turn.view(row)), None
+        with suppress(pickle.PicklingError, AttributeError, TypeError):  # A class has no name.
+            request = pickle.dumps(seen, pickle.HIGHEST_PROTOCOL) if self._by_name else None
+        if not (answer := request and self._call(limit + GRACE_SECONDS, late, "act", request)):
+            self._by_name, request = False, packed(seen, "what the game shows a seat")
+            answer = self._call(limit + GRACE_SECONDS, late, "act", request)
+            answer = answer or Fault("error", "it cannot import what the game shows it")
+        hangs = isinstance(answer, Fault) and answer.reason == "time"
+        self._seconds, self._hangs = self._seconds + limit * hangs, (self._hangs + 1) * hangs
+        if hangs and not clock:  # Each of these costs a whole timeout.
+            self._given_up = self._hangs == MAX_HANGS
+            remedy = f"if it is only slow, {TIMEOUT_REMEDY}{GIVEN_UP * self._given_up}"
+            return Fault("time", f"{late}; {remedy}")
         if isinstance(answer, Fault):
-            self._seconds += limit * (answer.reason == "time")
             return answer
         seconds, move = pickle.loads(answer)
         self._seconds += seconds
@@ -96,7 +109,8 @@ class BotProcess(Player):
             return Fault("time", f"it took {seconds:.3g} s over a move, and may take {limit:g} s")
         actions = self.spec.groups[turn.group].actions
         if not isinstance(move, str):
-            if actions.legal(turn.masks[row][None], np.array([move]))[0]:
+            mask = turn.masks[row]
+            if mask[move] if actions.count else actions.legal(mask[None], np.array([move]))[0]:
                 return move
             move = shown(actions.decode(move))
         return fault_of(IllegalAction(self.spec, turn, row, move))
@@ -129,21 +143,3 @@ def _death(status: int | None, error: GameError) -> Fault:
             "exit", f"its process was killed (signal {-status}, {signal.strsignal(-status)})"
         )
     return Fault("exit", f"its process exited with status {status}")
-
-
-def _pickled(value: Any) -> bytes:
-    """Pickle plain data with `pickle`, which is quicker, and a game's own classes by value."""
-    if _is_plain(value):
-        return pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
-    return packed(value, "what the game shows a seat")
-
-
-def _is_plain(value: Any) -> bool:
-    kind = type(value)
-    if kind is dict:
-        return all(map(_is_plain, (*value, *value.values())))
-    if kind in (tuple, list):
-        return all(map(_is_plain, value))
-    if kind is np.ndarray or isinstance(value, np.generic):
-        return not value.dtype.hasobject
-    return value is None or kind in (str, int, float, bool)

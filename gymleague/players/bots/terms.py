@@ -3,18 +3,16 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from gymleague.players.bots.log import BotLog
+MAX_HANGS = 2
+"""The moves in a row that may outlast `Terms.timeout` before a bot is no longer asked."""
+GIVEN_UP = f". After {MAX_HANGS} such moves in a row, it is no longer asked"
 
 
 class Terms(NamedTuple):
     """A bot's time limits, in seconds, and the path of its log."""
 
     move_time: float | None
-    """The limit for one move. A bot that has one runs in a process of its own."""
+    """The limit for one move, if there is a clock."""
     timeout: float
     """The limit for starting up, and for a move if there is no `move_time`."""
     log: Path | None = None
-
-    def open_log(self) -> BotLog | None:
-        """Open the bot's log, or return None if it has none or this machine lacks the folder."""
-        return BotLog(self.log) if self.log and self.log.parent.is_dir() else None
