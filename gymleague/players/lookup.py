@@ -9,7 +9,7 @@ from typing import Any
 
 from gymleague.errors import InputError, unknown
 from gymleague.games.contract import Game
-from gymleague.games.lookup import find_game
+from gymleague.games.options import GameOptions
 from gymleague.games.references import import_object
 from gymleague.parallel.sources import Source, offer_sources, sources_of
 from gymleague.players.binned import fitted
@@ -18,7 +18,8 @@ from gymleague.players.bots.source import BotSource, names_file
 from gymleague.players.contract import Player
 from gymleague.players.outside import OutsidePlayer
 from gymleague.players.random import RandomPlayer
-from gymleague.players.user_code import Code, UserCode, resolve
+from gymleague.players.run_options import with_runs
+from gymleague.players.user_code import Algorithms, Code, UserCode, resolve
 
 DELIVERED_FILE = "player.safetensors"
 SNAPSHOT_FOLDER = "snapshots"
@@ -32,7 +33,7 @@ def load(
     seed: int | None = None,
     network: Code = None,
     sensor: Code = None,
-    algorithm: Code = None,
+    algorithm: Algorithms = None,
 ) -> Player:
     """Return a player that is ready to `act`.
 
@@ -44,7 +45,9 @@ def load(
     """
     own_sensor = resolve(sensor)
     code = UserCode(network, own_sensor, algorithm)
-    found = None if game is None else find_game(game, sensor=own_sensor)
+    found = game
+    if not (game is None or isinstance(game, Game)):
+        found = with_runs(GameOptions(sensor=own_sensor), game, player).find(game)
     if isinstance(player, str | Path):
         text = str(player)
         if text == "random":

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Unpack
@@ -25,10 +26,10 @@ from gymleague.games.options import GameKeywords, GameOptions
 from gymleague.games.teams import Sides, side_of_seats, teams_of
 from gymleague.games.words.api import Words
 from gymleague.parallel.global_random import seeded_globals
+from gymleague.players.bots.entry import seated_in_match
 from gymleague.players.contract import Player
-from gymleague.players.lookup import load
 from gymleague.players.names import named, told_apart
-from gymleague.players.user_code import Code
+from gymleague.players.user_code import Code, UserCode
 from gymleague.rating.formatting import counted
 from gymleague.storage import require_vacant
 
@@ -77,17 +78,18 @@ def match(
     found, sensor = game_options.find(game), game_options.sensor
     profile, spec = profile_game(found), found.spec
     names, sources, seating = _seating(players, profile.sides, found)
-    loading = partial(load, game=found, network=network, sensor=sensor, algorithm=algorithm)
+    loading = partial(seated_in_match, game=found, code=UserCode(network, sensor, algorithm))
     counts, variety = ActionCounts(spec), Variety.of(profile)
     seated, words = [names[player] for player in seating], Words(found)
     fairness_of = partial(judge, sides=profile.sides, agents=spec.agents, players=seated)
     choose = partial(choose_openings, found, variety, games, seed)
     starts = choose(opening) if opening else None  # First, as too long an opening is refused.
     opened = second = None
-    with seeded_globals(seed % 2**32):
-        loaded: list[Player] = [CountedPlayer(loading(source), counts) for source in sources]
+    with seeded_globals(seed % 2**32), ExitStack() as stack:
+        entered = [stack.enter_context(loading(source)) for source in sources]
+        loaded: list[Player] = [CountedPlayer(player, counts) for player in entered]
         size = min(games, COMPILED_BATCH if found.compiled else PYTHON_BATCH)
-        with found.open(size if all(player.batched for player in loaded) else 1) as batch:
+        with found.open(size if all(player.batched for player in entered) else 1) as batch:
             play = partial(_play, batch, loaded, seating, seed, bool(folder), on_progress)
             own, actions = play(choose(0)), counts.uses(words)
             repeated = games > 1 and len(set(own.play_ids)) == 1

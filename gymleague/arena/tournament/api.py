@@ -1,7 +1,7 @@
 """Round robins, gauntlets and sequential matches."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from numbers import Real
 from pathlib import Path
 from typing import Any, Unpack
@@ -18,7 +18,8 @@ from gymleague.errors import InputError
 from gymleague.games.exits import exits_as_errors
 from gymleague.games.options import GameKeywords, GameOptions
 from gymleague.players.bots.terms import Terms
-from gymleague.players.user_code import Code, UserCode
+from gymleague.players.run_options import with_runs
+from gymleague.players.user_code import Algorithms, Code, UserCode
 from gymleague.rating.anchor import parse_anchor
 from gymleague.rating.ranking import find_anchor
 from gymleague.rating.results import GAME
@@ -46,7 +47,7 @@ def tournament(
     ray: str | None = None,
     timeout: float = 60.0,
     network: Code = None,
-    algorithm: Code = None,
+    algorithm: Algorithms = None,
     on_progress: Callable[[int, int], None] | None = None,
     **options: Unpack[GameKeywords],
 ) -> Standings:
@@ -83,7 +84,8 @@ def tournament(
         options: `game_args`, `compiled`, `max_steps`, `action_bins`, `teams` and `sensor`, as
             `find_game` describes them.
     """
-    game_options = GameOptions.of_call(tournament, options)
+    players = list(players) if isinstance(players, Iterator) else players
+    game_options = with_runs(GameOptions.of_call(tournament, options), game, players)
     if sprt is not None and len(sprt) not in (2, 4):
         raise InputError("SPRT takes two Elo bounds and may take two error rates, as in 0,20")
     if move_time is not None and not (

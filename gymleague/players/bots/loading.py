@@ -2,7 +2,6 @@
 
 import copy
 import dis
-import hashlib
 import importlib
 import inspect
 import sys
@@ -16,6 +15,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from gymleague.errors import InputError, unknown
+from gymleague.games.references import module_name
 from gymleague.players.bots.source import BotSource
 from gymleague.players.contract import Player
 
@@ -54,12 +54,11 @@ def file_bot(source: BotSource, alone: bool = False) -> FileBot | Player:
 
 def _imported(source: BotSource, alone: bool) -> ModuleType:
     """Run a bot's file, which finds the modules beside it before any others of the user's."""
-    path, stem = source.path, source.path.stem.replace(".", "_")
-    # Under the name that a game in this file has, so that the two share their classes.
-    name = f"{stem}_{hashlib.sha256(bytes(path.resolve()) + source.text).hexdigest()[:12]}"
+    # A game in this file has this name too, so that the two share their classes.
+    name, path = module_name(source.path.resolve(), source.text), source.path
     if source.name and name in sys.modules:
         return sys.modules[name]
-    module = ModuleType(name if alone else f"{stem}_bot")
+    module = ModuleType(name if alone else f"{path.stem}_bot".replace(".", "_"))
     if not path.is_file():  # This is another machine.
         vars(module)["__folder__"] = scratch = tempfile.TemporaryDirectory(prefix="gymleague-bot-")
         for key, text in source.files.items():
