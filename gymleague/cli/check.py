@@ -7,7 +7,6 @@ from contextlib import redirect_stdout
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich.console import Console
 from rich.table import Table
 
 from gymleague.cli.options import (
@@ -21,6 +20,7 @@ from gymleague.cli.options import (
     print_json,
 )
 from gymleague.cli.teams import teams_lines
+from gymleague.cli.terminal import Console
 
 if TYPE_CHECKING:
     from gymleague.training.game_check import GameCheck

@@ -10,6 +10,7 @@ from gymleague.games.options import GameKeywords, GameOptions
 from gymleague.gym.actions import caller_actions
 from gymleague.gym.opponents import Opponents
 from gymleague.gym.policy import seat_number
+from gymleague.players.run_options import with_runs
 
 IllegalRule = Literal["lose", "random", "raise"]
 
@@ -43,7 +44,8 @@ class HostedGames:
             raise unknown("render mode", str(render_mode), ["rgb_array", "ansi"])
         if size < 1:
             raise InputError(f"num_envs is {size}; give 1 or more")
-        self.game = GameOptions.of_call(HostedGames, options).find(game, render_mode is not None)
+        game_options = with_runs(GameOptions.of_call(HostedGames, options), game, opponent)
+        self.game = game_options.find(game, render_mode is not None)
         spec = self.game.spec
         first = seat_number(spec, seat or 0)
         self._group = spec.group_of[first]
