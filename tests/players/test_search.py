@@ -14,6 +14,7 @@ from gymleague.games.kit import OVER
 from gymleague.games.kit.batch import CompiledGame
 from gymleague.games.kit.native import LEGAL, PLAY, TURN, run
 from gymleague.games.lookup import find_game
+from gymleague.games.simulator.contract import Simulator
 from gymleague.players.random import RandomPlayer
 from gymleague.players.search import players as search
 from gymleague.players.search.players import AlphaBetaPlayer, MCTSPlayer, can_search
@@ -22,7 +23,10 @@ from tests.support.kit_toys import gamble, race, random_games, started, step
 
 
 def choices(player, positions, seed=0):
-    turn = SimpleNamespace(positions=lambda: positions, rng=np.random.default_rng(seed))
+    rng = np.random.default_rng(seed)
+    turn = SimpleNamespace(
+        positions=lambda: positions, observations=positions, masks=positions, rng=rng
+    )
     return player.choose(turn)
 
 
@@ -176,7 +180,7 @@ def test_a_missing_or_wrong_restore_is_named():
         ("openspiel:liars_dice", "hides information"),
         ("openspiel:matrix_rps", "same time"),
         ("openspiel:pig", "chance"),
-        ("classic/rps-v2", "can be copied"),
+        ("classic/rps-v2", "same time"),
         ("CartPole-v1", "one seat"),
     ],
 )
@@ -199,7 +203,7 @@ def test_limits(monkeypatch):
         with pytest.raises(InputError, match="must be a whole number from 1 to"):
             kind(game, effort)
     monkeypatch.setattr(search, "MAX_COMPILED_MOVES", 1000)
-    monkeypatch.setattr(search, "MAX_OPENSPIEL_MOVES", 1000)
+    monkeypatch.setattr(Simulator, "most_moves", 1000)
     for each in game, find_game("openspiel:connect_four"):
         with pytest.raises(InputError, match="lower its depth"):
             scores(each, AlphaBetaPlayer(each, 42), RandomPlayer(each.spec), 2)

@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 from gymnasium import Space
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.utils import EzPickle
 
 _SHARED = (
-    *(type, FunctionType, ModuleType, np.dtype, Space),
+    *(type, FunctionType, ModuleType, np.dtype, Space, EnvSpec),
     *(random.Random, np.random.Generator, np.random.RandomState),
 )
 

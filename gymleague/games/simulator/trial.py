@@ -1,0 +1,129 @@
+"""Tests in random play that copies of a Python environment are true, and hold no secret."""
+
+import copy
+import random
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from gymnasium import Space
+
+from gymleague.games.adapters.base import AdaptedGame, Adapter
+from gymleague.games.simulator.contract import Unsearchable
+from gymleague.games.simulator.environments import EnvironmentSimulator, state_of
+
+FEWEST_MOVES, MOST_MOVES, FEWEST_GAMES = 150, 1_000, 8
+MOST_DRAWS = 300
+"""The most pairs of outcomes that are drawn to find two that look alike."""
+_FIRST = np.zeros(1, np.int64)
+
+
+def tried_simulator(game: AdaptedGame) -> EnvironmentSimulator:
+    """Return the simulator of an environment, or raise `Unsearchable` if it fails the trial."""
+    simulator = EnvironmentSimulator(game)
+    with simulator.searching(), game.adapter(game, 1, np.zeros) as real:
+        trial = _Trial(simulator, real, bool(game.declared.perfect_information))
+        try:
+            trial.require_true_copies()
+            trial.require_no_secret()
+        except Unsearchable:
+            raise
+        except Exception as error:  # The game itself has been through its profile by now.
+            cause = " ".join(f"{type(error).__name__}: {error}".split())[:120]
+            raise Unsearchable(f"a copy of it fails ({cause})") from error
+    simulator.chance = trial.chance
+    return simulator
+
+
+class _Trial:
+    def __init__(self, simulator: EnvironmentSimulator, real: Adapter, declared: bool) -> None:
+        self.chance = False
+        self._simulator, self._real, self._declared = simulator, real, declared
+        self._rng, self._draws = random.Random(0), MOST_DRAWS
+
+    def require_true_copies(self) -> None:
+        """Play each move on a new copy, with the same dice, and then on the game itself."""
+        simulator, real = self._simulator, self._real
+        for _ in range(FEWEST_MOVES):
+            if not real.acting.any():
+                self._start(self._seed())
+            state, seed = self._load(_with_same_dice), self._seed()
+            action = self._rng.choice(state.legal)
+            expected = _seen(self._child(state, action, seed))
+            simulator.reseed(seed)
+            real.step(np.full(real.acting.shape, action, np.int32))
+            if _seen(state_of(real)) != expected:
+                raise Unsearchable(
+                    "a copy of it plays differently from the original (a copy has only the "
+                    "environment's attributes, so keep all state and generators there, and none in "
+                    "a module, a closure or a view of another array)"
+                )
+
+    def require_no_secret(self) -> None:
+        """Follow two games that had other luck but look alike, and try each move with equal dice.
+
+        If the outcomes then differ, the games held something unseen, such as a shuffled deck.
+        """
+        moves = games = 0
+        most = FEWEST_MOVES * 2 if self._declared else MOST_MOVES
+        while moves < FEWEST_MOVES or (games < FEWEST_GAMES and moves < most):
+            pair, _ = self._alike(self._start, self._start)
+            games += 1
+            while pair[0].seat >= 0 and moves < most:
+                action, seed = self._rng.choice(pair[0].legal), self._seed()
+                first, second = (partial(self._child, state, action) for state in pair)
+                if _seen(first(seed)) != _seen(second(seed)):
+                    raise Unsearchable(
+                        "it holds something that the seat to move cannot see, such as a shuffled "
+                        "deck, at which a search would peek (draw each card or roll only when it "
+                        "is shown)"
+                    )
+                pair, varied = self._alike(first, second)
+                self.chance |= varied
+                moves += 1
+
+    def _alike(self, *makers: Callable[[int], Any]) -> tuple[list[Any], bool]:
+        """Return an outcome of each of two makers, which look alike, and whether others do not."""
+        found: tuple[dict[Any, Any], ...] = {}, {}
+        for draw in range(self._draws):
+            for own, make in zip(found, makers, strict=True):
+                state = make(self._seed())
+                own[seen := _seen(state)] = state
+                if all(seen in each for each in found):
+                    return [each[seen] for each in found], draw > 0
+        if not self._declared:
+            raise Unsearchable(
+                "its chance is too varied to tell whether a search would peek at something unseen "
+                '(if nothing is, declare metadata["perfect_information"] = True)'
+            )
+        self._draws = max(self._draws // 2, 1)
+        return [state, state], True
+
+    def _start(self, seed: int) -> Any:
+        self._simulator.reseed(seed)
+        self._real.reset(_FIRST, _FIRST + seed)
+        return self._load(None)
+
+    def _load(self, stand_in: Callable[[Any], Any] | None) -> Any:
+        real, now = self._real, state_of(self._real)
+        mask = real.masks[real.spec.group_of[now.seat]][0, now.seat]
+        return self._simulator.load(real.positions(_FIRST)[0], now.observation, mask, stand_in)
+
+    def _child(self, state: Any, action: int, seed: int) -> Any:
+        self._simulator.reseed(seed)
+        return self._simulator.child(state, action)
+
+    def _seed(self) -> int:
+        return self._rng.getrandbits(31)
+
+
+def _with_same_dice(shared: Any) -> Any:
+    if isinstance(shared, Space):
+        shared.np_random  # noqa: B018  A space makes its generator when first asked.
+    dice = Space | random.Random | np.random.Generator | np.random.RandomState
+    return copy.deepcopy(shared) if isinstance(shared, dice) else shared
+
+
+def _seen(state: Any) -> tuple[Any, ...]:
+    return state.seat, state.observation.tobytes(), *state.returns, *state.legal
