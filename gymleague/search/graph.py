@@ -29,8 +29,9 @@ DISCOUNT = 0.995
 """The discount on values for each move, so that a quicker win is better."""
 CAUTION = 2.0
 """A penalty on few visits: the move played maximises `value - CAUTION / sqrt(1 + visits)`."""
-DRAWS = 8
-"""A move with dice draws a new outcome while `draws**2 <= DRAWS * visits`."""
+DRAWS, ROOT_DRAWS = 8, 64
+"""A move with dice draws a new outcome while `draws**2 <= DRAWS * visits`. A root's moves draw
+more, since luck there would choose the move."""
 DEEPEST = 255
 PATH = DEEPEST + 3
 """The size of a simulation's path: its length, whether it counts, its leaf or NONE, its edges."""
@@ -104,7 +105,9 @@ def descend(
                 depth += 1
                 path[depth + 2] = edge
                 edges[edge].waiting += 1
-                node = _outcome(nodes, edges, edge, first_new) if chance else edges[edge].child
+                node = edges[edge].child
+                if chance:
+                    node = _outcome(nodes, edges, edge, depth, first_new)
                 if node == NONE or node >= first_new:
                     break
             if not depth:
@@ -239,10 +242,10 @@ def _pick(nodes: np.ndarray, edges: np.ndarray, index: int, depth: int, every_mo
     return best
 
 
-def _outcome(nodes: np.ndarray, edges: np.ndarray, index: int, first_new: int) -> int:
+def _outcome(nodes: np.ndarray, edges: np.ndarray, index: int, depth: int, first_new: int) -> int:
     """Return the outcome of a move that has had the least of its share, or NONE to draw one."""
     edge = edges[index]
-    if edge.draws**2 <= DRAWS * edge.visits:
+    if edge.draws**2 <= (DRAWS if depth > 1 else ROOT_DRAWS) * edge.visits:
         return NONE
     best = option = edge.child
     if best >= first_new:

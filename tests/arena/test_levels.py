@@ -8,6 +8,7 @@ import pytest
 
 import gymleague
 from gymleague.algorithms.dqn.policy import QPolicy
+from gymleague.arena.levels.folder import read_levels
 from gymleague.arena.levels.spacing import corrected, wanted_shares
 from gymleague.players.saved import save_player
 
@@ -80,3 +81,14 @@ def test_a_player_no_better_than_chance_is_refused(tmp_path):
     with pytest.raises(gymleague.InputError, match="random has no network"):
         gymleague.levels(game, "random", tmp_path / "levels")
     assert not (tmp_path / "levels").exists()
+
+
+def test_the_last_level_can_search(champion, tmp_path):
+    out = tmp_path / "levels"
+    made = gymleague.levels("connect_four_v3", f"search:100:{champion}", out, 2, seed=0, games=30)
+    plain, searching = made.levels
+    assert plain.temperature == 0 and searching.elo > plain.elo
+    assert searching.high - searching.low > plain.high - plain.low
+    moved = read_levels(out.rename(tmp_path / "moved")).levels[1].file
+    assert moved == f"search:100:{tmp_path / 'moved' / 'level-2.safetensors'}"
+    assert gymleague.load(moved, "connect_four_v3").budget.simulations == 100

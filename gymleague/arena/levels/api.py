@@ -1,16 +1,18 @@
 """Makes difficulty levels from a trained player, from near random play to its full strength."""
 
 import math
+import re
 import secrets
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
 
-from gymleague.arena.arguments import require_vacant, whole
-from gymleague.arena.levels.folder import Level, Levels, write_levels
+from gymleague.arena.arguments import whole
+from gymleague.arena.levels.folder import LEVELS_FILE, Level, Levels, write_levels
 from gymleague.arena.levels.spacing import LADDER, StrengthCurve, corrected, wanted_shares
 from gymleague.arena.tournament.api import tournament
 from gymleague.errors import InputError
@@ -21,7 +23,7 @@ from gymleague.games.options import GameKeywords, GameOptions
 from gymleague.players.trained import load_trained
 from gymleague.players.user_code import Code, UserCode, resolve
 from gymleague.rating.standings import Standing, Standings
-from gymleague.storage import locked, read_tree, write_tree
+from gymleague.storage import filling, read_tree, require_vacant, write_tree
 
 MAX_LEVELS = 20
 CORRECTIONS = 2
@@ -29,6 +31,8 @@ ROUNDS = CORRECTIONS + 2
 """The number of tournaments: one to fit the curve, one per correction, and an unbiased last one."""
 COMPILED_MOVES, PYTHON_MOVES = 600_000, 120_000
 """The approximate number of moves in each tournament, unless `games` is given."""
+SEARCH_GAMES = 40
+"""The games between a level that searches and the one below it, unless `games` is given."""
 
 
 @exits_as_errors("the game, or the player while it was loaded,")
@@ -50,9 +54,11 @@ def levels(
     The strongest is the player itself. The others sample from a softmax of its preferences, so they
     make small mistakes more often than large ones. Strength is Elo, or mean return where a
     tournament ranks by that. `games` is the number per pair of levels in each measuring tournament;
-    by default it is lower for a long game. The other options are those of `tournament`.
+    by default it is lower for a long game. With a `player` such as "search:0.1s:runs/c4", the last
+    level adds that search to the one below it. The other options are those of `tournament`.
     """
     from gymleague.players.saved import PLAYER, player_of, warmed  # These need torch.
+    from gymleague.players.search.guided import guided
 
     game_options = GameOptions.of_call(levels, options)
     count = whole("count", count, least=2, most=MAX_LEVELS) or 5
@@ -60,10 +66,12 @@ def levels(
     seed = secrets.randbelow(2**31) if seed is None else seed
     require_vacant(folder := Path(out).expanduser())
     code = UserCode(network, resolve(game_options.sensor), algorithm)
-    file = _file_of(player, code)
+    search = re.fullmatch(r"search:([^:]*):(.+)", player) if isinstance(player, str) else None
+    file, spaced = _file_of(search[2] if search else player, code), count - bool(search)
     content = read_tree(file, PLAYER)  # Once, since a live run may replace it.
     found = game_options.completed(action_bins=content["spec"]["action_bins"]).find(game)
-    player_of(content, file, None, code).spec.require_same_spaces(found.spec)
+    (full := player_of(content, file, None, code)).spec.require_same_spaces(found.spec)
+    searching = guided(found, full, search[1], seed) if search else None
     profile, seeds = profile_game(found), np.random.default_rng(seed).integers(2**31, size=ROUNDS)
 
     def measure(round: int, temperatures: Iterable[float], each: int) -> Standings:
@@ -82,8 +90,8 @@ def levels(
     each = math.ceil(games / 2) if games else _games(found, profile, len(LADDER) + 1, False)
     standings = measure(0, [*LADDER, 0], each)
     by_return = standings.ranked_by == "return"
-    curve, places = StrengthCurve.of(_strengths(standings, by_return)), wanted_shares(count)
-    each = games or _games(found, profile, count, by_return)
+    curve, places = StrengthCurve.of(_strengths(standings, by_return)), wanted_shares(spaced)
+    each = games or _games(found, profile, spaced, by_return)
     for round in range(1, ROUNDS):
         temperatures = curve.temperatures(places).tolist()
         standings = measure(round, temperatures, each)
@@ -96,30 +104,45 @@ def levels(
         )
 
     names = [f"level-{number:0{len(str(count))}}" for number in range(1, count + 1)]
+    files = [str(folder / f"{name}.safetensors") for name in names]
+    players, played, notes = [*files], standings.games, _notes(names[:spaced], lines, by_return)
+    if search:  # It is too slow for the tournaments above, so it meets only the full player.
+        pair = {"0": full, "1": searching}
+        duel = tournament(found, pair, games or SEARCH_GAMES, seed=seed, anchor=("0", 0.0))
+        below, line = _in_order(duel)
+        notes += _notes(names[-2:], [below, line], by_return)
+        lines.append(_on_top_of(lines[-1], line))
+        temperatures, played = [*temperatures, 0.0], played + duel.games
+        players[-1] = f"search:{search[1]}:{files[-1]}"
     made = [
         Level(
-            name,
-            str(folder / f"{name}.safetensors"),
-            temperature,
+            *level,
             *(line.elo, line.low, line.high, line.mean_return, line.return_low, line.return_high),
         )
-        for name, temperature, line in zip(names, temperatures, lines, strict=True)
+        for *level, line in zip(names, players, temperatures, lines, strict=True)
     ]
     result = Levels(
         game=found.spec.name,
         player=str(player if isinstance(player, str | Path) else file),
         seed=seed,
-        games=standings.games,
+        games=played,
         spaced_by="return" if by_return else "elo",
         levels=made,
-        notes=_notes(names, lines, by_return),
+        notes=notes,
     )
-    with locked(folder, f"levels are being written to {folder}; choose another --out"):
-        require_vacant(folder)
-        for level in made:
-            write_tree(Path(level.file), PLAYER, warmed(content, level.temperature))
+    with filling(folder, [LEVELS_FILE, *(Path(each).name for each in files)]):
+        for each, temperature in zip(files, temperatures, strict=True):
+            write_tree(Path(each), PLAYER, warmed(content, temperature))
         write_levels(folder, result)
     return result
+
+
+def _on_top_of(base: Standing, line: Standing) -> Standing:
+    """Return a standing whose Elo was measured from `base`, on the scale that `base` is on."""
+    elo = base.elo + line.elo
+    low = elo - math.hypot(base.elo - base.low, line.elo - line.low)
+    high = elo + math.hypot(base.high - base.elo, line.high - line.elo)
+    return replace(line, elo=elo, low=low, high=high)
 
 
 def _file_of(player: Any, code: UserCode) -> Path:

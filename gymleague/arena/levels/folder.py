@@ -1,5 +1,6 @@
 """A folder of levels: a saved player for each, and the measurements that they were chosen by."""
 
+import re
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -17,6 +18,7 @@ class Level:
 
     name: str
     file: str
+    """Its PLAYER: the path of its file, after "search:BUDGET:" if the level searches."""
     temperature: float
     """The temperature of its softmax over actions. The full player has 0."""
     elo: float
@@ -54,7 +56,7 @@ def is_levels(folder: str | Path) -> bool:
 
 def write_levels(folder: Path, levels: Levels) -> None:
     """Write the folder's index, with bare file names so that the folder can be moved."""
-    bare = [replace(level, file=Path(level.file).name) for level in levels.levels]
+    bare = [replace(level, file=_moved(level.file, "")) for level in levels.levels]
     write_json(folder / LEVELS_FILE, LEVELS, replace(levels, levels=bare).to_json())
 
 
@@ -64,9 +66,16 @@ def read_levels(folder: str | Path) -> Levels:
     content = read_json(path, LEVELS)
     try:
         levels = [
-            Level(**level | {"file": str(Path(folder, Path(level["file"]).name))})
+            Level(**level | {"file": _moved(level["file"], folder)})
             for level in content.pop("levels")
         ]
         return Levels(**content, levels=levels)
     except (LookupError, TypeError) as error:
         raise InputError(f"{path} is damaged ({error}); restore it from a copy") from None
+
+
+def _moved(player: str, folder: str | Path) -> str:
+    """Return a level's PLAYER with its file in `folder`."""
+    search = re.match(r"search:[^:]*:", player)
+    prefix = search[0] if search else ""
+    return prefix + str(Path(folder, Path(player.removeprefix(prefix)).name))

@@ -19,7 +19,7 @@ LINEAR_BLEND = 0.05
 
 def wanted_shares(count: int) -> np.ndarray:
     """Return the target share of each level, weakest first: [count]."""
-    return np.linspace(LOWEST_SHARE, 1, count)
+    return np.linspace(1, LOWEST_SHARE, count)[::-1]
 
 
 @dataclass(frozen=True)

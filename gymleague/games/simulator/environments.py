@@ -12,6 +12,7 @@ import numpy as np
 from gymnasium import Space
 
 from gymleague.games.adapters.base import AdaptedGame, Adapter
+from gymleague.games.global_dice import DiceUse
 from gymleague.games.kit import OVER
 from gymleague.games.simulator.contract import Simulator
 from gymleague.games.simulator.frozen import Frozen
@@ -27,6 +28,12 @@ class _State:
     """What `Adapter.held` returned. It is frozen only once it is copied, which most never are."""
 
 
+class _Unswapped(DiceUse):
+    """Keeps an adapter from swapping the global generators, which the simulator seeds itself."""
+
+    seen = property(lambda self: False, lambda self, seen: None)  # type: ignore[assignment]
+
+
 class EnvironmentSimulator(Simulator):
     """Steps copies of an environment through its adapter, so that they follow the same rules.
 
@@ -37,13 +44,18 @@ class EnvironmentSimulator(Simulator):
     most_states, most_moves = 20_000, 100_000
 
     def __init__(self, game: AdaptedGame) -> None:
-        self._game = replace(game, warned=True)  # A rollout that is truncated is no news.
+        # A rollout that is truncated is no cause for a warning.
+        self._game = replace(game, warned=True, dice=_Unswapped(trial=0))
         self._random, self._legacy = random.Random(0), np.random.RandomState(0)
         self._generator = np.random.default_rng(0)
 
+    def open(self) -> Adapter:
+        """Return a batch of one game, whose draws from the global generators follow `reseed`."""
+        return self._game.adapter(self._game, 1, np.zeros)
+
     @cached_property
     def _tools(self) -> Adapter:
-        with self._game.adapter(self._game, 1, np.zeros) as games:
+        with self.open() as games:
             games.reset(np.zeros(1, np.int64), np.zeros(1, np.int64))
         return games
 

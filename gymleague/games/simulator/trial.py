@@ -13,7 +13,10 @@ from gymleague.games.adapters.base import AdaptedGame, Adapter
 from gymleague.games.simulator.contract import Unsearchable
 from gymleague.games.simulator.environments import EnvironmentSimulator, state_of
 
-FEWEST_MOVES, MOST_MOVES, FEWEST_GAMES = 150, 1_000, 8
+MOVES, GAMES = 150, 8
+"""The fewest moves and games that the test for secrets plays, if it has copies left."""
+FEWEST_COPIES, MOST_COPIES, COPIED_BYTES = 400, 5_000, 20_000_000
+"""The trial's budget. It is a count and not a time, so that the verdict is always the same."""
 MOST_DRAWS = 300
 """The most pairs of outcomes that are drawn to find two that look alike."""
 _FIRST = np.zeros(1, np.int64)
@@ -22,9 +25,9 @@ _FIRST = np.zeros(1, np.int64)
 def tried_simulator(game: AdaptedGame) -> EnvironmentSimulator:
     """Return the simulator of an environment, or raise `Unsearchable` if it fails the trial."""
     simulator = EnvironmentSimulator(game)
-    with simulator.searching(), game.adapter(game, 1, np.zeros) as real:
-        trial = _Trial(simulator, real, bool(game.declared.perfect_information))
+    with simulator.searching(), simulator.open() as real:
         try:
+            trial = _Trial(simulator, real, bool(game.declared.perfect_information))
             trial.require_true_copies()
             trial.require_no_secret()
         except Unsearchable:
@@ -33,19 +36,24 @@ def tried_simulator(game: AdaptedGame) -> EnvironmentSimulator:
             cause = " ".join(f"{type(error).__name__}: {error}".split())[:120]
             raise Unsearchable(f"a copy of it fails ({cause})") from error
     simulator.chance = trial.chance
+    simulator.most_states = min(simulator.most_states, 2**26 // trial.size)
     return simulator
 
 
 class _Trial:
     def __init__(self, simulator: EnvironmentSimulator, real: Adapter, declared: bool) -> None:
-        self.chance = False
+        self.chance, self._copies = False, 0
         self._simulator, self._real, self._declared = simulator, real, declared
         self._rng, self._draws = random.Random(0), MOST_DRAWS
+        self._start(0)
+        self.size = len(real.positions(_FIRST)[0].data)
+        """The bytes of a frozen position."""
+        self._copies = min(max(COPIED_BYTES // self.size, FEWEST_COPIES), MOST_COPIES)
 
     def require_true_copies(self) -> None:
         """Play each move on a new copy, with the same dice, and then on the game itself."""
         simulator, real = self._simulator, self._real
-        for _ in range(FEWEST_MOVES):
+        for _ in range(min(MOVES, self._copies // 8)):
             if not real.acting.any():
                 self._start(self._seed())
             state, seed = self._load(_with_same_dice), self._seed()
@@ -66,11 +74,10 @@ class _Trial:
         If the outcomes then differ, the games held something unseen, such as a shuffled deck.
         """
         moves = games = 0
-        most = FEWEST_MOVES * 2 if self._declared else MOST_MOVES
-        while moves < FEWEST_MOVES or (games < FEWEST_GAMES and moves < most):
+        while self._copies > 0 and (moves < MOVES or games < GAMES):
             pair, _ = self._alike(self._start, self._start)
             games += 1
-            while pair[0].seat >= 0 and moves < most:
+            while pair[0].seat >= 0 and (self._copies > 0 or moves < MOVES // 3):
                 action, seed = self._rng.choice(pair[0].legal), self._seed()
                 first, second = (partial(self._child, state, action) for state in pair)
                 if _seen(first(seed)) != _seen(second(seed)):
@@ -101,6 +108,7 @@ class _Trial:
         return [state, state], True
 
     def _start(self, seed: int) -> Any:
+        self._copies -= 1
         self._simulator.reseed(seed)
         self._real.reset(_FIRST, _FIRST + seed)
         return self._load(None)
@@ -111,6 +119,7 @@ class _Trial:
         return self._simulator.load(real.positions(_FIRST)[0], now.observation, mask, stand_in)
 
     def _child(self, state: Any, action: int, seed: int) -> Any:
+        self._copies -= 1
         self._simulator.reseed(seed)
         return self._simulator.child(state, action)
 
