@@ -273,6 +273,13 @@ def _matters(edge: np.record, floor: float) -> bool:
     return edge.high > 0 or (edge.high == 0 and (floor < 0 or edge.low == 0))
 
 
+def _is_blunder(nodes: np.ndarray, edge: np.record, best: float) -> bool:
+    """Return whether a move without bounds ends the game for less than the `best` move's value."""
+    if edge.child == NONE or edge.value >= best or proved(edge.low, edge.high):
+        return False
+    return nodes[edge.child].first == nodes[edge.child].last
+
+
 def _add_edges(
     nodes: np.ndarray,
     edges: np.ndarray,
@@ -307,7 +314,7 @@ def _add_edges(
 
 def _revalue(nodes: np.ndarray, edges: np.ndarray, leads: np.ndarray, index: int) -> None:
     """Update a node's bounds from its best edges, and its values as their visit-weighted mean."""
-    node, low, high = nodes[index], -np.inf, -np.inf
+    node, low, high, best = nodes[index], -np.inf, -np.inf, -np.inf
     side, lead, sides = node.side, leads[index, SO_FAR, node.side], leads.shape[2]
     for number in range(node.first, node.last):
         edge = edges[number]
@@ -318,14 +325,14 @@ def _revalue(nodes: np.ndarray, edges: np.ndarray, leads: np.ndarray, index: int
             if not proved(edge.low, edge.high):
                 value = lead + DISCOUNT * (edge.value - lead)
                 edge.value = min(max(value, edge.low), edge.high)
-        low, high = max(low, edge.low), max(high, edge.high)
+        low, high, best = max(low, edge.low), max(high, edge.high), max(best, edge.value)
     if proved(low, high):
         value = low if low > 0 else high
     else:
         first_value, total, visits = -np.inf, 0.0, 1
         for number in range(node.first, node.last):
             edge = edges[number]
-            if _matters(edge, low):
+            if _matters(edge, low) and not _is_blunder(nodes, edge, best):
                 first_value = max(first_value, edge.first_value)
                 total += edge.visits * edge.value
                 visits += edge.visits
@@ -338,7 +345,7 @@ def _revalue(nodes: np.ndarray, edges: np.ndarray, leads: np.ndarray, index: int
         lead, total, visits = leads[index, SO_FAR, other], leads[index, GUESS, other], 1
         for number in range(node.first, node.last):
             edge = edges[number]
-            if edge.visits:
+            if edge.visits and not _is_blunder(nodes, edge, best):
                 ahead = _expected(nodes, leads, edge.child, other) - lead
                 total += edge.visits * (lead + DISCOUNT * ahead)
                 visits += edge.visits

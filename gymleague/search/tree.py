@@ -69,7 +69,8 @@ def grow(
     deadline, games = before + (seconds or math.inf), positions.roots
     room = games * graph.width(simulations)
     leaves, paths = np.zeros(room, graph.LEAF), np.empty((room, graph.PATH), np.int32)
-    nodes, edges = (np.empty(0, k) if graph.COMPILED else [] for k in (graph.NODE, graph.EDGE))
+    nodes: Any = np.empty(0, graph.NODE) if graph.COMPILED else []
+    edges: Any = np.empty(0, graph.EDGE) if graph.COMPILED else []
     leads, left = np.empty((0, 3, positions.sides), np.float32), np.full(games, simulations)
     leaves["root"][:games] = np.arange(games)
     found, started, free_node, free_edge = games, 0, 0, 0
@@ -135,7 +136,8 @@ class SimulatedPositions:
         self._outcomes: dict[tuple[Any, ...], int] = {}
 
     def expand(self, first: int, leaves: np.ndarray, leads: np.ndarray) -> Seen:
-        simulator, observations, seats, found = self._simulator, [], [], []
+        simulator, observations, found = self._simulator, [], []
+        seats: list[int] = []
         masks = np.zeros((len(leaves), self._actions), np.bool_)
         for node, way in enumerate(leaves[["parent", "action", "draw"]].tolist(), first):
             state = self._child(*way) if first else self._states[node]

@@ -116,10 +116,10 @@ def levels(
         players[-1] = f"search:{search[1]}:{files[-1]}"
     made = [
         Level(
-            *level,
+            *(name, source, temperature),
             *(line.elo, line.low, line.high, line.mean_return, line.return_low, line.return_high),
         )
-        for *level, line in zip(names, players, temperatures, lines, strict=True)
+        for name, source, temperature, line in zip(names, players, temperatures, lines, strict=True)
     ]
     result = Levels(
         game=found.spec.name,
@@ -130,9 +130,9 @@ def levels(
         levels=made,
         notes=notes,
     )
-    with filling(folder, [LEVELS_FILE, *(Path(each).name for each in files)]):
-        for each, temperature in zip(files, temperatures, strict=True):
-            write_tree(Path(each), PLAYER, warmed(content, temperature))
+    with filling(folder, [LEVELS_FILE, *(Path(path).name for path in files)]):
+        for path, temperature in zip(files, temperatures, strict=True):
+            write_tree(Path(path), PLAYER, warmed(content, temperature))
         write_levels(folder, result)
     return result
 

@@ -31,7 +31,7 @@ class _State:
 class _Unswapped(DiceUse):
     """Keeps an adapter from swapping the global generators, which the simulator seeds itself."""
 
-    seen = property(lambda self: False, lambda self, seen: None)  # type: ignore[assignment]
+    seen = property(lambda self: False, lambda self, seen: None)
 
 
 class EnvironmentSimulator(Simulator):
@@ -82,7 +82,8 @@ class EnvironmentSimulator(Simulator):
 
     def reseed(self, seed: int) -> None:
         self._generator.bit_generator.state = np.random.PCG64(seed).state
-        for offset, generator in enumerate((self._random, self._legacy, random, np.random)):
+        generators: tuple[Any, ...] = self._random, self._legacy, random, np.random
+        for offset, generator in enumerate(generators):
             generator.seed(seed ^ offset << 30)
 
     def seat(self, state: _State) -> int:
