@@ -113,7 +113,7 @@ def _facts(status: TrainingStatus, training: Training) -> dict[str, str]:
         facts["league"] = str(status.snapshots)
     if status.metric_name:
         facts[status.metric_name] = number(status.metric, ",.2f")
-    return facts
+    return facts | {f"score vs guest {name}": f"{x:.2f}" for name, x in status.guests.items()}
 
 
 def _panel(status: TrainingStatus, head: str, facts: dict[str, str]) -> Group:
@@ -136,12 +136,16 @@ def _conclude(result: TrainingResult, training: Training, console: Console, flag
     rivals = " ".join(dict.fromkeys(map(shlex.quote, [baseline or "random", "random"])))
     if result.stopped:
         console.print("An alarm stopped the run; its last good weights are kept.", style="red")
+    exam = result.evaluation.sentences("It", training.sides == 1) if result.evaluation else ()
+    best = shlex.quote(f"search:0.1s:{result.run}") if training.can_search else run
     console.print(
         f"{result.moves:,} moves in {result.games:,} games. "
-        f"The run is in {result.run}, and its player is {player or 'the learner as it stands'}.\n"
+        f"The run is in {result.run}, and its player is {player or 'the learner as it stands'}.",
+        *exam,
         "Try next:\n"
+        f"  gymleague play {game} {best}\n"
         f"  gymleague tournament {game} {run} {rivals}\n"
-        f"  gymleague play {game} {run}\n"
         f"  gymleague report {run}\n"
-        f"  gymleague resume {run} --time 5m"
+        f"  gymleague resume {run} --time 5m",
+        sep="\n",
     )

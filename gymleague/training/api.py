@@ -10,9 +10,11 @@ from typing import Any, ParamSpec, Self
 
 import torch
 
+from gymleague.algorithms.registry import BUILT_IN
 from gymleague.games.exits import exits_as_errors
 from gymleague.games.options import GameOptions
 from gymleague.games.teams import teams_of
+from gymleague.players.search.players import can_search
 from gymleague.players.user_code import Code, UserCode
 from gymleague.training.monitoring.reporter import Metric, Reporter
 from gymleague.training.monitoring.status import TrainingResult, TrainingStatus
@@ -118,12 +120,18 @@ class Training:
         """The result of this call, or the totals so far if it has not ended."""
         return self._result or self._loop.result()
 
+    @property
+    def can_search(self) -> bool:
+        """Whether `search:` can add a search to the run's player."""
+        setup, policy = self._setup, self._setup.policies[0][0]
+        plain = policy.frames == 1 and not (policy.memory_size or setup.record.sensor)
+        return plain and setup.record.algorithm in BUILT_IN and can_search(setup.game)
+
     def finish(self, on_status: Callable[[TrainingStatus], None] | None = None) -> TrainingResult:
         """Train until the budget is spent, and call `on_status` with each status."""
-        with sigterm_unwinds():
-            for status in self:
-                if on_status:
-                    on_status(status)
+        for status in self:
+            if on_status:
+                on_status(status)
         return self.result
 
     def _open(
@@ -151,7 +159,7 @@ class Training:
     def _statuses(self) -> Generator[TrainingStatus, None, None]:
         if self._result:
             return
-        with exits_as_errors(), self._resources:
+        with sigterm_unwinds(), exits_as_errors(), self._resources:
             self._resources.callback(torch.set_num_threads, torch.get_num_threads())
             torch.set_num_threads(self._setup.machine.threads)
             try:

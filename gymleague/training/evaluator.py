@@ -1,28 +1,25 @@
-"""Plays snapshots against each other and a baseline, to choose the delivered player."""
+"""Plays snapshots against each other and the yardsticks, to find the player to deliver."""
 
 import warnings
 from collections.abc import Callable
+from typing import ClassVar
 
 import numpy as np
 
 from gymleague.arena.schedule import Outcome, Schedule
 from gymleague.games.teams import side_of_seats, side_returns
-from gymleague.league.manager import LeagueManager
-from gymleague.league.selection import FEWEST_GAMES, Fixtures, MetaStrategy, SnapshotSelection
+from gymleague.league.selection import Fixtures, MetaStrategy, SnapshotSelection
 from gymleague.replay.batches import spans
 from gymleague.stateful import Stateful
 from gymleague.training.monitoring.repeats import Repeats
-from gymleague.training.run_folder import RunRecord
+from gymleague.training.setup.preparation import Setup
+from gymleague.training.yardsticks import Yardsticks
 
 MOST_GAMES_IN_A_ROUND = 2**20
 PROGRESS_GAMES = 200
-HEADLINE_GAMES = 20, 2_000
 OVERDRAFT_SHARE, OVERDRAFT_PHASES = 0.25, 8
 """How far a round whose games run long may exceed its budget of moves: at most this fraction of the
 training moves so far, and at most the moves of this many phases."""
-HEADLINE_SHARE, FIRST_GAMES_SHARE = 0.1, 0.5
-"""The fractions of the training moves that the delivered player's final measurement may use: for
-its full set of games, and for the minimum set that gives any estimate."""
 
 Play = Callable[[Schedule, Callable[[], bool]], Outcome | None]
 """A function that plays a schedule of league members. It returns None if it is stopped first."""
@@ -32,9 +29,11 @@ class Evaluator(Stateful):
     """Plays a queue of evaluation rounds. A round counts whole or not at all, so stopping early
     neither favours short games nor changes what a resumed run does."""
 
-    saved = ("contenders", "_newcomers", "_rounds", "_credit", "_played", "_game_moves", "repeats")
+    saved: ClassVar[tuple[str, ...]] = ("contenders", "_newcomers", "_rounds", "_credit", "_played")
+    saved += ("_game_moves", "repeats", "yardsticks")
 
-    def __init__(self, league: LeagueManager, record: RunRecord, play: Play) -> None:
+    def __init__(self, setup: Setup, play: Play) -> None:
+        league, record, self.yardsticks = setup.league, setup.record, Yardsticks(setup)
         self._league, self._record, self._play_schedule = league, record, play
         self._settings = record.config.league
         self._sides = tuple(map(tuple, record.sides))
@@ -75,13 +74,17 @@ class Evaluator(Stateful):
                 self._rounds[0], self._record.variety or np.inf
             )
             progress = min(self._rounds[0] // 3, PROGRESS_GAMES)
-            fixtures += self._against(self._league.ids("baseline"), self._newest_main(), progress)
+            game_moves, newest = self._game_moves or self._record.mean_moves, self._newest_main()
+            shares = self.yardsticks.share_out(progress, game_moves, trained) if newest else {}
+            # A yardstick that is in the field meets the newest snapshot anyway.
+            fixtures += self._against({i: shares[i] for i in shares if i not in field}, newest)
             if (outcome := self._play(fixtures, stop, self._credit + overdraft)) is None:
                 break
             if outcome.cut_at is not None:
                 self._rounds.clear()
                 break
             self._rounds.pop(0)
+            self.yardsticks.review(shares, self._game_moves, trained)
             self._newcomers = []
             self.contenders = self._selection(field).strongest(self._settings.contenders)
             if not self._rounds:
@@ -97,29 +100,6 @@ class Evaluator(Stateful):
         # Under hidden information, a single snapshot needs stronger evidence to beat a mixture.
         return self._selection(self.contenders).strategy(3.0 if self._record.opening else 1.5)
 
-    def measure(
-        self, strategy: MetaStrategy, games: int, trained: int, stop: Callable[[], bool]
-    ) -> None:
-        """Play the games behind a report's headline: a mixture's members against the baseline, else
-        the oldest snapshot, or alone. The moves `trained` limit the number of `games`."""
-        league = self._league
-        seats = sorted({(id, side) for _, ids in strategy for side, id in enumerate(ids)})
-        rivals = league.ids("baseline") or league.ids("snapshot")[:1]
-        if len(self._sides) == 1:
-            rivals = [id for id, _ in seats]
-        if not seats:
-            return
-        least = FEWEST_GAMES * len(seats)
-        if (first := self._against(rivals, seats, least)).played.min() < FEWEST_GAMES:
-            # Trained players may make games far longer, so a few show how many can be afforded.
-            most = max(FIRST_GAMES_SHARE * trained, 4 * least * self._record.mean_moves)
-            if (outcome := self._play(first, stop, most)) is None or outcome.cut_at is not None:
-                return
-        game_moves = self._game_moves or self._record.mean_moves
-        affordable = int(0.8 * HEADLINE_SHARE * trained / game_moves)
-        if (games := min(int(np.clip(games, *HEADLINE_GAMES)), affordable)) >= len(seats):
-            self._play(self._against(rivals, seats, games), stop, HEADLINE_SHARE * trained)
-
     def _selection(self, field: list[int]) -> SnapshotSelection:
         return SnapshotSelection(self._league, sorted(field), self._settings.solver)
 
@@ -131,10 +111,10 @@ class Evaluator(Stateful):
             for mixture in mixtures[::-1].tolist()
         ]
 
-    def _against(self, rivals: list[int], seats: list[tuple[int, int]], games: int) -> Fixtures:
-        """Return fixtures that split `games` among (snapshot, side) pairs, for each rival."""
+    def _against(self, rivals: dict[int, int], seats: list[tuple[int, int]]) -> Fixtures:
+        """Return fixtures that split each rival's number of games among (snapshot, side) pairs."""
         rows = []
-        for rival in rivals:
+        for rival, games in rivals.items():
             for snapshot, side in seats:
                 played = self._league.payoffs.between([snapshot], [rival]).games[0, 0, side]
                 rows.append((snapshot, rival, side, played, max(games // len(seats), 1)))

@@ -38,7 +38,7 @@ def _league_1(content: dict[str, Any]) -> dict[str, Any]:
 
 
 def _league_2(content: dict[str, Any]) -> dict[str, Any]:
-    return {"moment": None, "repeats": None} | content
+    return {"moment": None, "repeats": None, "evaluation": None} | content
 
 
 def _checkpoint_1(checkpoint: dict[str, Any]) -> dict[str, Any]:
@@ -93,6 +93,8 @@ def _checkpoint_2(checkpoint: dict[str, Any]) -> dict[str, Any]:
     trainer, reporter = checkpoint["trainer"], checkpoint["reporter"]
     no_repeats = {"openings": np.zeros(0, np.int64), "steady": []}
     trainer["evaluator"] = {"game_moves": 0.0, "repeats": no_repeats} | trainer["evaluator"]
+    trainer["evaluator"]["yardsticks"] = {"stronger": [], "search_moves": 0.0}
+    trainer["examined"] = None
     reporter.setdefault("seen", dict.fromkeys(("loss", "reward"), reporter["last"]["moves"] > 0))
     for learner in trainer["learners"]:
         rename_log_std(learner["policies"])

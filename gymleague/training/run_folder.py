@@ -39,6 +39,7 @@ from gymleague.storage import (
 )
 from gymleague.training.formats import CHECKPOINT, LEAGUE, METRICS, RUN
 from gymleague.training.leftovers import later_snapshots
+from gymleague.training.monitoring.evaluation import Evaluation
 from gymleague.training.monitoring.repeats import Repeats
 from gymleague.training.monitoring.status import Moment
 from gymleague.training.setup.budget import Budget
@@ -100,6 +101,8 @@ class Published(NamedTuple):
     moment: Moment | None
     """The run's progress when it saved; None if it has not stored that."""
     repeats: Repeats
+    evaluation: Evaluation | None = None
+    """The result of the exam, if the run has ended with one."""
 
 
 class RunFolder:
@@ -161,8 +164,10 @@ class RunFolder:
         strategy: MetaStrategy,
         moment: Moment | None = None,
         repeats: Repeats | None = None,
+        evaluation: Evaluation | None = None,
     ) -> None:
         known = {"moment": moment and asdict(moment), "repeats": repeats and repeats.state()}
+        known["evaluation"] = evaluation and asdict(evaluation)
         content = {"league": league.state(), "strategy": strategy, **known}
         write_tree(self._league_file, LEAGUE, content)
 
@@ -176,6 +181,7 @@ class RunFolder:
             list(map(tuple, content["strategy"])),
             Moment(**moment) if (moment := content["moment"]) else None,
             Repeats.from_state(content["repeats"]),
+            Evaluation.from_json(exam) if (exam := content["evaluation"]) else None,
         )
 
     def league(self) -> tuple[LeagueManager, MetaStrategy]:

@@ -1,5 +1,6 @@
 """The epoch loop: runs a trainer through its budget, saves it, watches it and reports on it."""
 
+import atexit
 import math
 import sys
 import time
@@ -24,6 +25,8 @@ from gymleague.training.trainer import Trainer
 
 CHECKPOINT_SHARE = 0.01
 MOST_ADDED_PHASES = 200
+EXAM_SHARES, EXAM_GAMES = (0.03, 0.2), 24
+"""The exam gets the time that this many training games take, within these shares of the budget."""
 
 
 class RunLoop(Stateful):
@@ -78,6 +81,7 @@ class RunLoop(Stateful):
         """Train to the end, yielding statuses. However the run ends, what it learned is saved."""
         self._clock = TrainingClock()
         self._save()
+        atexit.register(self._save_if_whole)  # A caller who exits may still hold this generator.
         try:
             yield from self._statuses()
             with self._interrupts.deferred():
@@ -85,10 +89,10 @@ class RunLoop(Stateful):
                 self._save("interrupted")
         except (GeneratorExit, KeyboardInterrupt, SystemExit):
             # Between epochs a signal is not held back, and may land in our code or the caller's.
-            # While Python shuts down it is too late to write files.
-            if self._savable and not sys.is_finalizing():
-                self._save("interrupted")
+            self._save_if_whole()
             raise
+        finally:
+            atexit.unregister(self._save_if_whole)
         self._interrupts.deliver()
         if self._finished and (why := self._reporter.why_nothing_was_learned()):
             warnings.warn(why, stacklevel=2)
@@ -111,8 +115,14 @@ class RunLoop(Stateful):
             delivered=delivered,
             status=self._status,
             stopped=self._stopped.message if self._stopped else None,
+            evaluation=trainer.evaluation,
             algorithm=self._record.algorithm,
         )
+
+    def _save_if_whole(self) -> None:
+        # Once Python is finalizing, it is too late to write files.
+        if self._savable and not sys.is_finalizing():
+            self._save("interrupted")
 
     def _statuses(self) -> Generator[TrainingStatus, None, None]:
         try:
@@ -157,7 +167,7 @@ class RunLoop(Stateful):
         trainer, size = self._trainer, self._epoch_moves
         # Not from the trainer's moves: a checkpoint may fall between an epoch's end and its line.
         end = (self._reporter.moves // size + 1) * size
-        reserve = self._reserve()
+        reserve = sum(reserves := self._reserves())
 
         def progress_now() -> float:
             return self.budget.progress(self._seconds(), trainer.moves, reserve)
@@ -170,7 +180,7 @@ class RunLoop(Stateful):
             if trainer.diverged:
                 return True
             if progress >= 1:
-                return self._finish(reserve)
+                return self._finish(*reserves[1:])
             if trainer.moves >= end:
                 return True
             if trainer.moves != self._seeded_at:
@@ -181,21 +191,29 @@ class RunLoop(Stateful):
                 self._save()
         return False
 
-    def _finish(self, reserve: float) -> bool:
-        """Choose the delivered player in the time left. Return False if a signal came first."""
-        stops = self._stop_at(reserve / 3), self._stop_at(min(reserve / 8, 1.0))
-        self._trainer.finish(self._trainer.moves - self._granted_at, *stops)
+    def _finish(self, exam: float, saving: float) -> bool:
+        """Choose the delivered player and measure it. Return False if a signal came first."""
+        trainer, deadline = self._trainer, (self.budget.seconds or math.inf) - saving
+
+        def seconds_left() -> float:
+            return 0.0 if self._interrupts.received else deadline - self._seconds()
+
+        trainer.finish(trainer.moves - self._granted_at, self._stop_at(exam + saving), seconds_left)
         self._finished = not self._interrupts.received
+        if not self._finished:
+            trainer.drop_exam()
         return self._finished
 
-    def _reserve(self) -> float:
-        """Return the seconds to reserve for the final evaluation and save."""
-        league = self._record.config.league
-        seconds = (self.budget.seconds or 0) - self._seconds_before
-        reserve = min(0.025 + 0.05 * league.evaluation, 0.2) * seconds
-        if league.solver == "average":  # Each of its many members has to be measured.
-            reserve = max(reserve, min(0.15 * seconds, 6))
-        return min(reserve, 120)
+    def _reserves(self) -> tuple[float, float, float]:
+        """Return the seconds to keep for the league's last rounds, the exam and the last save."""
+        league, trainer = self._record.config.league, self._trainer
+        seconds = max((self.budget.seconds or 0) - self._seconds_before, 0)
+        rounds = min(min(0.01 + 0.035 * league.evaluation, 0.13) * seconds, 80)
+        needed = EXAM_GAMES * trainer.game_moves * self._seconds() / max(trainer.moves, 1)
+        if league.solver == "average":  # Each of its many members has to be loaded.
+            needed = max(needed, min(0.12 * seconds, 5))
+        exam = min(max(needed, min(EXAM_SHARES[0] * seconds, 40)), EXAM_SHARES[1] * seconds)
+        return rounds, exam, min((rounds + exam) / 8, 1.0)
 
     def _stop_at(self, seconds_left: float) -> Callable[[], bool]:
         deadline = (self.budget.seconds or math.inf) - seconds_left

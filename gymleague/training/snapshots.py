@@ -14,14 +14,26 @@ from gymleague.league.selection import MetaStrategy
 from gymleague.players.contract import Player
 from gymleague.players.lookup import snapshot_path
 from gymleague.players.network import NetworkPlayer
-from gymleague.players.saved import load_policies, save_player
-from gymleague.storage import writing
+from gymleague.players.random import RandomPlayer
+from gymleague.players.saved import PLAYER, load_policies, save_player, warmed
+from gymleague.players.weakened import Weakened
+from gymleague.storage import read_tree, write_tree, writing
 from gymleague.training.setup.preparation import Setup
 
 CACHE_BYTES = 96 * 2**20
+TEMPERATURES = 0.03, 0.25
+"""The softmax temperatures of a snapshot's sampling forms. The last is a PPO policy's own."""
+IDS_PER_FORM = 2**24
+RANDOM = IDS_PER_FORM - 1
+"""The id of random play in a schedule. Larger ids are sampling forms, and smaller ones members."""
 
 Frozen = list[Policy] | Callable[[], Player]
 """A frozen league member: a snapshot's policy for each group, or a function that loads a guest."""
+
+
+def sampling_id(snapshot: int, temperature: float) -> int:
+    """Return the id that seats a snapshot at one of `TEMPERATURES`, or as it is at 0."""
+    return snapshot + IDS_PER_FORM * (0, *TEMPERATURES).index(temperature)
 
 
 class SnapshotStore:
@@ -41,7 +53,9 @@ class SnapshotStore:
             _move_aside(path)
         save_player(path, self._spec, setup.record.algorithm, {name: policies})
 
-    def deliver(self, strategy: MetaStrategy, live: Sequence[Policy] | None) -> None:
+    def deliver(
+        self, strategy: MetaStrategy, temperature: float, live: Sequence[Policy] | None
+    ) -> None:
         """Write the run's player: the mixture `strategy` or, if that is empty, `live` policies."""
         record, side_of = self._setup.record, side_of_seats(self._setup.record.sides)
         recipe = [
@@ -54,6 +68,8 @@ class SnapshotStore:
         if snapshots:
             file = self._setup.folder.player_file
             save_player(file, self._spec, record.algorithm, snapshots, recipe)
+            if temperature:
+                write_tree(file, PLAYER, warmed(read_tree(file, PLAYER), temperature))
 
     def players(self, sparring_with: Sequence[Policy] = ()) -> Callable[[int], Player]:
         """Return a function from league id to player, for one play loop in this process."""
@@ -61,16 +77,24 @@ class SnapshotStore:
 
     def portable(self, member_id: int) -> Frozen:
         """Return a member in a form that needs neither this machine's files nor its GPU."""
-        member = self._members[member_id]
-        if member.kind == "snapshot":
-            return on_the_cpu(self._policies(member.name))
-        return self._setup.guests.portable(member.name)
+        if isinstance(frozen := self._frozen(member_id), list):
+            return on_the_cpu(frozen)
+        if member_id == RANDOM:
+            return frozen
+        return self._setup.guests.portable(self._members[member_id].name)
 
     def _frozen(self, member_id: int) -> Frozen:
+        if member_id == RANDOM:
+            return partial(RandomPlayer, self._spec)
+        form, member_id = divmod(member_id, IDS_PER_FORM)
         member = self._members[member_id]
-        if member.kind == "snapshot":
-            return self._policies(member.name)
-        return partial(self._setup.guests.load, member.name)
+        if member.kind != "snapshot":
+            return partial(self._setup.guests.load, member.name)
+        policies = self._policies(member.name)
+        if not form:
+            return policies
+        sampling = partial(Weakened, temperature=TEMPERATURES[form - 1])
+        return list(map(sampling, policies, self._spec.groups))
 
     def _read(self, name: str) -> list[Policy]:
         setup = self._setup

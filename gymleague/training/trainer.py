@@ -20,12 +20,15 @@ from gymleague.players.contract import Player
 from gymleague.players.network import NetworkPlayer
 from gymleague.stateful import Stateful
 from gymleague.training.evaluator import Evaluator
+from gymleague.training.exam import Exam
 from gymleague.training.formats import finish_upgrade
 from gymleague.training.learners import LearnerGroup
+from gymleague.training.monitoring.evaluation import Evaluation
 from gymleague.training.monitoring.metrics import EpochMetrics
 from gymleague.training.monitoring.status import Moment
 from gymleague.training.rollout.actor import ActorSettings, Rollout
 from gymleague.training.rollout.assembly import open_sampler
+from gymleague.training.rollout.clock import shows_the_step
 from gymleague.training.rollout.matchmaker import Matchmaker
 from gymleague.training.setup.preparation import Setup
 from gymleague.training.snapshots import SnapshotStore
@@ -45,7 +48,7 @@ class Trainer(Stateful):
     """Runs the league's cycle: sample games, update learners, take snapshots, evaluate them."""
 
     saved: ClassVar[tuple[str, ...]] = ("_learners", "_sampler", "_evaluator", "moves", "games")
-    saved += ("phase_moves", "_phase_began", "_value_scale", "_recent_steps")
+    saved += ("phase_moves", "_phase_began", "_value_scale", "_recent_steps", "_examined")
 
     def __init__(self, setup: Setup, resources: ExitStack) -> None:
         self._setup = setup
@@ -67,10 +70,13 @@ class Trainer(Stateful):
         self._learners.set_value_unit(self._value_scale or 1.0)
         self._snapshots = SnapshotStore(setup)
         self._matchmaker = Matchmaker(league, config.league.lineup)
-        self._evaluator = Evaluator(league, record, self._play)
+        self._evaluator = Evaluator(setup, self._play)
+        self.yardsticks = self._evaluator.yardsticks
+        self._examined: dict[str, Any] | None = None  # The last exam's moves, player and result.
         training, recording = config.training, setup.algorithm.plan.recording
+        timed = shows_the_step(setup.profile, setup.game.spec)
         actors = ActorSettings(
-            training.games_at_once, record.sides, shares, training.opening, recording
+            training.games_at_once, record.sides, shares, training.opening, recording, timed
         )
         parts = self._learners, self._matchmaker, self._snapshots
         self._sampler = open_sampler(setup, actors, *parts, resources)
@@ -92,15 +98,45 @@ class Trainer(Stateful):
         if self._evaluator.work(stop, self.moves, self.phase_moves):
             self._sampler.redraw()
 
-    def finish(self, new_moves: int, stop: Callable[[], bool], last: Callable[[], bool]) -> None:
-        """Evaluate the final snapshots until `stop()`, and the delivered player until `last()`."""
+    def finish(
+        self, new_moves: int, stop: Callable[[], bool], seconds_left: Callable[[], float]
+    ) -> None:
+        """Evaluate the final snapshots until `stop()`, then hold the exam in `seconds_left()`."""
         league = self._league
-        if league.members[-1].moves < self.moves and self.is_finite():
+        if max(member.moves for member in league.members) < self.moves and self.is_finite():
             share = self._setup.record.config.league.evaluation * FINAL_MOVES_SHARE
             mains = [learner for learner in league.learners if league.role_of(learner).main]
             self._end_phase(mains, FINAL_ROUNDS, share * new_moves)
         self.evaluate(stop)
-        self._evaluator.measure(self._strategy(), self.games // 100, self.moves, last)
+        self._examined = None
+        if not (strategy := self._strategy()):
+            return
+        record, temperature = self._setup.record, 0.0
+        exam = Exam(league, record, self._play, self.moves, self.game_moves, seconds_left)
+        # A mixture is chosen to be hard to exploit, which no match against a few rivals shows.
+        members = {id for _, ids in strategy for id in ids}
+        if len(members) == 1 and record.config.league.evaluation:
+            own = {*self._evaluator.contenders, *self._mains()[-1:]} - {*league.ids("guest")}
+            champion, temperature = exam.choose(members.pop(), sorted(own))
+            strategy = [(1.0, [champion] * len(record.sides))]
+        evaluation = asdict(exam.measure(strategy, temperature, self.yardsticks.costs()))
+        self._examined = {"moves": self.moves, "strategy": strategy, "evaluation": evaluation}
+
+    def drop_exam(self) -> None:
+        """Discard the exam's choice and result, since a signal has cut it short."""
+        self._examined = None
+
+    @property
+    def evaluation(self) -> Evaluation | None:
+        """The result of the exam; None unless it was held after the last training move."""
+        if self._examined and self._examined["moves"] == self.moves:
+            return Evaluation.from_json(self._examined["evaluation"])
+        return None
+
+    @property
+    def game_moves(self) -> float:
+        """The mean number of moves in the latest training games."""
+        return self._recent_steps * self._setup.record.mean_moves / self._setup.record.mean_steps
 
     def end_epoch(self) -> EpochMetrics:
         """Return the metrics gathered since the last call, and start new ones."""
@@ -123,9 +159,11 @@ class Trainer(Stateful):
 
     def publish(self, moment: Moment) -> MetaStrategy:
         """Write the delivered player and the league file, and return the delivered mixture."""
-        strategy = self._strategy()
-        self._snapshots.deliver(strategy, self._learners.policies[0] if self.is_finite() else None)
-        self._setup.folder.write_league(self._league, strategy, moment, self._evaluator.repeats)
+        strategy, evaluation = self._strategy(), self.evaluation
+        live = self._learners.policies[0] if self.is_finite() else None
+        self._snapshots.deliver(strategy, evaluation.temperature if evaluation else 0.0, live)
+        repeats = self._evaluator.repeats
+        self._setup.folder.write_league(self._league, strategy, moment, repeats, evaluation)
         return strategy
 
     def state(self) -> dict[str, Any]:
@@ -191,16 +229,20 @@ class Trainer(Stateful):
                 self._sampler.forget(learner)
         earned = record.config.league.evaluation * (self.moves - self._phase_began) + extra_moves
         self._phase_began = self.moves
-        game_moves = self._recent_steps * record.mean_moves / record.mean_steps
-        self._evaluator.enter(snapshots, earned, game_moves, rounds)
+        self._evaluator.enter(snapshots, earned, self.game_moves, rounds)
+
+    def _mains(self) -> list[int]:
+        return [id for id in self._league.ids("snapshot") if self._league.role_of(id).main]
 
     def _strategy(self) -> MetaStrategy:
         """Return the mixture to deliver, or the newest snapshot if evaluation lags far behind."""
-        league, contenders = self._league, self._evaluator.contenders
-        mains = [id for id in league.ids("snapshot") if league.role_of(id).main]
+        if self._examined and self.evaluation:
+            return list(map(tuple, self._examined["strategy"]))
+        league, contenders, mains = self._league, self._evaluator.contenders, self._mains()
         if self._setup.record.config.league.solver == "average":
             return time_average(league, mains)
-        if contenders and league.members[contenders[-1]].moves >= 0.7 * league.members[-1].moves:
+        newest = max(member.moves for member in league.members)
+        if contenders and league.members[contenders[-1]].moves >= 0.7 * newest:
             return self._evaluator.strategy()
         return [(1.0, [mains[-1]] * league.payoffs.sides)] if mains else []
 

@@ -26,7 +26,7 @@ def started_run(path, game="planted", sides=2, **changes):
         network=None,
         sensor=None,
         seed=0,
-        budget=Budget(moves=1),
+        budget=Budget(moves=10**9),
         spec={"agents": [f"seat_{side}" for side in range(sides)]},
         sides=[[side] for side in range(sides)],
         value_scale=1,

@@ -87,8 +87,10 @@ def test_rare_rewards_are_not_a_drought_but_none_at_all_are():
     rare, none = Monitor(), Monitor()
     paid = np.random.default_rng(0).random(500) < 0.3
     assert not any(rare.update(epoch, {"reward": paid[[epoch]]}) for epoch in range(500))
-    [alarm] = alarms_of(none, reward=0)
-    assert "no reward" in alarm.message
+    # Games are long, so the first ones end in epoch 60.
+    unpaid = [none.update(epoch, {"reward": np.zeros(9)}, epoch // 60 * 32) for epoch in range(99)]
+    [[alarm]] = filter(None, unpaid)
+    assert alarm.epoch == 60 and "no reward in 32 finished games" in alarm.message
 
 
 def test_a_users_watch_can_stop_the_run():

@@ -122,6 +122,7 @@ def test_a_stopped_and_resumed_run_ends_as_an_unbroken_one(tmp_path, game, optio
         whole.games,
         whole.delivered,
     )
+    assert resumed.evaluation == whole.evaluation and whole.evaluation.games
     losses = [[line["loss"] for line in RunFolder(run).metrics()] for run in (moved, whole.run)]
     assert losses[0] == losses[1]
 
@@ -140,7 +141,8 @@ def test_a_stop_does_not_change_how_an_extended_run_ends(tmp_path):
 def test_snapshots_stay_as_they_were_and_more_budget_goes_on(tmp_path):
     first = start(tmp_path).finish()
     before = {file: file.read_bytes() for file in (tmp_path / "snapshots").iterdir()}
-    assert gymleague.resume(tmp_path).moves == first.moves
+    again = gymleague.resume(tmp_path)
+    assert (again.moves, again.evaluation) == (first.moves, first.evaluation)
     more = gymleague.resume(tmp_path, moves=3000)
     assert more.moves >= first.moves + 3000
     assert len(snapshot_names(tmp_path)) == more.snapshots > first.snapshots == len(before)

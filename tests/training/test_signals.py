@@ -1,10 +1,13 @@
 """A signal saves the run wherever it lands, and a second one does not wait."""
 
 import signal
+import subprocess
+import sys
 
 import pytest
 
 import gymleague
+from gymleague.training.exam import Exam
 from gymleague.training.run_folder import RunFolder
 from gymleague.training.trainer import Trainer
 
@@ -69,8 +72,33 @@ def test_a_signal_just_outside_an_epoch_saves_the_run(
 @pytest.mark.parametrize("sent", ENDINGS)
 def test_a_signal_in_the_callers_code_saves_the_run(training, sent):
     with pytest.raises(ENDINGS[sent]):
-        training.finish(lambda _: send(sent))
+        for _ in training:
+            send(sent)
     assert saved_moves(training) == training.result.moves == 64
+
+
+def test_sigterm_saves_a_run_whose_iterator_the_program_still_holds(tmp_path):
+    program = (
+        "import gymleague, signal, sys\n"
+        "run = iter(gymleague.Training('CartPole-v1', sys.argv[1], moves=9000, workers=0))\n"
+        "print(next(run).moves)\n"
+        "signal.raise_signal(signal.SIGTERM)"
+    )
+    ended = subprocess.run([sys.executable, "-c", program, tmp_path], capture_output=True)
+    assert (ended.returncode, ended.stderr) == (128 + signal.SIGTERM, b"")
+    assert RunFolder(tmp_path).published().moment.moves == int(ended.stdout) > 0
+
+
+def test_an_interrupted_exam_is_held_again(tmp_path, monkeypatch):
+    def start(name):
+        return gymleague.Training("CartPole-v1", tmp_path / name, moves=600, seed=0, workers=0)
+
+    whole, measure = start("whole").finish(), Exam.measure
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Exam, "measure", lambda *all: send(signal.SIGINT) or measure(*all))
+        start("cut").finish()
+    assert RunFolder(tmp_path / "cut").published().evaluation is None
+    assert gymleague.resume(tmp_path / "cut", workers=0).evaluation == whole.evaluation
 
 
 @pytest.mark.parametrize(("signals", "saves"), [(1, True), (2, False)])

@@ -13,6 +13,7 @@ from scipy import stats
 from gymleague.games.inspection.fingerprint import rules_fingerprint
 from gymleague.games.lookup import find_game
 from gymleague.training.api import Training
+from gymleague.training.setup.budget import Budget
 from gymleague.training.setup.config import Config
 from gymleague.web.report.comparison import comparison_report
 from gymleague.web.report.seeds import LearningCurve, clearly_ahead, over_seeds, pooled
@@ -99,6 +100,19 @@ def test_a_copy_of_a_seed_and_an_unfinished_run_are_pointed_out(tmp_path):
     document = compared(tmp_path)
     assert document.answer == "These settings give a score of 70%."
     assert "1 interrupted" in document.caution and "only the longest counts" in document.caution
+
+
+@pytest.mark.parametrize(
+    ("budget", "length"), [(Budget(moves=20_000), "20,000 moves"), (Budget(seconds=20), "0:00:20")]
+)
+def test_resumed_runs_are_compared_at_the_length_of_the_others(tmp_path, budget, length):
+    seeds(tmp_path, "a", [0.8, 0.81], budget=budget)
+    for seed in range(2):
+        scoring_run(tmp_path / f"b{seed}", [0.5, 0.6, 0.9, 0.99], seed, LINEAR, budget=budget)
+    document = compared(tmp_path)
+    assert document.answer.startswith("league.weighting=squared does best, with a score of 80.5%")
+    assert "against 60% for" in document.answer and f"by {length}" in document.certainty
+    assert "were resumed with more budget (b0, b1)" in document.caution
 
 
 def fingerprint(stake):

@@ -165,8 +165,10 @@ def test_a_run_that_its_game_broke_names_the_error(tmp_path):
 
 @pytest.mark.filterwarnings("ignore")
 def test_a_short_run_of_long_games_still_measures_its_player(tmp_path):
-    Training("CartPole-v1", tmp_path, moves=1500, seed=0, workers=0, settings=QUICK).finish()
-    assert re.fullmatch(r"main-\d+ gets a mean return of [\d.]+", run_document(tmp_path).answer)
+    run = Training("CartPole-v1", tmp_path, moves=1500, seed=0, workers=0, settings=QUICK)
+    exam = run.finish().evaluation
+    figures = f"of {exam.mean_return:.4g}, where random play gets {exam.random_return:.4g}."
+    assert figures in run_document(tmp_path).answer
 
 
 def test_labels_keep_the_part_in_which_names_differ():

@@ -147,6 +147,7 @@ class _Drought(Stateful):
     paid: int = 0  # Epochs with a reward.
     dry: int = 0  # Epochs since the last reward.
     longest: int = 0  # The most such epochs that a reward has ended.
+    games: int = 0  # Finished in the whole run.
 
     def check(self, values: np.ndarray) -> str | None:
         self.epochs += 1
@@ -155,7 +156,8 @@ class _Drought(Stateful):
             return None
         self.dry = dry = self.dry + 1
         if not self.paid:
-            return f"The game has given no reward in {dry} epochs." if dry >= 30 else None
+            unpaid = f"The game has given no reward in {self.games:,} finished games."
+            return unpaid if min(dry, self.games) >= 30 else None
         dry_probability = 1 - (self.paid + 1) / (self.epochs - dry + 2)
         if dry > 2 * max(self.longest, 1) and dry * math.log10(dry_probability) < -4:
             return f"The game's rewards have stopped: there were none in the last {dry} epochs."
@@ -187,8 +189,11 @@ class Monitor:
         self._checks += [_Shift(watch) for watch in extra_watches]
         self._last_seen: dict[str, int] = {}
 
-    def update(self, epoch: int, series: Mapping[str, np.ndarray]) -> list[Alarm]:
-        """Return an epoch's alarms. An ongoing condition alarms once; a NaN loss stops the run."""
+    def update(self, epoch: int, series: Mapping[str, np.ndarray], games: int = 0) -> list[Alarm]:
+        """Return the alarms of an epoch, by the end of which `games` games have finished.
+
+        An ongoing condition alarms once, and a NaN loss stops the run.
+        """
         findings, usable = [], {}
         for name, values in series.items():
             values = np.asarray(values, np.float64).ravel()
@@ -197,6 +202,8 @@ class Monitor:
                 what = f"Training has diverged: the {_SUBJECTS[name]} is {values[~finite][0]}."
                 findings.append(("not finite", name, what, True))
         for check in self._checks:
+            if isinstance(check, _Drought):
+                check.games = games
             if len(usable.get(check.series, ())) and (seen := check.check(usable[check.series])):
                 findings.append((check.key, check.series, seen, check.stop))
         alarms = []

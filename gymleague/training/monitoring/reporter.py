@@ -21,8 +21,8 @@ Metric = Callable[[Player], float]
 
 
 class Reporter(Stateful):
-    """Reports each epoch. The default metric is the latest score against the baseline or, in a one-
-    sided game, the mean return of the training games."""
+    """Reports each epoch. The default metric is the latest score against the yardstick or, in a
+    game with one side, the mean return of the training games."""
 
     saved = ("_monitor", "_last", "_seen")
 
@@ -71,14 +71,16 @@ class Reporter(Stateful):
             games=trainer.games,
             snapshots=len(league.ids("snapshot")),
             moves_per_second=speed,
-            alarms=tuple(self._monitor.update(epoch, series | watched_only)),
+            alarms=tuple(self._monitor.update(epoch, series | watched_only, trainer.games)),
             staleness=mean(metrics.staleness or [0]),
+            guests=trainer.yardsticks.guest_scores(),
         )
         opponents = {league.members[id].name: games for id, games in metrics.opponents().items()}
         line = {**asdict(status), **means, "opponents": opponents}
         self._setup.folder.append_metrics(line)
         if self._board:
-            for name, value in line.items():
+            # "metric" alone would run on across a change of yardstick.
+            for name, value in (line | {metric_name or "metric": metric}).items():
                 if isinstance(value, int | float) and math.isfinite(value):
                     self._board.add_scalar(name, value, moves)
         return status
@@ -126,11 +128,8 @@ class Reporter(Stateful):
         if self._metric:
             player = self._trainer.live_player()
             return getattr(self._metric, "__name__", "metric"), float(self._metric(player))
-        if baselines := league.ids("baseline"):
-            results = league.payoffs.between(league.ids("snapshot"), baselines)
-            scores = results.win_rate.mean(axis=2)[results.games.all(axis=2)]
-            latest = float(scores[-1]) if len(scores) else math.nan
-            return f"score vs {self._config.league.baseline}", latest
+        if score := self._trainer.yardsticks.score():
+            return f"score vs {score[0]}", score[1]
         if league.payoffs.sides == 1:
             return "mean return", self._last["mean_return"]
         return None, math.nan

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
+from gymleague.training.monitoring.evaluation import Evaluation
 from gymleague.training.monitoring.health import Alarm
 
 RunState = Literal["training", "finished", "interrupted", "stopped", "failed", "unknown"]
@@ -34,6 +35,8 @@ class TrainingStatus:
     """The alarms raised since the last status."""
     staleness: float = 0.0
     """With rollout workers: the mean number of updates by which the acting weights lagged."""
+    guests: dict[str, float] = field(default_factory=dict, hash=False)
+    """The latest snapshot's score against each guest that it is scored against, by name."""
 
 
 @dataclass(frozen=True)
@@ -68,4 +71,6 @@ class TrainingResult:
     """The last status of the call."""
     stopped: str | None = None
     """The message of the alarm that stopped the run, if one did."""
+    evaluation: Evaluation | None = None
+    """The delivered player's results in the exam; None unless the run used up its budget."""
     algorithm: str = field(kw_only=True)

@@ -29,6 +29,8 @@ class ActorSettings(NamedTuple):
     """Each learner's relative share of the games."""
     opening: int
     recording: Recording
+    shows_the_step: bool = False
+    """Whether observations show the step count, so that a truncated game has really ended."""
 
 
 @dataclass
@@ -65,6 +67,7 @@ class Actor(Stateful):
         kind = WholeGameRecorder if recording.whole_games else RecordingPlayer
         self._recorders = [kind(loop, own, sides, recording) for own in policies]
         self._opponents, self._holds_out = opponents, recording.held_out
+        self._shows_the_step = settings.shows_the_step
         rivals = recording.as_rival is not None
         self._seating = Seating(loop, sides, settings.shares, settings.opening, lineups, rivals)
 
@@ -78,6 +81,9 @@ class Actor(Stateful):
         for learner, recorder in enumerate(self._recorders):
             recorder.watch(learner)
         ended = loop.advance()
+        if self._shows_the_step:
+            loop.games.terminated |= loop.games.truncated
+            loop.games.truncated.fill(False)
         rollout.moves += loop.moves - moves_before
         sizes = np.abs(loop.games.reward)
         rollout.metrics.reward.append(float(sizes.sum()) / sizes.size)

@@ -30,7 +30,10 @@ class LeagueSettings(Settings):
         8, "The number of snapshots that the solver chooses from.", ge=1, le=512
     )
     evaluation: float = derived(0.06, "Evaluation moves played per training move.", ge=0, le=100)
-    baseline: str | None = derived("random", "The PLAYER that progress is scored against.")
+    baseline: str | None = derived(
+        "random",
+        "The PLAYER that progress is scored against. The default gives way to stronger ones.",
+    )
 
 
 class TrainingSettings(Settings):

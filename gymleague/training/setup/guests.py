@@ -11,9 +11,8 @@ from gymleague.players.contract import Player
 from gymleague.players.lookup import load, portable, snapshot_names
 from gymleague.players.names import split_name
 from gymleague.players.user_code import UserCode
+from gymleague.training.monitoring.evaluation import BASELINE_PREFIX
 from gymleague.training.setup.config import LeagueSettings
-
-BASELINE_PREFIX = "baseline "
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,11 @@ class Guests:
         return guests
 
     def load(self, name: str) -> Player:
-        return load(self.sources[name], self.game, **self.code._asdict())
+        return load(self._source(name), self.game, **self.code._asdict())
 
     def portable(self, name: str) -> Callable[[], Player]:
-        return partial(portable(self.sources[name], self.game, self.code), self.game)
+        return partial(portable(self._source(name), self.game, self.code), self.game)
+
+    def _source(self, name: str) -> str:
+        # A baseline that the run has moved on to is not among the sources.
+        return self.sources.get(name, name.removeprefix(BASELINE_PREFIX))

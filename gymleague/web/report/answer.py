@@ -33,14 +33,15 @@ def delivered_records(run: SavedRun) -> dict[int, Record]:
     """Return the delivered player's records against baselines, guests and then snapshots."""
     league, own = run.league, list(side_weights(run.strategy))
     opponents = league.ids("baseline") + league.ids("guest") + league.ids("snapshot")
-    records = {i: run.against(run.strategy, i) for i in opponents if own and [i] != own}
+    records = {i: run.delivered_against(i) for i in opponents if own and [i] != own}
     return {opponent: record for opponent, record in records.items() if record}
 
 
 def answer(run: SavedRun, records: dict[int, Record]) -> tuple[str, str]:
     """Return a sentence on the delivered player's strength, and a few on the uncertainty.
 
-    It is judged against the hardest baseline or guest that it has met, or else the oldest snapshot.
+    They give the exam's result. A run without one is judged by the league's games: against the
+    hardest baseline or guest that the player has met, or else the oldest snapshot.
     """
     members, by_return = run.league.members, run.by_return
     if not run.strategy:
@@ -49,10 +50,12 @@ def answer(run: SavedRun, records: dict[int, Record]) -> tuple[str, str]:
         return "The run ended before its first snapshot, so there is none to judge.", ""
     names = [members[member].name for member in side_weights(run.strategy)]
     who = names[0] if len(names) == 1 else f"The mixture of {len(names)} snapshots"
+    if run.evaluation:
+        return run.evaluation.sentences(who, run.solo)
     if run.solo and (record := run.baseline_record(run.strategy)):
-        return f"{who} gets a mean return of {number(record.mean_return)}.", _uncertainty(
-            run, record
-        )
+        flattered = " These games also chose it, so they flatter it; a run's exam does not."
+        claim = f"{who} gets a mean return of {number(record.mean_return)}."
+        return claim, _uncertainty(run, record) + flattered
     if not records:
         claim = f"{who} is delivered, but has finished no evaluation games."
         return claim, "gymleague tournament measures it."

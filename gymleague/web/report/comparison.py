@@ -1,8 +1,10 @@
 """The report on several runs: their curves together, and what differs in their settings."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
@@ -30,16 +32,40 @@ class _Measure:
     """A phrase that names the opponent and the opening, such as " against random"."""
     incomparable: list[str]
     """The settings that differ in a way that makes the runs' results incomparable."""
+    horizon: float = math.inf
+    """The length at which the runs are compared, if resuming made some longer than others."""
+    timed: bool = False
+    """Whether `horizon` is in seconds, and not in moves."""
 
     @property
     def name(self) -> str:
         return "mean return" if self.by_return else "score"
 
+    @property
+    def subject(self) -> str:
+        """The start of a sentence that says what is compared."""
+        if self.horizon == math.inf:
+            return f"The delivered players' {self.name}{self.conditions}"
+        length = duration(self.horizon) if self.timed else f"{self.horizon:,.0f} moves"
+        return f"The {self.name}{self.conditions} of each run's last snapshot by {length}"
+
     def text(self, value: float) -> str:
         return number(value) if self.by_return else percent(min(max(value, 0), 1))
 
     def delivered(self, run: SavedRun) -> tuple[float, float, float] | None:
-        record = run.baseline_record(run.strategy)
+        record, exam, league = None, run.evaluation, run.league
+        if self.horizon < math.inf:
+            ids = [i for i in league.ids("snapshot") if league.members[i].parent == 0]
+            moves = np.array([league.members[i].moves for i in ids], np.float64)
+            ages = _in_seconds(run, LearningCurve(moves, moves)).x if self.timed else moves
+            early = [i for i, age in zip(ids, ages, strict=True) if age <= 1.02 * self.horizon]
+            record = next(reversed(run.baseline_records(early).values()), None)
+        elif run.solo and exam and exam.games:
+            return cast(tuple[float, float, float], (exam.mean_return, exam.low, exam.high))
+        elif run.solo:
+            record = run.baseline_record(run.strategy)
+        elif run.strategy and (baselines := league.ids("baseline")):
+            record = run.delivered_against(baselines[0])
         return record.measure(self.by_return) if record else None
 
     def snapshots(self, run: SavedRun) -> LearningCurve:
@@ -80,7 +106,7 @@ def comparison_report(runs: Sequence[SavedRun]) -> Document:
             (duration(sum(run.moment.seconds for run in runs)), "of training in all"),
         ],
         [section for section in sections if section],
-        _caution(runs, variants),
+        _caution(runs, variants, measure),
     )
 
 
@@ -98,11 +124,17 @@ def _measure_of(runs: Sequence[SavedRun], variants: list[Variant]) -> _Measure:
     }
     incomparable += [name for name, aspect in aspects.items() if len(set(map(aspect, runs))) > 1]
     conditions = "" if runs[0].solo else f" against {record.config.league.baseline}"
-    if record.opening:
+    if record.opening and record.config.league.baseline != "random":
         conditions += f", after an opening of {counted(record.opening, 'random step')}"
     if incomparable:
         conditions = " in each run's own evaluation"
-    return _Measure(any(run.solo or run.by_return for run in runs), conditions, incomparable)
+    timed = all(run.record.budget.seconds for run in runs)
+    lengths = [run.moment.seconds if timed else run.moment.moves for run in runs]
+    uneven = any(run.resumed for run in runs) and max(lengths) > 1.05 * min(lengths)
+    by_return = any(run.solo or run.by_return for run in runs)
+    return _Measure(
+        by_return, conditions, incomparable, min(lengths) if uneven else math.inf, timed
+    )
 
 
 def _answer(
@@ -119,7 +151,7 @@ def _answer(
         )
     (label, best), *rest = sorted(measured, key=lambda item: -item[1].mean)
     result = f"a {measure.name} of {measure.text(best.mean)}"
-    basis = f"The delivered players' {measure.name}{measure.conditions}"
+    basis = measure.subject
     if not rest:
         who = "These settings give" if len(variants) == 1 else f"Only {label} is measured, with"
         ends = f"95% interval {interval(best.low, best.high, measure.text)}"
@@ -143,12 +175,15 @@ def _answer(
     )
 
 
-def _caution(runs: Sequence[SavedRun], variants: list[Variant]) -> str:
+def _caution(runs: Sequence[SavedRun], variants: list[Variant], measure: _Measure) -> str:
     states = Counter(run.status for run in runs if run.status not in ("finished", "unknown"))
-    texts = []
+    texts, names = [], run_names(runs)
     if states:
         counts = ", ".join(f"{count:,} {state}" for state, count in states.items())
         texts.append(f"Not every run has finished ({counts}); each counts as it was last saved.")
+    if resumed := [names[run.path] for run in runs if run.resumed]:
+        equal = ", so all are compared at the length of the shortest" * (measure.horizon < math.inf)
+        texts.append(f"Some runs were resumed with more budget ({listed(resumed, 4)}){equal}.")
     if any(len(variant.seeds) < len(variant.runs) for variant in variants):
         texts.append("Of runs with the same settings and the same seed, only the longest counts.")
     return " ".join(texts)
@@ -175,7 +210,7 @@ def _results(
         for (variant, e), bar in zip(found, bars, strict=True)
     ]
     note = (
-        f"The delivered players' {measure.name}{measure.conditions}. The interval is that of the "
+        f"{measure.subject}. The interval is that of the "
         "mean over seeds; with one seed it covers only the luck of the evaluation games."
     )
     header = ("Variant", measure.name.capitalize(), "95% interval", "", "Seeds", "Moves", "Time")

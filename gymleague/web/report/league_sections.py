@@ -26,9 +26,11 @@ def opponents_table(run: SavedRun, records: dict[int, Record]) -> Section | None
     headings = ("Return (95%)", "Score") if run.by_return else ("Score", "95% interval")
     rows = [(run.league.members[i].name, *cells(r), f"{r.games:,}") for i, r in records.items()]
     note = (
-        f"A draw counts half.{run.opening} The games against snapshots also chose the delivered "
+        f"A draw counts half.{run.opening} Most games against snapshots also chose the delivered "
         "player, so they flatter it a little."
     )
+    if run.opening and run.evaluation and run.record.config.league.baseline == "random":
+        note += " The exam's games against random had no opening."
     header = ("Opponent", *headings, "Games")
     return Section("Against whom", note, header=header, rows=rows, half=True) if rows else None
 
@@ -46,6 +48,8 @@ def mixture_table(run: SavedRun, sides: list[str]) -> Section | None:
         for i, weights in mixture
     ]
     note = "One champion plays every game: no other contender is clearly better."
+    if run.evaluation and run.evaluation.temperature:
+        note += f" It samples its actions at a temperature of {run.evaluation.temperature:g}."
     if len(mixture) > 1:
         note = "No one snapshot is best against all, so one of these is drawn for each game."
     header = ("Snapshot", "Taken at move", *headings)

@@ -12,10 +12,17 @@ from gymleague.arena.game_log import title_of
 from gymleague.league.manager import LeagueManager
 from gymleague.league.selection import MetaStrategy
 from gymleague.rating.formatting import opening_note
+from gymleague.training.monitoring.evaluation import Evaluation
 from gymleague.training.monitoring.repeats import Repeats
 from gymleague.training.monitoring.status import Moment, RunState
 from gymleague.training.run_folder import Published, RunFolder, RunRecord
-from gymleague.web.report.strength import Record, record_against, record_alone, stakes_vary
+from gymleague.web.report.strength import (
+    Record,
+    record_against,
+    record_alone,
+    stakes_vary,
+    wilson_interval,
+)
 
 
 @dataclass(frozen=True)
@@ -30,20 +37,22 @@ class SavedRun:
     moment: Moment
     epochs: list[dict[str, Any]]
     live: bool
+    evaluation: Evaluation | None = None
 
     @classmethod
     def read(cls, folder: RunFolder) -> Self:
         """Read a folder, which a live run may be writing to."""
         live, record = folder.is_live(), folder.record()
         published, epochs = folder.published(), folder.metrics()
-        league, strategy, moment, repeats = published
+        league, strategy, moment, repeats, exam = published
         if moment is None:
             moment = _inferred_moment(folder, published, epochs)
             if record.variety and not record.opening:
                 steady = dict.fromkeys(league.ids("baseline", "guest"), False)
                 repeats = Repeats([0] * record.variety, steady)
         epochs = [line for line in epochs if line["moves"] <= moment.moves]
-        return cls(folder.path.resolve(), record, league, strategy, repeats, moment, epochs, live)
+        path = folder.path.resolve()
+        return cls(path, record, league, strategy, repeats, moment, epochs, live, exam)
 
     @property
     def game(self) -> str:
@@ -71,6 +80,22 @@ class SavedRun:
         if self.moment.state == "training" and not self.live:
             return "cut off"
         return self.moment.state
+
+    @property
+    def resumed(self) -> bool:
+        """Whether the run was given more budget after it had spent its first."""
+        moves, seconds = self.record.budget.moves or np.inf, self.record.budget.seconds or np.inf
+        spent = (self.column("moves") >= moves) | (self.column("elapsed") >= seconds)
+        return bool((spent | (self.column("progress") >= 1))[:-1].any())
+
+    def delivered_against(self, opponent: int) -> Record | None:
+        """Return the delivered player's record against a member: the exam's, if they met there."""
+        exam = self.evaluation or Evaluation()
+        if met := exam.opponents.get(self.league.members[opponent].name):
+            scores = met.score, *wilson_interval(met.score, met.games)
+            return Record(met.games, met.games, *scores, met.mean_return, met.return_margin)
+        # The league's games were played by the snapshot, and not by its sampling form.
+        return None if exam.temperature else self.against(self.strategy, opponent)
 
     def column(self, key: str) -> np.ndarray:
         """Return one metric for every epoch ([epochs] float64), with NaN where it is missing."""

@@ -1,0 +1,155 @@
+"""The exam delivers the best form of a run's player, and says truly how good it is."""
+
+import json
+import math
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+import gymleague
+from gymleague.arena.schedule import Outcome
+from gymleague.games.inspection.profile import profile_game
+from gymleague.games.lookup import find_game
+from gymleague.league.manager import LeagueManager
+from gymleague.training.exam import Exam
+from gymleague.training.rollout.clock import shows_the_step
+from gymleague.training.run_folder import RunFolder
+from gymleague.training.snapshots import RANDOM
+from tests.support.planted_runs import started_run
+from tests.support.reports import run_document
+
+SMALL = {"learner.hidden": [16], "learner.batch_size": 64}
+
+
+class Task(gym.Env):
+    """A task that shows a constant, and whose `pay` gives a step's reward and end."""
+
+    observation_space, action_space, limit = gym.spaces.Box(0, 9, (1,)), gym.spaces.Discrete(2), 1
+
+    def reset(self, seed=None, options=None):
+        super().reset(seed=seed)
+        self.cell = self.steps = 0
+        return self.seen(), {}
+
+    def seen(self):
+        return np.ones(1, np.float32)
+
+    def step(self, action):
+        self.steps += 1
+        reward, ended = self.pay(action)
+        return self.seen(), float(reward), bool(ended), self.steps == self.limit, {}
+
+
+class SwappedCorridor(Task):
+    """Sutton and Barto's example 13.1. A fixed action never ends it; a coin takes 12 steps."""
+
+    limit = 50
+
+    def pay(self, action):
+        self.cell = max(self.cell + (1 if action != (self.cell == 1) else -1), 0)
+        return -1, self.cell == 3
+
+
+class Counted(Task):
+    limit = 5
+
+    def seen(self):
+        return np.float32([self.steps])
+
+    def pay(self, action):
+        return action, False
+
+
+class Uncounted(Counted):
+    def seen(self):
+        return np.float32([self.np_random.integers(5)])
+
+
+@pytest.mark.parametrize("algorithm", ["dqn", "ppo"])
+def test_a_player_that_must_be_random_is_delivered_so_with_its_own_figure(tmp_path, cli, algorithm):
+    game = f"{__name__}:SwappedCorridor"
+    flags = ["--moves", 6000, "--seed", 0, "--workers", 0, "--algorithm", algorithm, "--json"]
+    _, out, err = cli("train", game, "--out", tmp_path, *flags)
+    exam = json.loads(out)["evaluation"]
+    [own] = gymleague.tournament(game, [str(tmp_path)], 300, seed=1, workers=0).players
+    assert own.mean_return > -20 and exam["low"] - 1 < own.mean_return < exam["high"] + 1
+    assert exam["better_than_random"] is not True
+    sentence = run_document(tmp_path).answer.partition(" ")[2]
+    assert f"return of {exam['mean_return']:.4g}," in sentence and "no better than" in sentence
+    assert sentence in err
+
+
+def test_the_last_contenders_are_compared_on_the_game_as_it_is_at_the_end(tmp_path):
+    late = []
+
+    class Switched(Task):
+        def pay(self, action):
+            return (action if late else 3 * (1 - action)), True
+
+    settings = SMALL | {"replay.capacity": 200, "replay.learning_starts": 64}
+    training = gymleague.Training(
+        Switched, tmp_path, moves=6000, seed=0, workers=0, settings=settings
+    )
+    for status in training:
+        late += [True] * (status.progress > 0.5)
+    assert gymleague.load(tmp_path).act(np.ones(1, np.float32), {}) == 1
+    exam = training.result.evaluation
+    assert (exam.mean_return, exam.better_than_random) == (1, True)
+    assert exam.random_return == pytest.approx(0.5, abs=0.1)
+
+
+def exams(tmp_path, returns_of, count):
+    """Yield exams whose games are stood in for by `returns_of(rng, the players' ids)`."""
+    record, league = started_run(tmp_path, sides=1).record(), LeagueManager(sides=1)
+    rng = np.random.default_rng(0)
+
+    def play(schedule, stop):
+        returns = returns_of(rng, schedule.seating)
+        return Outcome(returns, returns > np.inf, [], [], {}, len(returns))
+
+    for _ in range(count):
+        yield Exam(league, record, play, 300, 1, lambda: math.inf)
+
+
+def test_luck_neither_chooses_the_player_nor_inflates_its_figure(tmp_path):
+    kept, results = [], []
+    for exam in exams(tmp_path, lambda rng, ids: rng.normal(size=ids.shape), 400):
+        kept.append((chosen := exam.choose(1, [1, 2, 3, 4])) == (1, 0))
+        results.append(exam.measure([(1.0, [chosen[0]])], chosen[1], {}))
+    assert np.mean(kept) > 0.95
+    assert abs(np.mean([result.mean_return for result in results])) < 0.03
+    assert np.mean([result.low < 0 < result.high for result in results]) > 0.93
+    assert np.mean([result.better_than_random is None for result in results]) > 0.93
+
+
+def test_the_interval_allows_for_a_rare_loss_that_was_not_seen(tmp_path):
+    def wins(rng, ids):
+        return 1.0 * (rng.random(ids.shape) < np.where(ids == RANDOM, 0.5, 0.97))
+
+    results = [exam.measure([(1.0, [1])], 0, {}) for exam in exams(tmp_path, wins, 200)]
+    assert any(result.mean_return == 1 for result in results)
+    assert np.mean([result.low <= 0.97 <= result.high for result in results]) > 0.95
+
+
+def test_a_mixture_is_measured_by_its_weights(tmp_path):
+    [exam] = exams(tmp_path, lambda _, ids: np.where(ids == RANDOM, 2.0, ids == 1), 1)
+    result = exam.measure([(0.9, [1]), (0.1, [2])], 0, {})
+    assert 0.75 < result.mean_return < 1 and result.low < 0.9 < result.high
+    assert (result.random_return, result.better_than_random) == (2, False)
+
+
+def test_values_stay_within_the_returns_where_the_step_is_observed(tmp_path):
+    gymleague.train(Counted, tmp_path, moves=5000, seed=0, workers=0, settings=SMALL)
+    unit = float(gymleague.load(tmp_path).policies[0].value_unit)
+    # The best returns from the five steps are 5, 4, 3, 2 and 1.
+    assert RunFolder(tmp_path).metrics()[-1]["q_value"] * unit == pytest.approx(3, abs=0.4)
+
+
+@pytest.mark.parametrize(
+    ("game", "shows"),
+    [(Counted, True), (Uncounted, False), (SwappedCorridor, False), ("Pendulum-v1", False)],
+)
+def test_which_games_show_their_step(game, shows):
+    found = find_game(game)
+    assert shows_the_step(profile_game(found), found.spec) == shows
