@@ -121,10 +121,9 @@ class RunFolder:
         return self._record_file.is_file()
 
     def require_vacant(self) -> None:
-        """Refuse a place that holds anything but what a start that was killed left behind."""
-        leftovers = {LOCK_FILE, f".{self._record_file.name}{SCRATCH_SUFFIX}"}
-        if self.path.exists() and (
-            not self.path.is_dir() or {file.name for file in self.path.iterdir()} - leftovers
+        """Refuse a place that holds anything but the remains of a start that saved nothing."""
+        if self.path.exists() and not (
+            self.path.is_dir() and all(map(self._is_from_a_start, self.path.iterdir()))
         ):
             raise InputError(
                 f"{self.path} already holds something; go on with a run there by "
@@ -259,6 +258,19 @@ class RunFolder:
             logged = checkpoint["metrics_bytes"] if checkpoint else 0
             whole_lines = self.metrics_file.read_bytes().rfind(b"\n", 0, logged) + 1
             os.truncate(self.metrics_file, whole_lines)
+
+    def _is_from_a_start(self, path: Path) -> bool:
+        """Whether a run writes this before its first checkpoint. A `run.json` must be our own."""
+        if path.name == LOCK_FILE or path.name.endswith(SCRATCH_SUFFIX):
+            return True
+        if path == self._record_file:
+            try:
+                return bool(self.record())
+            except InputError:
+                return False
+        if path.is_dir() and path in (self._checkpoints, self.path / SNAPSHOT_FOLDER):
+            return all(inner.name.endswith(SCRATCH_SUFFIX) for inner in path.iterdir())
+        return path == self.metrics_file and not path.stat().st_size
 
     def _has_trained(self) -> bool:
         """Whether the folder has a file that a run writes only after a checkpoint."""

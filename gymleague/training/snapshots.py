@@ -15,7 +15,7 @@ from gymleague.players.contract import Player
 from gymleague.players.lookup import snapshot_path
 from gymleague.players.network import NetworkPlayer
 from gymleague.players.random import RandomPlayer
-from gymleague.players.saved import PLAYER, load_policies, save_player, warmed
+from gymleague.players.saved import PLAYER, declared_names, load_policies, save_player, warmed
 from gymleague.players.weakened import Weakened
 from gymleague.storage import read_tree, write_tree, writing
 from gymleague.training.setup.preparation import Setup
@@ -41,6 +41,7 @@ class SnapshotStore:
 
     def __init__(self, setup: Setup) -> None:
         self._setup, self._members, self._spec = setup, setup.league.members, setup.game.spec
+        self._action_names = declared_names(setup.game)
         size = sum(t.nbytes for policy in setup.policies[0] for t in policy.state_dict().values())
         self.room = min(max(CACHE_BYTES // size, 8), 512)
         self._policies = lru_cache(self.room)(self._read)
@@ -51,7 +52,9 @@ class SnapshotStore:
         path = snapshot_path(setup.folder.path, name)
         if path.exists():
             _move_aside(path)
-        save_player(path, self._spec, setup.record.algorithm, {name: policies})
+        save_player(
+            path, self._spec, setup.record.algorithm, {name: policies}, (), self._action_names
+        )
 
     def deliver(
         self, strategy: MetaStrategy, temperature: float, live: Sequence[Policy] | None
@@ -67,7 +70,7 @@ class SnapshotStore:
             snapshots = {self._members[0].name: list(live)}
         if snapshots:
             file = self._setup.folder.player_file
-            save_player(file, self._spec, record.algorithm, snapshots, recipe)
+            save_player(file, self._spec, record.algorithm, snapshots, recipe, self._action_names)
             if temperature:
                 write_tree(file, PLAYER, warmed(read_tree(file, PLAYER), temperature))
 

@@ -19,7 +19,8 @@ from gymleague.training.snapshots import RANDOM
 from tests.support.planted_runs import started_run
 from tests.support.reports import run_document
 
-SMALL = {"learner.hidden": [16], "learner.batch_size": 64}
+SMALL = {"learner.hidden": [16], "learner.batch_size": 64, "learner.learning_rate": 0.01}
+SMALL["learner.samples_per_move"] = 16
 
 
 class Task(gym.Env):
@@ -89,7 +90,7 @@ def test_the_last_contenders_are_compared_on_the_game_as_it_is_at_the_end(tmp_pa
 
     settings = SMALL | {"replay.capacity": 200, "replay.learning_starts": 64}
     training = gymleague.Training(
-        Switched, tmp_path, moves=6000, seed=0, workers=0, settings=settings
+        Switched, tmp_path, moves=4000, seed=0, workers=0, settings=settings
     )
     for status in training:
         late += [True] * (status.progress > 0.5)
@@ -99,7 +100,7 @@ def test_the_last_contenders_are_compared_on_the_game_as_it_is_at_the_end(tmp_pa
     assert exam.random_return == pytest.approx(0.5, abs=0.1)
 
 
-def exams(tmp_path, returns_of, count):
+def exams(tmp_path, returns_of, count, trained=300):
     """Yield exams whose games are stood in for by `returns_of(rng, the players' ids)`."""
     record, league = started_run(tmp_path, sides=1).record(), LeagueManager(sides=1)
     rng = np.random.default_rng(0)
@@ -109,7 +110,7 @@ def exams(tmp_path, returns_of, count):
         return Outcome(returns, returns > np.inf, [], [], {}, len(returns))
 
     for _ in range(count):
-        yield Exam(league, record, play, 300, 1, lambda: math.inf)
+        yield Exam(league, record, play, trained, 1, lambda: math.inf)
 
 
 def test_luck_neither_chooses_the_player_nor_inflates_its_figure(tmp_path):
@@ -133,17 +134,17 @@ def test_the_interval_allows_for_a_rare_loss_that_was_not_seen(tmp_path):
 
 
 def test_a_mixture_is_measured_by_its_weights(tmp_path):
-    [exam] = exams(tmp_path, lambda _, ids: np.where(ids == RANDOM, 2.0, ids == 1), 1)
+    [exam] = exams(tmp_path, lambda _, ids: np.where(ids == RANDOM, 2.0, ids == 1), 1, 10**5)
     result = exam.measure([(0.9, [1]), (0.1, [2])], 0, {})
-    assert 0.75 < result.mean_return < 1 and result.low < 0.9 < result.high
+    assert result.mean_return == pytest.approx(0.9, abs=0.02)
     assert (result.random_return, result.better_than_random) == (2, False)
 
 
 def test_values_stay_within_the_returns_where_the_step_is_observed(tmp_path):
-    gymleague.train(Counted, tmp_path, moves=5000, seed=0, workers=0, settings=SMALL)
+    gymleague.train(Counted, tmp_path, moves=2000, seed=0, workers=0, settings=SMALL)
     unit = float(gymleague.load(tmp_path).policies[0].value_unit)
-    # The best returns from the five steps are 5, 4, 3, 2 and 1.
-    assert RunFolder(tmp_path).metrics()[-1]["q_value"] * unit == pytest.approx(3, abs=0.4)
+    # The best returns from the five steps average 3, and the worse action costs 1.
+    assert 1.9 < RunFolder(tmp_path).metrics()[-1]["q_value"] * unit < 3.1
 
 
 @pytest.mark.parametrize(

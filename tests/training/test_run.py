@@ -49,6 +49,21 @@ def test_statuses_come_every_display_step_and_on_the_last_epoch(tmp_path):
     assert 6000 <= last.moves < 6064
 
 
+def test_a_start_that_could_not_save_can_be_tried_again(tmp_path, monkeypatch):
+    def full_disk(*_):
+        raise InputError("no space left")
+
+    with monkeypatch.context() as patch, pytest.raises(InputError, match="no space"):
+        patch.setattr(RunFolder, "write_checkpoint", full_disk)
+        start(tmp_path, moves=300).finish()
+    assert start(tmp_path, moves=300).finish().moves >= 300
+    (tmp_path / "own").mkdir()
+    (tmp_path / "own/run.json").write_text("{}")
+    for taken in (tmp_path, tmp_path / "own"):
+        with pytest.raises(InputError, match="already holds"):
+            start(taken)
+
+
 def test_the_metric_can_be_replaced_or_left_out(tmp_path):
     def seats(player):
         return len(player.spec.agents)
