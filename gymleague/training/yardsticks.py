@@ -74,7 +74,7 @@ class Yardsticks(Stateful):
         if (
             league.members[current].kind == "baseline"
             and depth <= DEEPEST
-            and can_search(self._setup.game)
+            and can_search(self._setup.game, self._setup.profile)
             and SEARCH_GAMES * game_moves * self._search_cost(depth) <= budget
         ):
             self._stronger.append(

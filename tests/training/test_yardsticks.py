@@ -22,6 +22,7 @@ def yardsticks_of(game, moves, given=()):
         SimpleNamespace(given=given),
     )
     setup = SimpleNamespace(league=league, game=find_game(game), algorithm=algorithm, record=record)
+    setup.profile = None
     return Yardsticks(setup), league
 
 
