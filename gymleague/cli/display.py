@@ -12,13 +12,14 @@ from datetime import timedelta
 from typing import TYPE_CHECKING
 
 import typer
-from rich.console import Console, Group
+from rich.console import Group
 from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 
 from gymleague.cli.options import print_json
 from gymleague.cli.teams import teams_lines
+from gymleague.cli.terminal import Console
 
 if TYPE_CHECKING:
     from gymleague.training.api import Training
