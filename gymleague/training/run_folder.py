@@ -166,8 +166,8 @@ class RunFolder:
         evaluation: Evaluation | None = None,
     ) -> None:
         known = {"moment": moment and asdict(moment), "repeats": repeats and repeats.state()}
-        known["evaluation"] = evaluation and asdict(evaluation)
-        content = {"league": league.state(), "strategy": strategy, **known}
+        exam = evaluation and asdict(evaluation)
+        content = {"league": league.state(), "strategy": strategy, "evaluation": exam, **known}
         write_tree(self._league_file, LEAGUE, content)
 
     def published(self) -> Published:
