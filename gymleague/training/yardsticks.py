@@ -74,7 +74,8 @@ class Yardsticks(Stateful):
         if (
             league.members[current].kind == "baseline"
             and depth <= DEEPEST
-            and can_search(self._setup.game, self._setup.profile)
+            and self._setup.game.rules is not None
+            and can_search(self._setup.game)
             and SEARCH_GAMES * game_moves * self._search_cost(depth) <= budget
         ):
             self._stronger.append(
