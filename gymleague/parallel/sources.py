@@ -89,11 +89,11 @@ def _own_file(name: str) -> Path | None:
         files = [place / "__init__.py" for place in places] + files
     choices = [file for file in files if file.is_file()]
     choices += [place / "__init__.py" for place in places if place.is_dir()]
-    own = choices and choices[0].suffix == ".py" and not is_installed(choices[0])
+    own = choices and choices[0].suffix == ".py" and not _is_installed(choices[0])
     return choices[0] if own else None
 
 
-def is_installed(file: Path) -> bool:
+def _is_installed(file: Path) -> bool:
     """Return whether a file belongs to the standard library or to an installed package."""
     in_package = not {"site-packages", "dist-packages"}.isdisjoint(file.parts)
     return in_package or file.is_relative_to(sysconfig.get_path("stdlib"))

@@ -84,11 +84,8 @@ def names_bot(text: str) -> bool:
     return not (text == "random" or _names_search(text) or _saved_file(text))
 
 
-def bot_maker(reference: str, imported: bool = True) -> Callable[[], Any]:
-    """Return a function that makes the user's player in any process.
-
-    It carries a file's source. A module is imported now if `imported`, and else on the call.
-    """
+def bot_maker(reference: str) -> Callable[[], Any]:
+    """Return a function that makes the user's player in any process, and carries its source."""
     if names_file(reference):
         return partial(file_bot, BotSource.of(reference))
     source, colon, name = reference.rpartition(":")
@@ -96,8 +93,6 @@ def bot_maker(reference: str, imported: bool = True) -> Callable[[], Any]:
         beside = Path(reference).parent
         runs = [str(file.parent) for file in beside.glob(f"*/{DELIVERED_FILE}")]
         raise unknown("player", reference, ["random", "alphabeta:4", "mcts:1000", *runs])
-    if imported:
-        return partial(made_from, import_object(reference))
     if str(Path.cwd()) not in sys.path:  # As importing it would leave it.
         sys.path.append(str(Path.cwd()))
     return partial(_made_from_module, reference, sources_of([source]))

@@ -42,7 +42,7 @@ class Bot:
         if names_file(text):
             source = BotSource.of(text)
             return cls(partial(file_bot, source, alone=True), source)
-        return cls(bot_maker(text, imported=False))
+        return cls(bot_maker(text))
 
     def has_process(self, terms: Terms) -> bool:
         """Return whether the bot plays from a process of its own."""
