@@ -20,7 +20,12 @@ def company_weights(tables: np.ndarray, counted: np.ndarray) -> np.ndarray:
     A *company* is a set of players at one table. None weighs more than the rarest does, or than
     `FULL_DEALS` deals, so a player gains nothing from having met weak opponents more often. Tables
     at which someone sits twice weigh nothing, if all players have since sat at fuller ones.
+
+    That is for a tournament's deals. Games that were played singly, as in a club, weigh alike,
+    since one guest's visit would otherwise discount all the regulars' games.
     """
+    if len(np.unique(tables["deal"])) == len(tables):
+        return np.ones(len(counted))
     seated = np.sort(np.concatenate([tables["players"], counted["players"]]))
     companies, company = np.unique(seated, axis=0, return_inverse=True)
     played, kept = np.split(company.ravel(), [len(tables)])

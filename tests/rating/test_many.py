@@ -70,3 +70,8 @@ def test_tables_of_two_to_five_give_the_true_ratings(tmp_path):
         rows += [f"{game},{player},{own}" for player, own in zip(seated, points, strict=True)]
     standings = rate(tmp_path, "\n".join(rows))
     assert [standings[str(player)].elo for player in range(6)] == pytest.approx(truth, abs=20)
+
+
+def test_a_guests_one_game_does_not_discount_the_regulars(tmp_path):
+    standings = rate(tmp_path, "1st,2nd,3rd\n" + "A,B,C\n" * 90 + "B,A,C\n" * 10 + "B,A,D\n")
+    assert standings["A"].win_rate == pytest.approx(90 / 101)
