@@ -8,7 +8,7 @@ import typer
 
 from gymleague.cli.options import Json, print_json
 from gymleague.cli.tables import printable
-from gymleague.errors import InputError, import_extra
+from gymleague.errors import PAGE_SIGNATURE, InputError, import_extra, require_ours
 
 if TYPE_CHECKING:
     from gymleague.arena.game_log import GameLog
@@ -89,12 +89,14 @@ def _write(replayer: "Replayer", game: int, out: Path) -> None:
         import_extra(module, "web")
     from gymleague.storage import replacing, writing
     from gymleague.web.replay.page import replay_page
-    from gymleague.web.replay.stills import write_gif
+    from gymleague.web.replay.stills import GIF_SIGNATURE, write_gif
 
+    gif = out.suffix.lower() == ".gif"
     with writing(out):
+        require_ours(out, GIF_SIGNATURE if gif else PAGE_SIGNATURE)
         out.parent.mkdir(parents=True, exist_ok=True)
     with replacing(out) as scratch:
-        if out.suffix.lower() == ".gif":
+        if gif:
             write_gif(replayer, game, scratch)
         else:
             page = replay_page(replayer, [game]).html

@@ -4,12 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Annotated
 
 import typer
-from rich.console import Console
 from rich.table import Table
 
 from gymleague.cli.options import print_json
 from gymleague.cli.tables import plain
-from gymleague.rating.anchor import parse_anchor as parse_anchor
+from gymleague.cli.terminal import Console
 from gymleague.rating.display import Cell, cross_table, ranking_tables
 from gymleague.rating.headline import headline
 from gymleague.rating.standings import Standings

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
-from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from gymleague.cli.terminal import Console
 from gymleague.rating.display import Cell
 
 

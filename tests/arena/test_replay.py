@@ -115,3 +115,12 @@ def test_bad_calls(arguments, cause, cli, tmp_path):
     gymleague.match("tictactoe_v3", "random", 2, out=tmp_path)
     status, _, errors = cli("replay", tmp_path, *arguments)
     assert (status, cause in errors) == (2, True)
+
+
+@pytest.mark.parametrize("name", ["game.html", "game.gif"])
+def test_only_a_file_of_ours_is_replaced(name, cli, tmp_path):
+    gymleague.match("tictactoe_v3", "random", 2, out=tmp_path / "m")
+    command = ["replay", tmp_path / "m", "--game", 1, "--out", file := tmp_path / name]
+    assert [cli(*command)[0], cli(*command)[0]] == [0, 0]
+    file.write_text("mine")
+    assert (cli(*command)[0], file.read_text()) == (2, "mine")

@@ -70,7 +70,6 @@ class CountedPlayer(Player):
     def __init__(self, player: Player, counts: ActionCounts) -> None:
         super().__init__(player.spec)
         self._player, self._counts = player, counts
-        self.batched = player.batched
 
     def begin(self, slots: np.ndarray, rng: np.random.Generator) -> None:
         self._player.begin(slots, rng)

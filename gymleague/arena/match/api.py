@@ -1,7 +1,7 @@
 """Plays a match, and says whether its game is fair."""
 
 import secrets
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -29,7 +29,8 @@ from gymleague.parallel.global_random import seeded_globals
 from gymleague.players.bots.entry import seated_in_match
 from gymleague.players.contract import Player
 from gymleague.players.names import named, told_apart
-from gymleague.players.user_code import Code, UserCode
+from gymleague.players.run_options import with_runs
+from gymleague.players.user_code import Algorithms, Code, UserCode
 from gymleague.rating.formatting import counted
 from gymleague.storage import require_vacant
 
@@ -57,7 +58,7 @@ def match(
     out: str | Path | None = None,
     opening: int | None = None,
     network: Code = None,
-    algorithm: Code = None,
+    algorithm: Algorithms = None,
     on_progress: Callable[[int, int], None] | None = None,
     **options: Unpack[GameKeywords],
 ) -> Balance:
@@ -69,7 +70,8 @@ def match(
     more are played from random openings, and are judged apart. `opening` is the number of random
     steps that begin each of those, and 0 plays none. The other options are those of `tournament`.
     """
-    game_options = GameOptions.of_call(match, options)
+    players = list(players) if isinstance(players, Iterator) else players
+    game_options = with_runs(GameOptions.of_call(match, options), game, players)
     games = whole("games", games, least=1, most=MAX_GAMES) or GAMES
     seed, opening = whole("seed", seed), whole("opening", opening)
     seed = secrets.randbelow(2**31) if seed is None else seed

@@ -17,6 +17,7 @@ CELL = 11, 20
 """A character's width and height in pixels. Each is drawn alone, to keep text boards aligned."""
 STEP_MILLISECONDS = 40, 600
 """The bounds on a frame's duration. Within them, a whole game lasts `GAME_SECONDS`."""
+GIF_SIGNATURE = b"Made by gymleague"
 GAME_SECONDS, END_MILLISECONDS = 15, 2500
 
 
@@ -47,7 +48,15 @@ def write_gif(replayer: Replayer, number: int, path: Path) -> None:
         stills[index].paste(still)
     delay = int(np.clip(1000 * GAME_SECONDS / len(stills), *STEP_MILLISECONDS))
     delays = [delay] * (len(stills) - 1) + [END_MILLISECONDS]
-    stills[0].save(path, "GIF", save_all=True, append_images=stills[1:], duration=delays, loop=0)
+    stills[0].save(
+        path,
+        "GIF",
+        save_all=True,
+        append_images=stills[1:],
+        duration=delays,
+        loop=0,
+        comment=GIF_SIGNATURE,
+    )
 
 
 def _text_image(lines: list[str]) -> Image.Image:
