@@ -18,9 +18,8 @@ def transitions(factory, games=1, steps=None, n_step=1, frames=1, **recording):
     game = find_game(factory)
     loop = PlayLoop(game.open(games), lambda _: player, np.random.default_rng(0))
     sides = [[seat] for seat in range(len(game.spec.agents))]
-    player = RecordingPlayer(
-        loop, [QPolicy(game.spec, 0, [4], frames)], sides, Recording(**recording)
-    )
+    policy = QPolicy(game.spec, 0, [4], frames)
+    player = RecordingPlayer(loop, [policy], sides, Recording(**recording))
     player.explore = {"epsilon": 0, "temperature": 0}
     settings = DQNSettings(frames=frames, gamma=1, trace=1, n_step=n_step)
     rows = ExperienceReplayBuffer(10_000)
@@ -31,7 +30,7 @@ def transitions(factory, games=1, steps=None, n_step=1, frames=1, **recording):
         loop.decide()
         loop.advance()
         for _, _, finished in player.observe(value_scale=1.0):
-            rows.extend(replay_rows(finished, settings))
+            rows.extend(replay_rows(finished, settings, policy))
     positions = np.arange(len(rows))
     table = rows.take(positions)
     states = stacked_states(rows, positions, frames).squeeze().tolist()

@@ -118,7 +118,9 @@ def _network(given: DQNSettings, task: Task) -> NetworkSize:
     images = still or bool(image_grids)
     small = max(group.width + group.actions.count for group in groups) <= SMALL_GAME
     # A single image does not show velocities.
-    frames = given.given_or("frames", 2 if still and not profile.turn_based else 1)
+    frames = given.given_or(
+        "frames", 2 if still and not profile.turn_based and profile.mean_steps > 1 else 1
+    )
     allowed = stones and frames == 1 and not task.network
     shaped = "hidden" in given.model_fields_set  # Whoever sets the widths expects a plain network.
     wanted = allowed and task.traits.perfect_information and not (small or shaped or grids)

@@ -25,7 +25,7 @@ class Venue:
     def __init__(self, game: Game, named: Sequence[str]) -> None:
         self.game, self.words, self.agents = game, Words(game), game.spec.agents
         seats = len(self.agents)
-        profile = profile_game(game, PROFILE_SECONDS) if seats > 1 else None
+        profile = profile_game(game, PROFILE_SECONDS, ask=False) if seats > 1 else None
         self.sides: Sides = profile.sides if profile else ((0,),)
         self.in_turns = bool(profile and profile.turn_based)
         self.hides_nothing = seats == 1 or game.declared.perfect_information is True
