@@ -17,7 +17,12 @@ if TYPE_CHECKING:
 def levels(
     game: options.GameArgument,
     player: Annotated[
-        str, typer.Argument(metavar="PLAYER", help="A run folder, RUN@SNAPSHOT or a saved player.")
+        str,
+        typer.Argument(
+            metavar="PLAYER",
+            help="A run folder, RUN@SNAPSHOT or a saved player; with search:0.1s: before it, "
+            "the last level searches.",
+        ),
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder for the levels.")],
     count: Annotated[int, typer.Option(help="The number of levels, from 2 to 20.")] = 5,

@@ -1,6 +1,9 @@
+import json
 from pathlib import Path
 
+import gymnasium
 import pytest
+from gymnasium.spaces import Discrete
 
 import gymleague
 from gymleague.games.options import GameOptions
@@ -80,3 +83,30 @@ def test_players_of_two_algorithms_meet(cli, tmp_path, second):
     for file in ("one", "two"):
         policy = gymleague.load(tmp_path / file, algorithm=flags[1::2]).members[0][1].policies[0]
         assert type(policy).__module__.startswith(file)
+
+
+class Menu(gymnasium.Env):
+    """One choice among named actions, of which only "attack" pays."""
+
+    observation_space = Discrete(1)
+
+    def __init__(self, names="wait attack flee"):
+        self.metadata = {"action_names": names.split()}
+        self.action_space = Discrete(len(names.split()))
+
+    def reset(self, seed=None, options=None):
+        return 0, {}
+
+    def step(self, action):
+        return 0, float(self.metadata["action_names"][action] == "attack"), True, False, {}
+
+
+def test_a_run_still_attacks_in_later_commands_and_in_a_changed_game(cli, tmp_path):
+    game, old = "tests.players.test_run_options:Menu", tmp_path / "old"
+    gymleague.train(game, old, moves=600, seed=0, game_args={"names": "attack wait flee"})
+    status, printed, _ = cli("match", game, old, "--games", 10, "--json")
+    assert status == 0 and json.loads(printed)["seats"][0]["mean_return"] == 1
+    assert gymleague.tournament(game, [old, "random"], 10).players[0].mean_return == 1
+    changed = {"game_args": {"names": "defend wait flee attack"}, "start_from": old}
+    new = gymleague.train(game, tmp_path / "new", moves=1, **changed).run
+    assert gymleague.load(new).act(0, {}) == 3
