@@ -20,6 +20,7 @@ from gymleague.games.contract import Game
 from gymleague.games.exits import exits_as_errors
 from gymleague.games.inspection.profile import Profile, profile_game
 from gymleague.games.options import GameKeywords, GameOptions
+from gymleague.players.run_options import with_runs
 from gymleague.players.trained import load_trained
 from gymleague.players.user_code import Code, UserCode, resolve
 from gymleague.rating.standings import Standing, Standings
@@ -60,7 +61,7 @@ def levels(
     from gymleague.players.saved import PLAYER, player_of, warmed  # These need torch.
     from gymleague.players.search.guided import guided
 
-    game_options = GameOptions.of_call(levels, options)
+    game_options = with_runs(GameOptions.of_call(levels, options), game, player)
     count = whole("count", count, least=2, most=MAX_LEVELS) or 5
     games, seed = whole("games", games, least=2), whole("seed", seed)
     seed = secrets.randbelow(2**31) if seed is None else seed

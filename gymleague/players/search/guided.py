@@ -54,6 +54,8 @@ class GuidedPlayer(SearchPlayer):
                 "use the player alone"
             )
         self._trained, self._policies = trained, trained.policies
+        if self.budget.seconds:  # More simulations gain as much as averaging over symmetries does.
+            self._policies = [policy.sparring(policy) for policy in self._policies]
         self._unit = float(self._policies[0].value_unit)
         self._actions = max(group.actions.count for group in self.spec.groups)
         profile = profile_of(game)
