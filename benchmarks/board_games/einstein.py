@@ -26,7 +26,7 @@ def turned(square):
 
 
 class EinStein(AECEnv):
-    metadata: ClassVar = {"name": "einstein"}
+    metadata: ClassVar = {"name": "einstein", "perfect_information": True}
 
     def __init__(self):
         self.possible_agents = ["red", "blue"]

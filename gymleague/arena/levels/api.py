@@ -117,7 +117,9 @@ def levels(
         players[-1] = f"search:{search[1]}:{files[-1]}"
     made = [
         Level(
-            *(name, source, temperature),
+            name,
+            source,
+            temperature,
             *(line.elo, line.low, line.high, line.mean_return, line.return_low, line.return_high),
         )
         for name, source, temperature, line in zip(names, players, temperatures, lines, strict=True)
