@@ -126,7 +126,7 @@ class Training:
         setup, policy = self._setup, self._setup.policies[0][0]
         plain = policy.frames == 1 and not (policy.memory_size or setup.record.sensor)
         scored = setup.record.algorithm in BUILT_IN
-        return plain and scored and setup.game.rules is not None and can_search(setup.game)
+        return plain and scored and can_search(setup.game, setup.profile, dice=True)
 
     def finish(self, on_status: Callable[[TrainingStatus], None] | None = None) -> TrainingResult:
         """Train until the budget is spent, and call `on_status` with each status."""

@@ -15,7 +15,7 @@ from gymleague.league.manager import LeagueManager
 from gymleague.league.selection import MetaStrategy
 from gymleague.rating.payoffs import outcomes
 from gymleague.training.evaluator import Play
-from gymleague.training.monitoring.evaluation import Evaluation, OpponentResult
+from gymleague.training.monitoring.evaluation import RANDOM_BASELINE, Evaluation, OpponentResult
 from gymleague.training.run_folder import RunRecord
 from gymleague.training.snapshots import RANDOM, TEMPERATURES, sampling_id
 
@@ -77,7 +77,7 @@ class Exam:
         """
         record, members = self._record, self._league.members
         player = [(w, [sampling_id(id, temperature) for id in ids]) for w, ids in strategy]
-        random = [id for id in yardsticks if members[id].name == "baseline random"]
+        random = [id for id in yardsticks if members[id].name == RANDOM_BASELINE]
         rivals = [id for id in yardsticks if id not in random and strategy != self._alone(id)]
         first_moves = max(self._trained, 4 * FIRST_GAMES * self._game_moves)
         limits = 0.4 * self._moves, first_moves, 0.6 if rivals else 1.0

@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from gymleague.games.inspection.survey import random_actions
+from gymleague.games.simulator.environments import EnvironmentSimulator
+from gymleague.games.simulator.lookup import simulator_of
 from gymleague.players.search.players import can_search
 from gymleague.stateful import Stateful
 from gymleague.training.monitoring.evaluation import BASELINE_PREFIX
@@ -15,7 +17,7 @@ SATURATED, SATURATED_GAMES = 0.9, 30
 """A yardstick is replaced once the latest snapshots reach this score in this many games."""
 SEARCH_SHARE, SEARCH_GAMES = 0.03, 100
 """Deeper searches may cost this share of the training, which has to pay for this many games."""
-COMPILED_NODE, PYTHON_NODE = 0.01, 1.0
+NATIVE_NODE, PYTHON_NODE = 0.03, 1.0
 """The cost of a position that a search visits, in training moves. Costs are estimated and not
 timed, so that a seed fixes the run."""
 DEEPEST = 8
@@ -74,8 +76,7 @@ class Yardsticks(Stateful):
         if (
             league.members[current].kind == "baseline"
             and depth <= DEEPEST
-            and self._setup.game.rules is not None
-            and can_search(self._setup.game)
+            and can_search(self._setup.game, self._setup.profile)
             and SEARCH_GAMES * game_moves * self._search_cost(depth) <= budget
         ):
             self._stronger.append(
@@ -116,8 +117,9 @@ class Yardsticks(Stateful):
 
     def _search_cost(self, depth: int) -> float:
         """Return the cost of a move in a game against a search, which prunes every other ply."""
-        node = PYTHON_NODE if self._setup.game.rules is None else COMPILED_NODE
-        return 1 + node * self._branching ** (depth // 2 + 1)
+        simulator = simulator_of(self._setup.game, self._setup.profile)
+        in_python = isinstance(simulator, EnvironmentSimulator)
+        return 1 + (PYTHON_NODE if in_python else NATIVE_NODE) * self._branching ** (depth / 2)
 
     @cached_property
     def _branching(self) -> float:

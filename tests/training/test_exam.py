@@ -81,6 +81,16 @@ def test_a_player_that_must_be_random_is_delivered_so_with_its_own_figure(tmp_pa
     assert sentence in err
 
 
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(("game", "searches"), [("envs/nim.py:env", True), ("kuhn_poker", False)])
+def test_try_next_leads_to_search_where_it_can_play(
+    tmp_path, root, monkeypatch, cli, game, searches
+):
+    monkeypatch.chdir(root)
+    out = cli("train", game, "--out", tmp_path, "--moves", 200, "--workers", 0)[1]
+    assert f"gymleague play {game} {'search:0.1s:' * searches}{tmp_path}\n" in out
+
+
 def test_the_last_contenders_are_compared_on_the_game_as_it_is_at_the_end(tmp_path):
     late = []
 

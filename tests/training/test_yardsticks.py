@@ -36,21 +36,22 @@ def meet(yardsticks, league, wins, losses):
 
 
 def test_it_takes_a_high_score_in_enough_games_and_goes_as_deep_as_it_can_pay():
-    ladder = yardsticks_of("openspiel:connect_four", 10**7)
+    ladder = yardsticks_of("openspiel:connect_four", 400_000)
     assert meet(*ladder, 16, 4) == "baseline random"
     assert meet(*ladder, 5, 0) == "baseline random"
     assert meet(*ladder, 10, 0) == "baseline alphabeta:2"
     assert ladder[0].score() == ("random", 1)  # Until the new one has been met.
     assert meet(*ladder, 12, 8) == "baseline alphabeta:2"
     assert ladder[0].score() == ("alphabeta:2", 0.6)
-    assert meet(*ladder, 20, 0) == "main-0005"
+    assert meet(*ladder, 20, 0) == "baseline alphabeta:4"
     assert meet(*ladder, 20, 0) == "main-0006"
+    assert meet(*ladder, 20, 0) == "main-0007"
 
 
 @pytest.mark.parametrize(
     ("game", "moves", "given", "then"),
     [
-        ("openspiel:connect_four", 10**5, (), "main-0001"),
+        ("openspiel:connect_four", 10**4, (), "main-0001"),
         ("kuhn_poker", 10**9, (), "main-0001"),
         ("openspiel:connect_four", 10**9, ["league.baseline"], "baseline random"),
     ],
@@ -59,15 +60,17 @@ def test_no_search_is_taken_up_that_is_too_costly_impossible_or_unwanted(game, m
     assert meet(*yardsticks_of(game, moves, given), 20, 0) == then
 
 
-def test_a_search_keeps_to_its_share_of_the_moves():
-    yardsticks, league = yardsticks_of("openspiel:connect_four", 10**7)
-    meet(yardsticks, league, 20, 0)
+def test_a_search_of_a_python_game_keeps_to_its_share_of_the_steps(root):
+    game = find_game(f"{root}/envs/nim.py:env")
+    yardsticks, league = yardsticks_of(game, 10**7)
+    for _ in range(3):
+        strongest = meet(yardsticks, league, 20, 0)
     search, games = league.ids("baseline")[-1], 0
-    for trained in range(0, 10**6, 10**4):
-        yardsticks.review(shares := yardsticks.share_out(200, 20, trained), 20, trained)
+    for trained in range(0, 10**5, 10**3):
+        yardsticks.review(shares := yardsticks.share_out(200, 10, trained), 10, trained)
         games += shares.get(search, 0)
-    # Two plies of about seven moves visit up to 49 positions.
-    assert 0.02 < games * 20 * 49 / 10**6 < 0.04
+    # With three moves in a position, a search of six plies visits 3 ** 3 positions at the least.
+    assert strongest == "baseline alphabeta:6" and 0.01 < games * 10 * 27 / 10**5 < 0.05
 
 
 def test_a_run_scores_its_guests_and_resumes_exactly_across_a_change_of_yardstick(tmp_path, root):

@@ -8,6 +8,7 @@ from gymleague.rating.formatting import in_brackets, number, percent
 
 BASELINE_PREFIX = "baseline "
 """The start of a baseline's name in the league. The rest of the name is its PLAYER."""
+RANDOM_BASELINE = BASELINE_PREFIX + "random"
 
 
 @dataclass(frozen=True)
@@ -61,9 +62,10 @@ class Evaluation:
         }[self.better_than_random]
         against, place = ("", "") if solo else (" against random play", " in its place")
         scores = [
-            f" It scores {percent(met.score)} against {name.removeprefix(BASELINE_PREFIX)}, "
-            f"in {met.games:,} games."
+            f" Against {name.removeprefix(BASELINE_PREFIX)} it scores {percent(met.score)} and "
+            f"gets a mean return of {number(met.mean_return)}, in {met.games:,} games."
             for name, met in self.opponents.items()
+            if name != RANDOM_BASELINE
         ]
         return (
             f"{who} gets a mean return of {number(self.mean_return)}{against}, where random play"
