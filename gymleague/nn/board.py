@@ -37,7 +37,7 @@ class BoardTower(nn.Module):
         self.cell_bias = nn.Parameter(torch.zeros(self.grid.cells * channels))
         self.code = nn.Linear(code, channels, bias=False) if code else None
         self.blocks = nn.ModuleList(
-            nn.Conv2d(channels, channels, 3, padding=1) for _ in range(layers - 1)
+            nn.Conv2d(channels, channels, 3, padding=1) for _ in range(layers)
         )
         initialise([self.stem, self.blocks])
         for weights in self.blocks.parameters():

@@ -18,7 +18,8 @@ from gymleague.training.setup.league_defaults import complete, may_average, phas
 from tests.support.control_games import Sacrifice
 
 ENVS = Path(__file__).parents[2] / "envs"
-BOARD, HIDDEN = {"perfect_information", "decided_at_the_end"}, {"hidden_information"}
+BOARD = {"perfect_information", "strictly_competitive", "decided_at_the_end"}
+HIDDEN = {"hidden_information", "strictly_competitive"}
 GAMES = {  # The name, its arguments, and the traits that its rules give it.
     "connect four": ("connect_four_v3", {}, BOARD),
     "hex": ("hex", {"size": 11}, BOARD),
@@ -270,12 +271,12 @@ def test_the_less_one_move_decides_the_lower_the_temperature():
     [
         ("hex", True),  # The bias of a maximum adds up over many hardly discounted moves.
         ("othello", True),
-        ("connect four", False),  # Few moves add little bias, and the best reply is in reach.
-        ("kuhn", False),
+        ("connect four", True),  # Zero-sum targets bootstrap at every move of either seat.
+        ("kuhn", False),  # Few moves add little bias, and the best reply is in reach.
         ("mountain car", False),  # It is long, but its discount damps the bias.
     ],
 )
-def test_targets_are_soft_only_in_a_long_game_that_is_decided_at_its_end(name, soft):
+def test_targets_are_soft_only_where_the_bias_of_a_maximum_adds_up(name, soft):
     assert defaults(name, MEDIUM)[0].learner.soft_targets == soft
 
 

@@ -102,7 +102,7 @@ def _tower(given: DQNSettings, task: Task, stones: bool) -> NetworkSize | None:
             'the built-in network; leave it out, or declare metadata["board"]'
         )
     return NetworkSize(
-        given.given_or("hidden", [64]), 1, channels=channels, layers=given.given_or("layers", 3)
+        given.given_or("hidden", [64]), 1, channels=channels, layers=given.given_or("layers", 4)
     )
 
 

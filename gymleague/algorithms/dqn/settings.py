@@ -19,7 +19,7 @@ class DQNSettings(LearnerSettings):
     channels: int = derived(
         0, "Channels of the residual network for boards; 0 turns that network off.", ge=0, le=512
     )
-    layers: int = derived(3, "Convolutions in the residual network for boards.", ge=1, le=64)
+    layers: int = derived(0, "Residual convolutions in that network, after its first.", ge=0, le=64)
     normalised: bool = fixed(True, "Apply layer normalisation after the first dense layer.")
     samples_per_move: float | None = fixed(
         None, "Transitions trained on per move; if unset, the replay ratio decides.", gt=0, le=1024

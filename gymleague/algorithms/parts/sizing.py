@@ -39,7 +39,7 @@ class NetworkSize(NamedTuple):
     patterns: int = 0
     grids: bool = False
     channels: int = 0
-    layers: int = 3
+    layers: int = 0
 
     def weights(self, group: SeatGroup) -> int:
         """Return the number of weights in the dense layers of a group's network."""
@@ -50,7 +50,7 @@ class NetworkSize(NamedTuple):
     def flops(self, spec: GameSpec, cells: int = 0) -> float:
         """Return the floating-point operations of one row's forward pass in the largest network."""
         if self.channels:  # On a board of so many `cells`, counting the first layer as the others.
-            return 18 * cells * self.channels**2 * self.layers
+            return 18 * cells * self.channels**2 * (self.layers + 1)
         return max(
             2 * self.weights(group)
             + LOOKUP_FLOPS * self.patterns * group.width / 2

@@ -15,7 +15,7 @@ from gymleague.training.setup import preparation
 from tests.support.board_games import COLUMNS, ROWS, Pawns
 from tests.support.runs import stop_after, weights
 
-SMALL = {"learner.channels": 16, "learner.layers": 2, "league.baseline": "random"}
+SMALL = {"learner.channels": 16, "learner.layers": 1, "league.baseline": "random"}
 
 
 @cache
