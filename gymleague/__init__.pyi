@@ -13,6 +13,7 @@ from .arena.tournament.api import tournament as tournament
 from .errors import GameError as GameError
 from .errors import InputError as InputError
 from .games.lookup import find_game as find_game
+from .games.lookup import rules_env as rules_env
 from .gym.policy import PolicyPlayer as PolicyPlayer
 from .gym.vector.shared import SharedVectorEnv as SharedVectorEnv
 from .gym.wrappers.record import RecordTransitions as RecordTransitions

@@ -104,6 +104,7 @@ def _findings(result: GameCheck) -> list[tuple[str, str]]:
         ("teams", "\n".join(teams)),
         ("moves", f"{moves}, {chance[result.chance]}"),
         *_board(result),
+        *_pieces(result),
         ("rewards", _rewards(result)),
         ("length", length),
         ("speed", f"about {speed:,.{0 if speed >= 10 else 1}f} moves/s"),
@@ -120,6 +121,12 @@ def _board(result: GameCheck) -> list[tuple[str, str]]:
     if guessed := [key.removeprefix("board ") for key in result.guessed if key.startswith("board")]:
         board += f'\n(a guess; declare {", ".join(guessed)} in metadata["board"])'
     return [("hidden", hidden), ("board", board)]
+
+
+def _pieces(result: GameCheck) -> list[tuple[str, str]]:
+    guessed = " and ".join(f"`{name}`" for name in ("pieces", "owner") if name in result.guessed)
+    note = guessed and f"\n(a guess; declare {guessed} in the rules)"
+    return [("pieces", ", ".join(result.pieces) + note)] if result.pieces else []
 
 
 def _rewards(result: GameCheck) -> str:

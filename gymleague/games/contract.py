@@ -12,6 +12,7 @@ import numpy as np
 
 from gymleague.games.global_dice import DiceUse
 from gymleague.games.kit import Rules
+from gymleague.games.plain.codec import Codec
 from gymleague.games.spec import GameSpec
 from gymleague.games.words.declarations import Declarations
 
@@ -94,6 +95,8 @@ class Game(ABC):
     spec: GameSpec
     rules: Rules | None = None
     """The compiled rules of this game or of its twin, for search players and boards."""
+    plain: Codec | None = None
+    """The codec of a game that is given as plain rules, for search players and boards."""
     compiled: bool = False
     """Whether the game's batches run compiled rules."""
     teams: Any = None

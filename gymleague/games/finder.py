@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 
 from gymleague.errors import InputError
-from gymleague.games.adapters.factories import Factory, is_openspiel
+from gymleague.games.adapters.factories import Factory, is_environment, is_openspiel
 from gymleague.games.adapters.openspiel_source import PREFIX, OpenSpielSource
 from gymleague.games.adapters.registries import canonical_id, missing_dependency, registered_factory
 from gymleague.games.compiled.catalog import COMPILED, compiled_rules, twin_of
 from gymleague.games.contract import Game
 from gymleague.games.kit import Rules
+from gymleague.games.plain.env import as_plain, env_maker
+from gymleague.games.plain.survey import is_plain, surveyed
 from gymleague.games.references import import_object, import_place
 
 if TYPE_CHECKING:
@@ -48,7 +50,9 @@ class Finder:
         if text.startswith(PREFIX):
             return self._by_openspiel(text.removeprefix(PREFIX))
         if text.endswith(".py"):
-            raise InputError(f"say which function of {text} makes the game, as in {text}:env")
+            raise InputError(
+                f"say which function or class of {text} makes the game, as in {text}:env"
+            )
         place, _, name = text.rpartition(":")
         if not place:
             if ":" in (found := canonical_id(text)):
@@ -66,6 +70,8 @@ class Finder:
             if self.args:
                 raise InputError(f"{name} takes no arguments; leave out {next(iter(self.args))!r}")
             return game if isinstance(game, Game) else self._by_rules(game)
+        if not callable(game) and is_plain(game) and not is_environment(game):
+            return self._by_factory(Factory(name, lambda: game, self.args))
         if not callable(game):
             raise InputError(
                 f"a game is a name or a function that makes an environment, not a "
@@ -117,13 +123,16 @@ class Finder:
             return self._by_rules(sample)
         if is_openspiel(sample):
             return OpenSpielSource.of(sample, factory).adapt(max_steps, self.sensor)
+        if codec := None if is_environment(sample) else surveyed(sample):
+            factory = Factory(factory.name, env_maker(codec), {})
+            sample = factory()
         declared = getattr(sample, "metadata", {}).get("teams")
         teams = self.options.teams or declared
         together = teams == "together" or (isinstance(teams, list | tuple) and len(teams) == 1)
         bins = self.options.action_bins
         game = factory.adapt(sample, max_steps, bins, self.sensor, self.render, together)
         game.teams = declared
-        return game
+        return as_plain(game, codec) if codec else game
 
 
 def _with_rules(game: Game, rules: Rules) -> Game:

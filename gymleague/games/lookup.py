@@ -3,9 +3,14 @@
 from collections.abc import Callable, Mapping
 from typing import Any, Unpack
 
+from pettingzoo import AECEnv
+from pettingzoo.utils.wrappers import OrderEnforcingWrapper
+
+from gymleague.errors import InputError
 from gymleague.games.contract import Game
 from gymleague.games.kit import Rules
 from gymleague.games.options import GameKeywords, GameOptions
+from gymleague.games.plain.env import PlainEnv
 
 
 def find_game(
@@ -23,3 +28,18 @@ def find_game(
     `teams` is "together", "apart" or lists of agents, and overrides the game's own declaration.
     """
     return GameOptions.of_call(find_game, {"game_args": args, **options}).find(game, render)
+
+
+def rules_env(
+    game: Any, args: Mapping[str, Any] | None = None, *, render_mode: str | None = None
+) -> AECEnv:
+    """Return a PettingZoo AEC environment for a game of plain or compiled rules.
+
+    `game` and `args` are as for `find_game`, and `render_mode` may be "ansi" or "human".
+    """
+    found = find_game(game, args)
+    if found.plain:
+        return OrderEnforcingWrapper(PlainEnv(found.plain, render_mode=render_mode))
+    if found.rules:
+        return found.rules.env(render_mode)
+    raise InputError(f"{found.spec.name} is not given as rules; use its own environment")

@@ -15,11 +15,14 @@ from gymleague.games.inspection.conformance import check_game, describe_failure
 from gymleague.games.inspection.profile import DECLARE_TEAMS, Profile, profile_game
 from gymleague.games.inspection.traits import Traits
 from gymleague.games.options import GameKeywords, GameOptions
+from gymleague.games.plain.survey import rare_faults
 from gymleague.games.spec import GameSpec, SeatGroup
 from gymleague.games.teams import declared_sides, teams_of
 from gymleague.players.user_code import Code, resolve
 
 PROFILE_SECONDS = 12.0
+RARE_SECONDS = 4.0
+"""The time for finding the pieces and moves of plain rules that random play seldom reaches."""
 BLIND_SHARE = 0.1
 """The share of unexplained masks that is a fault. Rules such as Go's ko stay far below it."""
 
@@ -63,6 +66,8 @@ class GameCheck:
     """Whether rivals take turns and hide nothing."""
     board: dict[str, Any] | None = None
     """The board's `size`, its `symmetries` and a `description`; None if no board was found."""
+    pieces: list[str] | None = None
+    """The pieces of plain rules, each with its owner if it has one."""
     guessed: list[str] = field(default_factory=list)
     """The facts above that the game could have declared, and that random play had to show."""
 
@@ -120,6 +125,8 @@ def _examine(game: Game, name: str) -> GameCheck:
             warnings.filterwarnings("ignore", ".* was truncated after")
             if report.sendable:
                 result.faults.extend(worker_trial.worker_faults(game))
+            if game.plain:
+                result.faults.extend(rare_faults(game.plain, RARE_SECONDS))
             profile = profile_game(game, PROFILE_SECONDS, ask=False)
             result = _with_board(result, game, profile)
     except Exception as error:
@@ -146,6 +153,10 @@ def _with_board(result: GameCheck, game: Game, profile: Profile) -> GameCheck:
         profile.turn_based and game.declared.perfect_information is None
     )
     result = replace(result, perfect_information=perfect, guessed=guessed)
+    if (codec := game.plain) and codec.pieces:
+        owners = ["" if seat is None else f" ({codec.players[seat]})" for seat in codec.owners]
+        result = replace(result, pieces=list(map(str.__add__, codec.pieces, owners)))
+        guessed += [name for name in ("pieces", "owner") if not hasattr(codec.rules, name)]
     try:
         layout = find_layout(game, profile, PROFILE_SECONDS)
     except InputError as error:

@@ -111,7 +111,7 @@ class Adapter(GameBatch):
 
     def view(self, game: int, seat: int) -> tuple[Any, dict[str, Any]]:
         observation, info = self._views[game * self._seats + seat]
-        return _own_copy(observation), _own_copy(info or {})
+        return own_copy(observation), own_copy(info or {})
 
     def positions(self, which: np.ndarray) -> list[Any]:
         return [Frozen(self.held(game)) for game in which.tolist()]
@@ -193,7 +193,7 @@ class Adapter(GameBatch):
 
     def _keep_view(self, slot: int) -> None:
         """Copy a seat's last observation, in case the game goes on changing it in place."""
-        self._views[slot] = _own_copy(self._views[slot])
+        self._views[slot] = own_copy(self._views[slot])
 
     def _enforce_limit(self) -> None:
         limit = self._game.max_steps
@@ -243,13 +243,13 @@ def _decoder(spec: GameSpec, group: int) -> Callable[[Any], Any]:
     return lambda cell: actions.decode(cell[own])
 
 
-def _own_copy(value: Any) -> Any:
+def own_copy(value: Any) -> Any:
     """Copy arrays and containers, and leave alone other things that an info may point to."""
     if isinstance(value, np.ndarray):
         return value.copy()
     if type(value) in (list, tuple):
-        return type(value)(map(_own_copy, value))
+        return type(value)(map(own_copy, value))
     if isinstance(value, dict):
         value = copy.copy(value)
-        value.update({key: _own_copy(part) for key, part in value.items()})
+        value.update({key: own_copy(part) for key, part in value.items()})
     return value

@@ -20,6 +20,7 @@ from gymleague.games.adapters.players import Players, player_keys
 from gymleague.games.adapters.shared_step import SharedStep, TurnOrder, turn_order
 from gymleague.games.adapters.unwrapping import bare, turns_within
 from gymleague.games.kit import Rules
+from gymleague.games.plain.survey import is_plain
 from gymleague.games.spec import GameSpec, SensorFactory
 from gymleague.games.words.environments import declared_by
 from gymleague.observation.sensors import SENTENCE_FLAGS, SentenceSensor, leaves_of
@@ -50,7 +51,7 @@ class Factory:
         return Players(made, self.players) if self.players else bare(made)
 
     def sample(self) -> Any:
-        """Make one environment, `Rules` or OpenSpiel game. Bad arguments raise `InputError`."""
+        """Make one environment, OpenSpiel game or rules. Bad arguments raise `InputError`."""
         parameters = _parameters(self.function)
         for key, parameter in parameters.items():
             if parameter.default is parameter.empty and key not in self.args:
@@ -111,10 +112,12 @@ class Factory:
         made = self()
         if isinstance(made, Rules) or is_openspiel(made):
             return made
-        if not issubclass(type(made), tuple(_ADAPTERS)):
+        if not is_environment(made):
+            if is_plain(made):
+                return made
             raise InputError(
                 f"{self.name} returned {type(made).__name__}; return a pettingzoo.AECEnv, a "
-                "pettingzoo.ParallelEnv, a gymnasium.Env, a pyspiel.Game or compiled Rules"
+                "pettingzoo.ParallelEnv, a gymnasium.Env, a pyspiel.Game, plain rules or Rules"
             )
         if "seed" not in _parameters(made.reset) and not _takes_any(made.reset):
             raise GameError(f"{self.name}: reset takes no seed; define reset(seed, options)")
@@ -170,6 +173,11 @@ class Factory:
         if modes and ("render_mode" in _parameters(self.function) or _takes_any(self.function)):
             return replace(self, args={**self.args, "render_mode": modes[0]})
         return self
+
+
+def is_environment(made: Any) -> bool:
+    """Return whether `made` is a PettingZoo or Gymnasium environment."""
+    return issubclass(type(made), tuple(_ADAPTERS))
 
 
 def is_openspiel(made: Any) -> bool:

@@ -5,6 +5,8 @@ import traceback
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import cloudpickle
@@ -29,6 +31,7 @@ MAX_MOVES = 1_000
 REPLAYED_STEPS = 200
 MAX_SECONDS = 6.0
 
+_PLAIN = Path(__file__).parents[1] / "plain"
 _OUR_FAULT = "this is a fault of gymleague's adapter, so please report it"
 
 
@@ -89,6 +92,12 @@ def describe_failure(
     frames = traceback.extract_tb(error.__traceback__)
     frame = next((f for f in frames[::-1] if "site-packages" not in f.filename), frames[-1])
     cause = " ".join(f"{type(error).__name__}: {error}".split())
+    for caller, called in pairwise(frames):
+        if (
+            Path(caller.filename).parent == _PLAIN
+            and _PLAIN.parent not in Path(called.filename).parents
+        ):
+            doing, fix = f"`{called.name}`", "fix that line, or the method that made its arguments"
     return f"{doing} raised {cause} ({frame.filename}, line {frame.lineno}); {fix}"
 
 

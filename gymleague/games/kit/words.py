@@ -30,8 +30,8 @@ def cell_actions(board: Board, state: np.ndarray) -> np.ndarray:
 def _place(board: Board, state: np.ndarray, seat: int, action: int) -> str | None:
     rows, columns = np.nonzero(_cached_cells(board, state.tobytes()) == action)
     if len(rows) == 1:
-        return f"{_letters(columns[0])}{rows[0] + 1}"
-    return _letters(columns[0]) if len(set(columns)) == 1 else None
+        return f"{column_letters(columns[0])}{rows[0] + 1}"
+    return column_letters(columns[0]) if len(set(columns)) == 1 else None
 
 
 @lru_cache(maxsize=1)  # All the actions of one position are named in a row.
@@ -39,6 +39,6 @@ def _cached_cells(board: Board, state: bytes) -> np.ndarray:
     return cell_actions(board, np.frombuffer(state, np.int64).copy())
 
 
-def _letters(column: int) -> str:
+def column_letters(column: int) -> str:
     """Return a column's letters: a to z, then aa, as in a spreadsheet."""
-    return (_letters(column // 26 - 1) if column >= 26 else "") + chr(ord("a") + column % 26)
+    return (column_letters(column // 26 - 1) if column >= 26 else "") + chr(ord("a") + column % 26)

@@ -10,7 +10,7 @@ from gymleague.games.inspection.profile import Profile, profile_game
 from gymleague.games.simulator.compiled import CompiledSimulator
 from gymleague.games.simulator.contract import Simulator, Unsearchable
 from gymleague.games.simulator.openspiel import OpenSpielSimulator
-from gymleague.games.simulator.trial import tried_simulator
+from gymleague.games.simulator.trial import tried_plain, tried_simulator
 
 _HIDES = "it hides information, at which a search would peek"
 _profiles: WeakKeyDictionary[Game, Profile] = WeakKeyDictionary()
@@ -51,4 +51,4 @@ def _new_simulator(game: Game, profile: Profile | None) -> Simulator:
         raise Unsearchable("its seats move at the same time")
     if profile_of(game, profile).hides:
         raise Unsearchable(f'{_HIDES} (if not, declare metadata["perfect_information"] = True)')
-    return tried_simulator(game)
+    return tried_plain(game) if game.plain else tried_simulator(game)

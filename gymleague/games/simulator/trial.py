@@ -10,8 +10,10 @@ import numpy as np
 from gymnasium import Space
 
 from gymleague.games.adapters.base import AdaptedGame, Adapter
-from gymleague.games.simulator.contract import Unsearchable
+from gymleague.games.plain.survey import PlainSimulator
+from gymleague.games.simulator.contract import Simulator, Unsearchable
 from gymleague.games.simulator.environments import EnvironmentSimulator, state_of
+from gymleague.games.simulator.frozen import Frozen
 
 MOVES, GAMES = 150, 8
 """The fewest moves and games that the test for secrets plays, if it has copies left."""
@@ -40,13 +42,26 @@ def tried_simulator(game: AdaptedGame) -> EnvironmentSimulator:
     return simulator
 
 
+def tried_plain(game: AdaptedGame) -> Simulator:
+    """Return the simulator of plain rules, or raise `Unsearchable` if luck leaves a secret."""
+    simulator = game.plain
+    assert isinstance(simulator, PlainSimulator)
+    if simulator.deals or simulator.chance:
+        with game.adapter(game, 1, np.zeros) as real:
+            _Trial(simulator, real, bool(game.declared.perfect_information)).require_no_secret()
+    return simulator
+
+
 class _Trial:
-    def __init__(self, simulator: EnvironmentSimulator, real: Adapter, declared: bool) -> None:
+    def __init__(
+        self, simulator: EnvironmentSimulator | PlainSimulator, real: Adapter, declared: bool
+    ) -> None:
         self.chance, self._copies = False, 0
         self._simulator, self._real, self._declared = simulator, real, declared
         self._rng, self._draws = random.Random(0), MOST_DRAWS
         self._start(0)
-        self.size = len(real.positions(_FIRST)[0].data)
+        held = real.positions(_FIRST)[0]
+        self.size = len((held if isinstance(held, Frozen) else Frozen(held)).data)
         """The bytes of a frozen position."""
         self._copies = min(max(COPIED_BYTES // self.size, FEWEST_COPIES), MOST_COPIES)
 
@@ -57,11 +72,11 @@ class _Trial:
             if not real.acting.any():
                 self._start(self._seed())
             state, seed = self._load(_with_same_dice), self._seed()
-            action = self._rng.choice(state.legal)
-            expected = _seen(self._child(state, action, seed))
+            action = self._rng.choice(simulator.legal(state))
+            expected = self._seen(self._child(state, action, seed))
             simulator.reseed(seed)
             real.step(np.full(real.acting.shape, action, np.int32))
-            if _seen(state_of(real)) != expected:
+            if self._seen(state_of(real)) != expected:
                 raise Unsearchable(
                     "a copy of it plays differently from the original (a copy has only the "
                     "environment's attributes, so keep all state and generators there, and none in "
@@ -78,9 +93,9 @@ class _Trial:
             pair, _ = self._alike(self._start, self._start)
             games += 1
             while pair[0].seat >= 0 and (self._copies > 0 or moves < MOVES // 3):
-                action, seed = self._rng.choice(pair[0].legal), self._seed()
+                action, seed = self._rng.choice(self._simulator.legal(pair[0])), self._seed()
                 first, second = (partial(self._child, state, action) for state in pair)
-                if _seen(first(seed)) != _seen(second(seed)):
+                if self._seen(first(seed)) != self._seen(second(seed)):
                     raise Unsearchable(
                         "it holds something that the seat to move cannot see, such as a shuffled "
                         "deck, at which a search would peek (draw each card or roll only when it "
@@ -96,7 +111,7 @@ class _Trial:
         for draw in range(self._draws):
             for own, make in zip(found, makers, strict=True):
                 state = make(self._seed())
-                own[seen := _seen(state)] = state
+                own[seen := self._seen(state)] = state
                 if all(seen in each for each in found):
                     return [each[seen] for each in found], draw > 0
         if not self._declared:
@@ -123,6 +138,11 @@ class _Trial:
         self._simulator.reseed(seed)
         return self._simulator.child(state, action)
 
+    def _seen(self, state: Any) -> tuple[Any, ...]:
+        simulator = self._simulator
+        observation = simulator.observe(state).tobytes()
+        return state.seat, observation, *state.returns, *simulator.legal(state)
+
     def _seed(self) -> int:
         return self._rng.getrandbits(31)
 
@@ -132,7 +152,3 @@ def _with_same_dice(shared: Any) -> Any:
         shared.np_random  # noqa: B018  A space makes its generator when first asked.
     dice = Space | random.Random | np.random.Generator | np.random.RandomState
     return copy.deepcopy(shared) if isinstance(shared, dice) else shared
-
-
-def _seen(state: Any) -> tuple[Any, ...]:
-    return state.seat, state.observation.tobytes(), *state.returns, *state.legal
