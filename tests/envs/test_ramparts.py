@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 from pettingzoo.test import api_test
 
+import gymleague
 from agents import ramparts_two_plies
 from envs import ramparts
+from envs.ramparts_rules import Ramparts
 
 
 def square(name):
@@ -81,3 +83,23 @@ def test_two_plies_finds_the_best_move(pieces, best):
     observation = position(pieces).observe("white")
     chosen = {ramparts_two_plies.act(observation, {}, "white") for _ in range(10)}
     assert chosen <= set(map(action, best.split()))
+
+
+def test_the_plain_rules_are_short_and_play_the_same_game(root):
+    assert len((root / "envs/ramparts_rules.py").read_text().splitlines()) < 60
+    plain, env, rng = gymleague.rules_env(Ramparts), ramparts.env(), np.random.default_rng(0)
+    codes = [3, 2, 1, -3, -2, -1]  # Of the planes C, G, S, c, g and s.
+    shuffle = [action(move) for move in ["b1a1", "b6a6", "a1b1", "a6b6"] * 25]
+    for game in range(60):
+        plain.reset(), env.reset()
+        for step in range(101):
+            ours, theirs = plain.last(), env.last()
+            assert np.array_equal(ours[0]["observation"] @ codes, theirs[0]["observation"])
+            assert ours[1:4] == theirs[1:4] and plain.agent_selection == env.agent_selection
+            if theirs[2]:
+                break
+            assert np.array_equal(ours[0]["action_mask"], theirs[0]["action_mask"])
+            chosen = rng.choice(np.flatnonzero(ours[0]["action_mask"])) if game else shuffle[step]
+            plain.step(chosen), env.step(chosen)
+    blocked = ({(0, 0): "C", (1, 5): "S"}, 1, False)
+    assert Ramparts().result(blocked) == (1, -1)

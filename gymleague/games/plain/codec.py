@@ -4,6 +4,7 @@ This module imports only NumPy and the standard library, because an exported bot
 """
 
 import inspect
+import math
 import random
 import re
 from collections.abc import Mapping, Sequence
@@ -68,8 +69,11 @@ class Codec:
         """Return the position of a state."""
         seats = len(self.players)
         if (result := self.rules.result(state)) is not None:
-            if not isinstance(result, list | tuple | np.ndarray) or len(result) != seats:
-                raise self.fault("result", result, f"give None, or a list of {seats} returns")
+            whole = isinstance(result, list | tuple | np.ndarray) and len(result) == seats
+            if not (whole and all(map(is_number, result))):
+                raise self.fault(
+                    "result", result, f"give None, or a list of {seats} finite returns"
+                )
             return Position(state, -1, [float(paid) for paid in result])
         if (seat := self.rules.turn(state)) not in range(seats):
             raise self.fault("turn", seat, f"give a player's index, from 0 to {seats - 1}")
@@ -78,7 +82,9 @@ class Codec:
     def moves(self, position: Position) -> dict[int, Any]:
         """Return the legal moves by their actions. A finished game has none."""
         if position.moves is None:
-            given = list(self.rules.moves(position.state)) if position.seat >= 0 else []
+            if (given := self.rules.moves(position.state) if position.seat >= 0 else ()) is None:
+                raise self.fault("moves", None, "return the legal moves")
+            given = list(given)
             try:
                 position.moves = {self._actions[move]: move for move in given}
             except (KeyError, TypeError):
@@ -216,6 +222,11 @@ class Codec:
 def takes_rng(method: Any) -> bool:
     """Return whether `start` or `play` has chance."""
     return "rng" in inspect.signature(method).parameters
+
+
+def is_number(value: Any) -> bool:
+    """Return whether a value is one finite number."""
+    return hasattr(value, "__float__") and not getattr(value, "ndim", 0) and math.isfinite(value)
 
 
 def listed(rules: Any, name: str) -> list[Any]:

@@ -13,7 +13,15 @@ from collections.abc import Collection
 from typing import Any
 
 from gymleague.errors import GameError
-from gymleague.games.plain.codec import Codec, Position, canonical, listed, natural, takes_rng
+from gymleague.games.plain.codec import (
+    Codec,
+    Position,
+    canonical,
+    is_number,
+    listed,
+    natural,
+    takes_rng,
+)
 from gymleague.games.simulator.contract import Simulator
 from gymleague.games.simulator.frozen import Frozen
 
@@ -140,9 +148,9 @@ class _Survey:
         position = codec.start(random.Random(seed))
         if position.seat < 0:
             raise codec.fault("result", position.returns, "give None", "before the first move")
+        cells = self._cells(position.state)
         if played < LONGEST_GAME:
             self._require_same("start", position, codec.start(random.Random(seed)))
-        cells = self._cells(position.state)
         for step in range(LONGEST_GAME):
             legal, seat = codec.legal(position), position.seat
             for action in set(legal) - self.actions:
@@ -191,10 +199,8 @@ class _Survey:
 
     def _shown(self, state: Any) -> tuple[Any, ...]:
         position, values = self.codec.position(state), self.codec.values(state)
-        if list(values) != self.data["values"] or not all(map(_is_number, values.values())):
+        if list(values) != self.data["values"] or not all(map(is_number, values.values())):
             raise self.codec.fault("values", values, "always give the same finite numbers")
-        if not all(map(math.isfinite, position.returns)):
-            raise self.codec.fault("result", position.returns, "give finite numbers")
         moves = self.codec.legal(position)
         return position.seat, position.returns, moves, self._cells(state), values
 
@@ -234,9 +240,3 @@ class _Survey:
             return None if seat is None else int(seat)
         placed = self.placed[piece]
         return next((seat for seat in placed if placed[seat] >= 0.8 * placed.total()), None)
-
-
-def _is_number(value: Any) -> bool:
-    return (
-        hasattr(value, "__float__") and not isinstance(value, Collection) and math.isfinite(value)
-    )
