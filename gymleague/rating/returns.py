@@ -24,16 +24,19 @@ class MeanReturn:
     """The number of seeds played, including those on which a game was only repeated."""
     samples: int
     """The number of seeds that count and that the player had a seat on."""
+    bounds: tuple[float, float]
+    """The lowest and highest return that the game can pay, either of which may be infinite."""
 
     @property
     def interval(self) -> tuple[float, float] | tuple[None, None]:
-        """The 95% Student's t interval, or (None, None) with fewer than two seeds."""
+        """The mean's 95% Student's t interval, or (None, None) with fewer than two seeds."""
         from scipy.special import stdtrit
 
         if self.samples < 2:
             return None, None
         margin = float(stdtrit(self.samples - 1, 0.975) * _standard_error(self.errors))
-        return self.mean - margin, self.mean + margin
+        low, high = np.clip([self.mean - margin, self.mean + margin], *self.bounds).tolist()
+        return min(low, self.mean), max(high, self.mean)
 
     def superiority(self, other: "MeanReturn") -> float:
         """Return the likelihood of a higher mean than `other`, by a t-test paired by seed."""
@@ -53,25 +56,50 @@ class MeanReturn:
 def mean_returns(games: np.ndarray, solo: bool, forfeit: float = math.nan) -> dict[int, MeanReturn]:
     """Return the mean return of each player that has one, from games of either dtype.
 
-    `forfeit` is the return of a player that forfeits; with NaN such games are left out.
+    `forfeit` is the return of a player that forfeits; with NaN such games are left out. A repeated
+    game is no new sample, but each opponent still weighs as much as all the games against it.
     """
-    played = np.bincount(np.unique(_keyed(games, solo, forfeit)[0]) >> 32)
+    keys, returns, all_pairs = _keyed(games, solo, forfeit)
+    played, bounds = np.bincount(np.unique(keys) >> 32), return_bounds(returns)
     if table_size(games.dtype):
-        return _at_tables(games, forfeit, played)
-    keys, returns = _keyed(without_repeats(games), solo, forfeit)
+        return _at_tables(games, forfeit, played, bounds)
+    keys, returns, pairs = _keyed(without_repeats(games), solo, forfeit)
+    pairs, pair, kept = np.unique(pairs, return_inverse=True, return_counts=True)
+    all_pairs, met = np.unique(all_pairs, return_counts=True)
+    weights = (met[np.searchsorted(all_pairs, pairs)] / kept)[pair]
+    residuals = returns - (np.bincount(pair, returns) / kept)[pair]
     keys, sample = np.unique(keys, return_inverse=True)
-    totals, counts = np.bincount(sample, returns), np.bincount(sample)
+    sums = [np.bincount(sample, weights * values) for values in (1, returns, residuals)]
     players, starts = np.unique(keys >> 32, return_index=True)
     means = {}
     for player, edges in zip(players.tolist(), pairwise([*starts, len(keys)]), strict=True):
-        total, count, key = (column[slice(*edges)] for column in (totals, counts, keys))
-        mean = float(total.sum() / count.sum())
-        errors = (total - mean * count) / count.sum()
-        means[player] = MeanReturn(mean, key & 0xFFFFFFFF, errors, int(played[player]), len(key))
+        count, total, error, seeds = (one[slice(*edges)] for one in (*sums, keys & 0xFFFFFFFF))
+        mean, errors = float(total.sum() / count.sum()), error / count.sum()
+        means[player] = MeanReturn(mean, seeds, errors, int(played[player]), len(seeds), bounds)
     return means
 
 
-def _at_tables(tables: np.ndarray, forfeit: float, played: np.ndarray) -> dict[int, MeanReturn]:
+def margin_of_mean(values: np.ndarray, level: float = 0.95) -> float:
+    """Return the half-width of Student's t interval for the mean of `values` ([N], N > 1)."""
+    from scipy.special import stdtrit
+
+    error = values.std(ddof=1) / math.sqrt(len(values))
+    return float(stdtrit(len(values) - 1, (1 + level) / 2) * error)
+
+
+def return_bounds(returns: np.ndarray) -> tuple[float, float]:
+    """Return the lowest and highest return that a game can pay, as far as these `returns` show.
+
+    An extreme that came up twice is taken for a bound, as a win's 1 is. Other bounds are infinite.
+    """
+    low, high = float(returns.min(initial=math.inf)), float(returns.max(initial=-math.inf))
+    bounded = [np.count_nonzero(returns == extreme) > 1 for extreme in (low, high)]
+    return low if bounded[0] else -math.inf, high if bounded[1] else math.inf
+
+
+def _at_tables(
+    tables: np.ndarray, forfeit: float, played: np.ndarray, bounds: tuple[float, float]
+) -> dict[int, MeanReturn]:
     """Return each player's mean return among opponents drawn evenly from all the others.
 
     This is a regression estimator: a weighted mean, less what the player's own opponents added to
@@ -98,8 +126,9 @@ def _at_tables(tables: np.ndarray, forfeit: float, played: np.ndarray) -> dict[i
     hessian = (others.T @ diags_array(weights) @ others).toarray() - met.T * totals @ met
     hessian += np.eye(size)
     effects = solve(hessian, others.T @ (weights * (returns - means[player])), assume_a="pos")
+    effects *= (adjusted := size > seated.shape[1])  # With no more players than seats, all meet.
     even = (1 - np.eye(size)) * met.sum(axis=1, keepdims=True) / max(size - 1, 1)
-    excess = (met - even) * (size > seated.shape[1])  # With no more players than seats, all meet.
+    excess = (met - even) * adjusted
     residuals = returns - others @ effects - (means - met @ effects)[player]
     deal = np.unique(counted["deal"][game], return_inverse=True)[1]
     scores = csr_array((weights * residuals, (deal % MAX_BATCHES, rows)))  # [D, K]
@@ -110,10 +139,10 @@ def _at_tables(tables: np.ndarray, forfeit: float, played: np.ndarray) -> dict[i
     errors = np.vstack([direct / totals - through_effects @ influence, effects @ influence])
     samples = np.bincount(np.unique(deal * size + player) % size, minlength=size)
     # A fit hides some variance: a player's deals gave its own mean, and its effect on others.
-    errors *= np.sqrt(samples / np.maximum(samples - 1 - (size > seated.shape[1]), 1))
+    errors *= np.sqrt(samples / np.maximum(samples - 1 - adjusted, 1))
     fair, batches = (means - excess @ effects).tolist(), np.arange(len(errors))
     return {
-        p: MeanReturn(fair[p], batches, errors[:, p], int(played[p]), int(samples[p]))
+        p: MeanReturn(fair[p], batches, errors[:, p], int(played[p]), int(samples[p]), bounds)
         for p in np.flatnonzero(samples).tolist()
     }
 
@@ -127,12 +156,14 @@ def stakes_vary(returns: np.ndarray) -> bool:
     return bool(len(margins)) and bool(margins.max() > 1.01 * margins.min())
 
 
-def _keyed(games: np.ndarray, solo: bool, forfeit: float) -> tuple[np.ndarray, np.ndarray]:
+def _keyed(games: np.ndarray, solo: bool, forfeit: float) -> list[np.ndarray]:
+    """Return each known return's key by player and seed, its value, and its key by both players."""
     players, returns, forfeits = by_side(games)
     returns = np.where(forfeits, forfeit, returns)
     seeds = games["deal"] if table_size(games.dtype) else games["game_number"] // (1 if solo else 2)
     known = ~np.isnan(returns) & (players >= 0)
-    return (players.astype(np.int64) << 32 | seeds[:, None])[known], returns[known]
+    own = players.astype(np.int64) << 32
+    return [(own | seeds[:, None])[known], returns[known], (own + players[:, ::-1])[known]]
 
 
 def _standard_error(errors: np.ndarray) -> float:

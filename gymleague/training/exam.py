@@ -7,23 +7,24 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
-from scipy.special import stdtrit
 
 from gymleague.arena.schedule import Schedule
 from gymleague.games.teams import side_of_seats, side_returns
 from gymleague.league.manager import LeagueManager
 from gymleague.league.selection import MetaStrategy
 from gymleague.rating.payoffs import outcomes
+from gymleague.rating.returns import margin_of_mean, return_bounds
 from gymleague.training.evaluator import Play
 from gymleague.training.monitoring.evaluation import RANDOM_BASELINE, Evaluation, OpponentResult
 from gymleague.training.run_folder import RunRecord
 from gymleague.training.snapshots import RANDOM, TEMPERATURES, sampling_id
 
 FIRST_GAMES, MOST_GAMES = 4, 2_000
+"""The games of a player in the first round of a comparison, and in all its rounds."""
 CHALLENGERS = 3
 """The most snapshots that are compared with the one that the league's results favour."""
 MOVES_SHARE, SHORT_RUN_SHARE, SHORT_RUN_MOVES = 0.1, 0.5, 20_000
-"""An exam plays the first share of the training moves, or the second up to that many moves."""
+"""An exam plays a tenth as many moves as training did, or half as many up to 20,000."""
 
 
 class Exam:
@@ -86,7 +87,7 @@ class Exam:
             return Evaluation()
         own, chance = returns
         exact = len(record.sides) == len(strategy) == 1 and record.variety and not temperature
-        low, high = _interval(own, own if exact else returns)
+        low, high = np.clip(_interval(own, own if exact else returns), *return_bounds(returns))
         least, most = _lead(own, chance)
         opponents = {members[id].name: _result(own, scores[0]) for id in random}
         for place, rival in enumerate(rivals):
@@ -100,7 +101,7 @@ class Exam:
                 if returns.size:
                     opponents[members[rival].name] = _result(returns[0], scores[0])
         better = True if least > 0 else False if most <= 0 else None
-        figures = float(own.mean()), low, high, float(chance.mean()), better, len(own)
+        figures = float(own.mean()), float(low), float(high), float(chance.mean()), better, len(own)
         return Evaluation(*figures, temperature, opponents)
 
     def _alone(self, member: int) -> MetaStrategy:
@@ -161,14 +162,8 @@ class Exam:
 
 def _result(returns: np.ndarray, scores: np.ndarray) -> OpponentResult:
     return OpponentResult(
-        len(returns), float(scores.mean()), float(returns.mean()), _margin(returns)
+        len(returns), float(scores.mean()), float(returns.mean()), margin_of_mean(returns)
     )
-
-
-def _margin(values: np.ndarray, level: float = 0.95) -> float:
-    """Return the half-width of Student's interval for the mean of `values` ([N])."""
-    error = values.std(ddof=1) / math.sqrt(len(values))
-    return float(stdtrit(len(values) - 1, (1 + level) / 2) * error)
 
 
 def _interval(values: np.ndarray, possible: np.ndarray, level: float = 0.95) -> tuple[float, float]:
@@ -177,7 +172,7 @@ def _interval(values: np.ndarray, possible: np.ndarray, level: float = 0.95) -> 
     Games that all end alike do not prove that all would. By the rule of three, a result that N
     games never showed may still have a probability of 3 / N.
     """
-    mean, margin, unseen = values.mean(), _margin(values, level), 3 / len(values)
+    mean, margin, unseen = values.mean(), margin_of_mean(values, level), 3 / len(values)
     below, above = unseen * (mean - possible.min()), unseen * (possible.max() - mean)
     return float(mean - max(margin, below)), float(mean + max(margin, above))
 

@@ -1,5 +1,6 @@
 """Ratings at tables do not depend on when an entrant came, or on whom it met."""
 
+import csv
 from collections import Counter
 from itertools import combinations
 
@@ -75,3 +76,42 @@ def test_an_empty_seat_beats_and_ties_nobody():
     figures = {p.name: (p.games, p.mean_place, p.win_rate) for p in standings.players}
     assert figures == {"a": (2, 1.5, 0.5), "b": (1, 2, 0), "c": (2, 2, 0.5)}
     assert sum(pair.wins + pair.draws + pair.losses for pair in standings.pairs) == 4
+
+
+def test_an_opponent_weighs_the_same_though_its_games_repeat(tmp_path):
+    def lead(thrown):
+        return [thrown[0] - thrown[1], thrown[1] - thrown[0]]
+
+    players = {"two": always(2), "zero": always(0), "dice": "random"}
+    call = {"seed": 0, "anchor": "two=0", "out": tmp_path}
+    two = gymleague.tournament(lambda: OneThrow(lead), players, 200, **call)["two"]
+    rows = list(csv.DictReader((tmp_path / "results.csv").read_text().splitlines()))
+    paid = [float(row[f"return_{s}"]) for row in rows for s in "ab" if row[f"player_{s}"] == "two"]
+    assert (len(paid), two.elo) == (400, 0) and two.mean_return == pytest.approx(np.mean(paid))
+    # Only the half of its games against dice vary, with a standard deviation of 0.82.
+    assert two.return_high - two.mean_return == pytest.approx(0.82 / 200**0.5, rel=0.25)
+
+
+def test_the_interval_allows_for_which_player_happened_to_sit_twice():
+    def above_mean(thrown):
+        return (thrown - np.mean(thrown)).tolist()
+
+    seatings = [[0, 0, 1]] * 10 + [[0, 1, 1]] * 7
+    returns = [above_mean(2 * (1 - np.array(seated))) for seated in seatings]
+    best = rank(results_of(seatings, returns))["a"]
+    assert best.return_low < 8 / 9 < best.return_high  # Two seats get 2/3 for each that gets 4/3.
+
+
+def test_no_interval_passes_the_return_of_a_win():
+    def wins(thrown):
+        return [sign := int(np.sign(thrown[0] - thrown[1])), -sign]
+
+    def nearly_best(observation, info):
+        return next(throws)
+
+    throws = iter([0] + [2] * 39)
+    best, _ = gymleague.tournament(lambda: OneThrow(wins), [nearly_best, always(1)], 40).players
+    assert best.return_low < best.mean_return == 0.95 < best.return_high == 1
+    throws = iter([0] + [2] * 39)
+    seat, _ = gymleague.match(lambda: OneThrow(wins), [nearly_best, always(1)], 40).seats
+    assert seat.return_low < seat.mean_return == 0.95 < seat.return_high == 1

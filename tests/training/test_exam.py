@@ -140,6 +140,7 @@ def test_the_interval_allows_for_a_rare_loss_that_was_not_seen(tmp_path):
 
     results = [exam.measure([(1.0, [1])], 0, {}) for exam in exams(tmp_path, wins, 200)]
     assert any(result.mean_return == 1 for result in results)
+    assert max(result.high for result in results) == 1
     assert np.mean([result.low <= 0.97 <= result.high for result in results]) > 0.95
 
 

@@ -45,7 +45,7 @@ class RandomOpenings:
 
     @property
     def summary(self) -> str:
-        """The verdict, led by words which say that it rests on random openings."""
+        """The sentence that says whether a seat is favoured in games with random openings."""
         games, steps = counted(self.games, "game"), counted(self.steps, "random step")
         return f"With random openings ({games} that began with {steps}): {self.verdict}"
 

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy.special import ndtri
 
 from gymleague.arena.match.balance import Seat
 from gymleague.games.teams import Sides, side_of_seats, side_returns, team_name
 from gymleague.rating.formatting import percent
-from gymleague.rating.returns import stakes_vary
+from gymleague.rating.returns import margin_of_mean, return_bounds, stakes_vary
 
 ALPHA = 0.05
 MIN_GAMES = 5
@@ -114,11 +114,11 @@ def _win_rate(wins: np.ndarray, alpha: float) -> Estimate:
 
 
 def _mean(values: np.ndarray, alpha: float) -> Estimate:
-    mean, count = float(values.mean()), len(values)
-    if count < 2:
+    mean = float(values.mean())
+    if len(values) < 2:
         return Estimate(mean, None, None)
-    margin = float(stdtrit(count - 1, 1 - alpha / 2) * values.std(ddof=1) / math.sqrt(count))
-    return Estimate(mean, mean - margin, mean + margin)
+    margin, (least, most) = margin_of_mean(values, 1 - alpha), return_bounds(values)
+    return Estimate(mean, max(mean - margin, least), min(mean + margin, most))
 
 
 def _format(estimate: Estimate) -> str:
