@@ -21,7 +21,7 @@ def levels(
         typer.Argument(
             metavar="PLAYER",
             help="A run folder, RUN@SNAPSHOT or a saved player; with search:0.1s: before it, "
-            "the last level searches.",
+            "the last level searches. Or mcts:N or alphabeta:N.",
         ),
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder for the levels.")],
@@ -39,7 +39,7 @@ def levels(
     algorithm: options.OneAlgorithm = None,
     json: options.Json = False,
 ) -> None:
-    """Make easier opponents from a trained player, evenly spaced in strength.
+    """Make easier opponents from a trained player or a search, evenly spaced in strength.
 
     Example: gymleague levels connect_four_v3 runs/c4 --out levels/c4 --count 3
     """
@@ -68,7 +68,7 @@ def levels(
 
 def _show(made: "Levels") -> None:
     print(f"{len(made.levels)} levels of {made.player} in {made.game}, seed {made.seed}\n")
-    columns = {"File": [level.file for level in made.levels]}
+    columns = {"Player": [level.file for level in made.levels]}
     if made.spaced_by == "return":
         columns["Mean return"] = [number(level.mean_return) for level in made.levels]
         spans = [interval(level.return_low, level.return_high) for level in made.levels]
@@ -76,7 +76,8 @@ def _show(made: "Levels") -> None:
         columns["Elo above random"] = [whole(level.elo) for level in made.levels]
         spans = [interval(level.low, level.high, whole) for level in made.levels]
     columns["95% interval"] = spans
-    columns["Temperature"] = [f"{level.temperature:g}" for level in made.levels]
+    if made.levels[0].temperature:
+        columns["Temperature"] = [f"{level.temperature:g}" for level in made.levels]
     print_table(columns)
     print(f"Measured in a tournament of {made.games:,} games among the levels and random play.")
-    print("Each file is a PLAYER. Give `gymleague play` the folder to choose among them.")
+    print("Give `gymleague play` the folder to choose among them.")

@@ -92,3 +92,20 @@ def test_the_last_level_can_search(champion, tmp_path):
     moved = read_levels(out.rename(tmp_path / "moved")).levels[1].file
     assert moved == f"search:100:{tmp_path / 'moved' / 'level-2.safetensors'}"
     assert gymleague.load(moved, "connect_four_v3").budget.simulations == 100
+
+
+@pytest.mark.parametrize(
+    ("player", "expected"),
+    [
+        ("mcts:64", ["mcts:4", "mcts:16", "mcts:64"]),
+        ("alphabeta:2", ["alphabeta:1", "alphabeta:2"]),
+    ],
+)
+def test_a_searchs_levels_are_its_smaller_budgets(cli, tmp_path, player, expected):
+    status, output, _ = cli(
+        "levels", "tictactoe_v3", player, "--out", tmp_path, "--count", 3, "--seed", 0
+    )
+    made = read_levels(tmp_path).levels
+    assert status == 0 and [level.file for level in made] == expected
+    assert 0 < made[0].elo < made[-1].elo
+    assert ("no more levels" in output) == (len(expected) < 3)

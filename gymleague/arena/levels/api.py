@@ -33,7 +33,7 @@ ROUNDS = CORRECTIONS + 2
 COMPILED_MOVES, PYTHON_MOVES = 600_000, 120_000
 """The approximate number of moves in each tournament, unless `games` is given."""
 SEARCH_GAMES = 40
-"""The games between a level that searches and the one below it, unless `games` is given."""
+"""The games of a level that searches against each opponent, unless `games` is given."""
 
 
 @exits_as_errors("the game, or the player while it was loaded,")
@@ -56,16 +56,20 @@ def levels(
     make small mistakes more often than large ones. Strength is Elo, or mean return where a
     tournament ranks by that. `games` is the number per pair of levels in each measuring tournament;
     by default it is lower for a long game. With a `player` such as "search:0.1s:runs/c4", the last
-    level adds that search to the one below it. The other options are those of `tournament`.
+    level adds that search to the one below it. The levels of "mcts:1000" or "alphabeta:6" are that
+    search with smaller budgets. The other options are those of `tournament`.
     """
-    from gymleague.players.saved import PLAYER, player_of, warmed  # These need torch.
-    from gymleague.players.search.guided import guided
-
     game_options = with_runs(GameOptions.of_call(levels, options), game, player)
     count = whole("count", count, least=2, most=MAX_LEVELS) or 5
     games, seed = whole("games", games, least=2), whole("seed", seed)
     seed = secrets.randbelow(2**31) if seed is None else seed
     require_vacant(folder := Path(out).expanduser())
+    if isinstance(player, str) and re.fullmatch(r"(mcts|alphabeta):\d+", player):
+        found = game_options.find(game)
+        return _search_levels(found, player, folder, count, seed, games, on_progress)
+    from gymleague.players.saved import PLAYER, player_of, warmed  # These need torch.
+    from gymleague.players.search.guided import guided
+
     code = UserCode(network, resolve(game_options.sensor), algorithm)
     search = re.fullmatch(r"search:([^:]*):(.+)", player) if isinstance(player, str) else None
     file, spaced = _file_of(search[2] if search else player, code), count - bool(search)
@@ -104,7 +108,7 @@ def levels(
             "there is nothing to space; train it for longer, or raise --games"
         )
 
-    names = [f"level-{number:0{len(str(count))}}" for number in range(1, count + 1)]
+    names = _names(count)
     files = [str(folder / f"{name}.safetensors") for name in names]
     players, played, notes = [*files], standings.games, _notes(names[:spaced], lines, by_return)
     if search:  # It is too slow for the tournaments above, so it meets only the full player.
@@ -115,29 +119,50 @@ def levels(
         lines.append(_on_top_of(lines[-1], line))
         temperatures, played = [*temperatures, 0.0], played + duel.games
         players[-1] = f"search:{search[1]}:{files[-1]}"
-    made = [
-        Level(
-            name,
-            source,
-            temperature,
-            *(line.elo, line.low, line.high, line.mean_return, line.return_low, line.return_high),
-        )
-        for name, source, temperature, line in zip(names, players, temperatures, lines, strict=True)
-    ]
-    result = Levels(
-        game=found.spec.name,
-        player=str(player if isinstance(player, str | Path) else file),
-        seed=seed,
-        games=played,
-        spaced_by="return" if by_return else "elo",
-        levels=made,
-        notes=notes,
-    )
+    name = str(player if isinstance(player, str | Path) else file)
+    made = list(map(_level, names, players, temperatures, lines))
+    result = Levels(found.spec.name, name, seed, played, standings.ranked_by, made, notes)
     with filling(folder, [LEVELS_FILE, *(Path(path).name for path in files)]):
         for path, temperature in zip(files, temperatures, strict=True):
             write_tree(Path(path), PLAYER, warmed(content, temperature))
         write_levels(folder, result)
     return result
+
+
+def _search_levels(
+    game: Game,
+    player: str,
+    folder: Path,
+    count: int,
+    seed: int,
+    games: int | None,
+    on_progress: Callable[[int, int], None] | None,
+) -> Levels:
+    """Measure and save the levels of `mcts:N` or `alphabeta:N`, which differ in their budgets."""
+    (kind, most), shares = player.split(":"), np.arange(1, count + 1) / count
+    # Strength grows about evenly with the depth, and with the logarithm of the simulations.
+    budgets = int(most) ** shares if kind == "mcts" else int(most) * shares
+    players = [f"{kind}:{n}" for n in np.unique(np.ceil(budgets.round(6)).astype(int))]
+    entrants = {str(number): one for number, one in enumerate(["random", *players])}
+    each, names = games or SEARCH_GAMES, _names(len(players))
+    standings = tournament(game, entrants, each, seed=seed, anchor="0=0", on_progress=on_progress)
+    lines = _in_order(standings)[1:]
+    notes = _notes(names, lines, standings.ranked_by == "return")
+    notes += [f"{player} has no more levels; give it a larger budget."] * (len(players) < count)
+    made = list(map(_level, names, players, [0.0] * count, lines))
+    result = Levels(game.spec.name, player, seed, standings.games, standings.ranked_by, made, notes)
+    with filling(folder, [LEVELS_FILE]):
+        write_levels(folder, result)
+    return result
+
+
+def _names(count: int) -> list[str]:
+    return [f"level-{number:0{len(str(count))}}" for number in range(1, count + 1)]
+
+
+def _level(name: str, player: str, temperature: float, line: Standing) -> Level:
+    returns = line.mean_return, line.return_low, line.return_high
+    return Level(name, player, temperature, line.elo, line.low, line.high, *returns)
 
 
 def _on_top_of(base: Standing, line: Standing) -> Standing:
@@ -178,7 +203,9 @@ def _strength(line: Standing, by_return: bool) -> tuple[float, float]:
     if not by_return:
         return line.elo, line.high - line.elo
     mean = line.mean_return or 0.0
-    return mean, math.inf if line.return_high is None else line.return_high - mean
+    if line.return_low is None or line.return_high is None:
+        return mean, math.inf
+    return mean, max(line.return_high - mean, mean - line.return_low)
 
 
 def _is_above(line: Standing, other: Standing, by_return: bool) -> bool:

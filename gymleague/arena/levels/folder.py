@@ -18,11 +18,11 @@ class Level:
 
     name: str
     file: str
-    """Its PLAYER: the path of its file, after "search:BUDGET:" if the level searches."""
+    """The level as a PLAYER: its file, "search:BUDGET:" and its file, or such as "mcts:30"."""
     temperature: float
-    """The temperature of its softmax over actions. The full player has 0."""
+    """The temperature of the level's softmax over actions. The full player has 0."""
     elo: float
-    """Its Elo rating above random play."""
+    """The level's Elo rating above random play."""
     low: float
     high: float
     mean_return: float | None
@@ -76,6 +76,8 @@ def read_levels(folder: str | Path) -> Levels:
 
 def _moved(player: str, folder: str | Path) -> str:
     """Return a level's PLAYER with its file in `folder`."""
+    if not player.endswith(".safetensors"):
+        return player
     search = re.match(r"search:[^:]*:", player)
     prefix = search[0] if search else ""
     return prefix + str(Path(folder, Path(player.removeprefix(prefix)).name))

@@ -30,7 +30,7 @@ class StrengthCurve:
 
     @classmethod
     def of(cls, strengths: np.ndarray) -> Self:
-        """Fit the curve to the strengths of random play, the ladder and the full player."""
+        """Fit the curve to the `strengths` of random play, each of `LADDER` and the full player."""
         return cls(_shares(strengths, np.linspace(0, 1, len(strengths)))[1:])
 
     def temperatures(self, places: np.ndarray) -> np.ndarray:
