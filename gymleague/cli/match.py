@@ -42,7 +42,7 @@ def match(
     game_arg: options.GameArgs = None,
     settings: options.GameSettings = None,
     no_compiled: options.NoCompiled = False,
-    network: options.Network = None,
+    network: options.Networks = None,
     sensor: options.SensorOption = None,
     algorithm: options.OwnAlgorithm = None,
     json: options.Json = False,

@@ -48,6 +48,10 @@ Network = Annotated[
         metavar="FILE.py:CLASS", help="Your own torch module, in place of the built-in one."
     ),
 ]
+Networks = Annotated[
+    list[str] | None,
+    typer.Option("--network", metavar="FILE.py:CLASS", help="A player's own module; repeatable."),
+]
 SensorOption = Annotated[
     str | None,
     typer.Option("--sensor", metavar="FILE.py:CLASS", help="Your own encoder of observations."),

@@ -74,7 +74,7 @@ def tournament(
     game_arg: options.GameArgs = None,
     settings: Settings = None,
     no_compiled: options.NoCompiled = False,
-    network: options.Network = None,
+    network: options.Networks = None,
     sensor: options.SensorOption = None,
     algorithm: options.OwnAlgorithm = None,
     json: options.Json = False,

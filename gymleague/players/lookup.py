@@ -19,7 +19,7 @@ from gymleague.players.contract import Player
 from gymleague.players.outside import OutsidePlayer
 from gymleague.players.random import RandomPlayer
 from gymleague.players.run_options import with_runs
-from gymleague.players.user_code import Algorithms, Code, UserCode, resolve
+from gymleague.players.user_code import Classes, Code, UserCode, resolve
 
 DELIVERED_FILE = "player.safetensors"
 SNAPSHOT_FOLDER = "snapshots"
@@ -31,9 +31,9 @@ def load(
     game: Any = None,
     *,
     seed: int | None = None,
-    network: Code = None,
+    network: Classes = None,
     sensor: Code = None,
-    algorithm: Algorithms = None,
+    algorithm: Classes = None,
 ) -> Player:
     """Return a player that is ready to `act`.
 

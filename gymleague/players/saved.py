@@ -19,7 +19,7 @@ from gymleague.players.contract import Player
 from gymleague.players.mixture import Mixture
 from gymleague.players.network import NetworkPlayer
 from gymleague.players.run_options import stored_run
-from gymleague.players.user_code import UserCode, resolve
+from gymleague.players.user_code import Classes, Code, UserCode, resolve
 from gymleague.players.weakened import Weakened
 from gymleague.storage import Format, read_tree, write_tree
 
@@ -137,7 +137,7 @@ def load_policies(path: Path, spec: GameSpec, code: UserCode) -> list[Policy]:
 def _build(
     path: Path, content: dict[str, Any], spec: GameSpec, code: UserCode
 ) -> dict[str, list[Policy]]:
-    algorithm, network = _algorithm(path, content["algorithm"], code), resolve(code.network)
+    algorithm, network = _algorithm(path, content["algorithm"], code), _network(path, content, code)
 
     def policy(group: int, weights: dict[str, Any]) -> Policy:
         try:
@@ -160,17 +160,39 @@ def _build(
     }
 
 
+def _network(path: Path, content: dict[str, Any], code: UserCode) -> Any:
+    given = _listed(code.network)
+    if len(given) > 1:
+        given = _used_by_run(path, given, "network")
+        if not given and content["architectures"][0].get("custom"):
+            raise InputError(
+                f"no run says which of these networks {path} was trained with; give only its own, "
+                "or in Python enter gymleague.load(player, network=...)"
+            )
+    return resolve(given[0]) if given else None
+
+
 def _algorithm(path: Path, name: str, code: UserCode) -> type[Algorithm]:
     if name in BUILT_IN:
         return find_algorithm(name)
-    given = code.algorithm if isinstance(code.algorithm, list | tuple) else [code.algorithm]
-    named = {kind: one for one in given if one and name_of(kind := find_algorithm(one)) == name}
-    if len(named) > 1 and (run := stored_run(path)):  # Two files use one name for their classes.
-        source = run[1].get("algorithm_source")
-        named = {kind: one for kind, one in named.items() if absolute_reference(one) == source}
-    if len(named) != 1:
+    named = [one for one in _listed(code.algorithm) if name_of(find_algorithm(one)) == name]
+    if len({*map(find_algorithm, named)}) > 1:  # Two files use one name for their classes.
+        named = _used_by_run(path, named, "algorithm_source")
+    if not named:
         raise InputError(
             f"{path} was trained by your own algorithm, and loading never runs code from a file; "
             f"name it again with --algorithm FILE.py:{name.split()[-1]}, or algorithm= in Python"
         )
-    return next(iter(named))
+    return find_algorithm(named[0])
+
+
+def _listed(classes: Classes) -> list[Any]:
+    return [*filter(None, classes if isinstance(classes, list | tuple) else [classes])]
+
+
+def _used_by_run(path: Path, given: list[Code], key: str) -> list[Code]:
+    """Return the `given` class that a player's run records under `key`, even if its file moved."""
+    used = Path(((run := stored_run(path)) and run[1].get(key)) or "")
+    exact = [one for one in given if absolute_reference(one) == str(used)]
+    moved = [one for one in given if Path(str(one)).name == used.name]
+    return exact or moved * (len(moved) == 1)

@@ -7,16 +7,16 @@ from gymleague.games.references import import_object
 
 Code = str | Callable[..., Any] | None
 """A user's class or function, as itself or as "file.py:name"."""
-Algorithms = Code | Sequence[Code]
-"""A user's algorithm, or a list of them, in which each saved player finds its own."""
+Classes = Code | Sequence[Code]
+"""A user's network or algorithm, or a list of them, in which each saved player finds its own."""
 
 
 class UserCode(NamedTuple):
     """The user's classes behind a player. Saved files hold no code, so loading needs them again."""
 
-    network: Code = None
+    network: Any = None  # `Classes`, but only one for a new run
     sensor: Code = None
-    algorithm: Algorithms = None
+    algorithm: Classes = None
 
 
 def resolve(code: Code) -> Callable[..., Any] | None:

@@ -85,6 +85,47 @@ def test_players_of_two_algorithms_meet(cli, tmp_path, second):
         assert type(policy).__module__.startswith(file)
 
 
+NETWORK = """
+from torch import nn
+
+def Net(shape, outputs):
+    return nn.Sequential(nn.Linear(shape[0], 4), nn.{}(), nn.Linear(4, outputs))
+"""
+
+
+def test_players_of_two_networks_meet_though_their_weights_fit_both(cli, tmp_path):
+    kinds, flags = ["Tanh", "ELU"], []
+    for kind in kinds:
+        (file := tmp_path / f"with_{kind}.py").write_text(NETWORK.format(kind))
+        flags += ["--network", f"{file}:Net"]
+        gymleague.train(GAME, tmp_path / kind, moves=1, workers=0, network=flags[-1])
+    for command in ("tournament", "match"):
+        assert cli(command, GAME, *(tmp_path / k for k in kinds), "--games", 2, *flags)[0] == 0
+    (moved := tmp_path / "moved").mkdir()
+    networks = [f"{file.rename(moved / file.name)}:Net" for file in tmp_path.glob("*.py")]
+    for kind in kinds:
+        assert kind in repr(gymleague.load(tmp_path / kind, network=networks).policies[0])
+    loose = (tmp_path / "ELU/player.safetensors").rename(moved / "player.safetensors")
+    with pytest.raises(gymleague.InputError, match="no run says which of these networks"):
+        gymleague.load(loose, network=networks)
+
+
+def test_load_exploit_play_and_the_self_play_environment_take_a_runs_arguments(
+    cli, tmp_path, monkeypatch
+):
+    run = str(gymleague.train(GAME, tmp_path, moves=1, workers=0, game_args={"stones": 1}).run)
+    # The number of stones sizes the observation, so the default game would not fit the player.
+    assert gymleague.load(run, GAME).spec.groups[0].width == 2
+    env = gymnasium.make("gymleague:gymleague/SelfPlay-v0", game=GAME, opponent=run, seat=0)
+    assert env.reset(seed=0)[0] == 1
+    # With one stone there is one move, so nothing can be exploited.
+    assert gymleague.exploit(GAME, run, moves=50, workers=0).high == 0
+    served = []
+    monkeypatch.setattr("uvicorn.Server.run", lambda *_: served.append(True))
+    status, _, said = cli("play", GAME, run, "--port", 0)
+    assert (status, served) == (0, [True]), said
+
+
 class Menu(gymnasium.Env):
     """One choice among named actions, of which only "attack" pays."""
 

@@ -30,7 +30,7 @@ from gymleague.players.bots.entry import seated_in_match
 from gymleague.players.contract import Player
 from gymleague.players.names import named, told_apart
 from gymleague.players.run_options import with_runs
-from gymleague.players.user_code import Algorithms, Code, UserCode
+from gymleague.players.user_code import Classes, UserCode
 from gymleague.rating.formatting import counted
 from gymleague.storage import require_vacant
 
@@ -57,8 +57,8 @@ def match(
     seed: int | None = None,
     out: str | Path | None = None,
     opening: int | None = None,
-    network: Code = None,
-    algorithm: Algorithms = None,
+    network: Classes = None,
+    algorithm: Classes = None,
     on_progress: Callable[[int, int], None] | None = None,
     **options: Unpack[GameKeywords],
 ) -> Balance:

@@ -19,7 +19,7 @@ from gymleague.games.exits import exits_as_errors
 from gymleague.games.options import GameKeywords, GameOptions
 from gymleague.players.bots.terms import Terms
 from gymleague.players.run_options import with_runs
-from gymleague.players.user_code import Algorithms, Code, UserCode
+from gymleague.players.user_code import Classes, UserCode
 from gymleague.rating.anchor import parse_anchor
 from gymleague.rating.ranking import find_anchor
 from gymleague.rating.results import GAME
@@ -46,8 +46,8 @@ def tournament(
     workers: int = 0,
     ray: str | None = None,
     timeout: float = 60.0,
-    network: Code = None,
-    algorithm: Algorithms = None,
+    network: Classes = None,
+    algorithm: Classes = None,
     on_progress: Callable[[int, int], None] | None = None,
     **options: Unpack[GameKeywords],
 ) -> Standings:
@@ -78,8 +78,8 @@ def tournament(
         ray: "local", or a Ray cluster's address. `workers` then counts actors; 0 is one per CPU.
         timeout: The seconds allowed for a step in a worker, for a bot's start-up, and for its move
             if there is no `move_time`.
-        network: Your own torch module, if a player was trained with one.
-        algorithm: Your own algorithm, if a player was trained by one.
+        network: Your own torch module, if a player was trained with one, or a list of them.
+        algorithm: Your own algorithm, if a player was trained by one, or a list of them.
         on_progress: Called with the games played and the games planned.
         options: `game_args`, `compiled`, `max_steps`, `action_bins`, `teams` and `sensor`, as
             `find_game` describes them.

@@ -95,7 +95,10 @@ def _decisions(replayer: Replayer, number: int, player: int) -> list[Decision]:
 def _answers_differ(
     games: list[list[Decision]], trial: Callable[[], AbstractContextManager[BotProcess]], anew: bool
 ) -> bool:
-    """Return whether the stored answers stand out. `anew` restarts the bot for each run."""
+    """Return whether a bot's stored moves differ from its new ones by more than chance allows.
+
+    The bot is asked for its moves `RUNS` times, and with `anew` in a new process each time.
+    """
     answers = [[[decision.answer for decision in stored]] for stored in games]
     rng = np.random.default_rng(int(anew))
     with ExitStack() as stack:
