@@ -101,5 +101,5 @@ def test_the_plain_rules_are_short_and_play_the_same_game(root):
             assert np.array_equal(ours[0]["action_mask"], theirs[0]["action_mask"])
             chosen = rng.choice(np.flatnonzero(ours[0]["action_mask"])) if game else shuffle[step]
             plain.step(chosen), env.step(chosen)
-    blocked = ({(0, 0): "C", (1, 5): "S"}, 1, False)
+    blocked = (["C"] + [None] * 35, 1, False)
     assert Ramparts().result(blocked) == (1, -1)

@@ -10,7 +10,6 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -133,20 +132,22 @@ class Codec:
 
     def observe(self, position: Position, seat: int | None = None) -> np.ndarray:
         """Return a seat's observation, by default the mover's: [D] int8, or float32 with values."""
-        cells = list(chain.from_iterable(self.rows(position.state)))
-        if len(cells) != self._area:
-            raise self.fault("board", f"{len(cells)} cells", f"always give {self._area}")
-        try:
-            codes = bytes(map(self._codes.__getitem__, cells))
-        except KeyError:
-            codes = bytes(map(self.plane, cells))
         planes = self._planes[position.seat if seat is None else seat]
-        row = planes.take(np.frombuffer(codes, np.uint8), axis=0).ravel()
-        if not (names := self.data["values"]):
+        row = planes.take(np.frombuffer(self._coded(position.state), np.uint8), axis=0).ravel()
+        if not self.data["values"]:
             return row
-        if list(values := self.values(position.state)) != names:
-            raise self.fault("values", values, f"always give the same {len(names)}, in one order")
-        return np.concatenate([row, list(values.values())], dtype=np.float32)
+        return np.concatenate([row, self._beside(position.state)], dtype=np.float32)
+
+    def observations(self, positions: Sequence[Position]) -> np.ndarray:
+        """Return the movers' observations ([N, D]), in less time than one by one."""
+        count, seats = len(positions), np.array([position.seat for position in positions])
+        coded = b"".join([self._coded(position.state) for position in positions])
+        codes = np.frombuffer(coded, np.uint8).reshape(count, self._area)
+        codes = codes + seats[:, None] * (len(self.pieces) + 1)
+        rows = np.concatenate(self._planes).take(codes, axis=0).reshape(count, -1)
+        if not self.data["values"]:
+            return rows
+        return np.hstack([rows, [self._beside(position.state) for position in positions]])
 
     def rows(self, state: Any) -> Any:
         """Return the rows of the board's pieces. A game without a board has no rows."""
@@ -196,6 +197,23 @@ class Codec:
     def fault(self, method: str, given: Any, fix: str, why: str = "") -> Exception:
         """Return the error for a method of the rules that gave a wrong value."""
         return self.error(f"`{method}` gave {given!r:.200}{why and ', ' + why}; {fix}")
+
+    def _coded(self, state: Any) -> bytes:
+        """Return the index in `pieces` of what each cell holds, or their number if it is empty."""
+        cells: list[Any] = []
+        for row in self.rows(state):
+            cells.extend(row)
+        if len(cells) != self._area:
+            raise self.fault("board", len(cells), f"always give {self._area}", "as its size")
+        try:
+            return bytes(map(self._codes.__getitem__, cells))
+        except KeyError:
+            return bytes(map(self.plane, cells))
+
+    def _beside(self, state: Any) -> list[float]:
+        if list(values := self.values(state)) != self.data["values"]:
+            raise self.fault("values", values, "always give the same ones, in the same order")
+        return list(values.values())
 
     def _place(self, move: Any) -> int | None:
         """Return the action of a cell or a pair of cells, if all such moves are numbered."""

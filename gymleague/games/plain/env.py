@@ -4,6 +4,7 @@ import random
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,6 @@ from gymnasium import spaces
 
 from gymleague.games.adapters.base import AdaptedGame, Adapter, own_copy
 from gymleague.games.board.planes import LONGEST_SIDE, SHORTEST_SIDE
-from gymleague.games.contract import Allocator
 from gymleague.games.kit.words import column_letters
 from gymleague.games.plain.codec import Codec, Position
 from gymleague.games.turn_env import TurnEnv, masked_space
@@ -82,10 +82,8 @@ def env_maker(codec: Codec) -> partial[PlainEnv]:
 def _described(codec: Codec) -> tuple[spaces.Dict, dict[str, Any]]:
     """Return the observation space and the metadata of plain rules."""
     space = spaces.Box(0, 1, codec.shape, np.int8)
-    if values := len(codec.data["values"]):
-        beside = np.arange(codec.shape[0]) >= codec.shape[0] - values
-        low, high = np.float32(np.where(beside, [[-np.inf], [np.inf]], [[0], [1]]))
-        space = spaces.Box(low, high)
+    if codec.data["values"]:
+        space = spaces.Box(-np.inf, np.inf, codec.shape, np.float32)
     metadata = {"name": type(codec.rules).__name__, **getattr(codec.rules, "metadata", {})}
     if codec.pieces:
         metadata.setdefault("piece_names", [codec.data["labels"][at] for at in codec.orders[0]])
@@ -122,32 +120,33 @@ def as_plain(game: AdaptedGame, codec: Codec) -> AdaptedGame:
 class PlainAdapter(Adapter):
     """A batch of plain rules, which writes observations and masks straight into its arrays."""
 
-    def __init__(self, game: AdaptedGame, size: int, allocate: Allocator) -> None:
-        super().__init__(game, size, allocate)
-        self._sensed = self.spec.groups[0].custom_sensor
-        self._rows, self._masks = self._encoders[0].rows, self._encoders[0].masks
-
     def _start(self, game: int, seed: int) -> None:
-        self._show(game, self._envs[game].begin(seed))
+        self._show([game * self._seats + self._envs[game].begin(seed)])
 
     def _move(self, games: list[int], actions: np.ndarray) -> None:
+        slots = []
         for game, row in zip(games, actions.tolist(), strict=True):
             env = self._envs[game]
             seat, returns = env.advance(row[env.position.seat])
             if seat >= 0:
-                self._show(game, seat)
+                slots.append(game * self._seats + seat)
             else:
                 self.reward[game], self.terminated[game] = returns, True
+        self._show(slots)
 
-    def _show(self, game: int, seat: int) -> None:
-        env, slot = self._envs[game], game * self._seats + seat
-        if self._sensed:
-            self._ask(slot, *self.view(game, seat))
+    def _show(self, slots: list[int]) -> None:
+        """Mark these slots as acting, and write their observations and masks."""
+        if self.spec.groups[0].custom_sensor or not slots:
+            for slot in slots:
+                self._ask(slot, *self.view(*divmod(slot, self._seats)))
             return
-        self._acting[slot], self._rows[slot] = True, env.codec.observe(env.position)
-        mask = self._masks[slot]
-        mask.fill(False)
-        mask.put(list(env.codec.moves(env.position)), True)
+        envs, encoder = [self._envs[slot // self._seats] for slot in slots], self._encoders[0]
+        codec, rows = envs[0].codec, np.array(slots)
+        legal = [codec.moves(env.position) for env in envs]
+        encoder.rows[rows] = codec.observations([env.position for env in envs])
+        self._acting[rows], encoder.masks[rows] = True, False
+        actions = np.fromiter(chain.from_iterable(legal), np.int64)
+        encoder.masks[rows.repeat(list(map(len, legal))), actions] = True
 
     def _truncate(self, game: int) -> None:
         for seat in range(self._seats):

@@ -43,8 +43,7 @@ def test_cells_are_numbered_by_rows_and_each_seat_sees_its_own_stones_first():
 
 def test_the_numbering_is_the_same_in_every_process(root):
     script = (
-        "import json, gymleague; from gymleague.search.unguided import alpha_beta
-from tests.support.plain_rules import Marks;"
+        "import json, gymleague; from tests.support.plain_rules import Marks;"
         "codec = gymleague.find_game(Marks).plain;"
         "print(json.dumps([codec.pieces, [codec.move(a) for a in range(8, codec.actions)]]))"
     )
