@@ -33,7 +33,7 @@ class LeagueHost:
 
     @property
     def game(self) -> Game:
-        """The game, which `tournament` and `PolicyPlayer` take in place of its name."""
+        """The environment's `Game`, which `tournament` and `PolicyPlayer` take as their game."""
         return self._hosted.game
 
     @property

@@ -43,7 +43,7 @@ class Role(Settings):
 
     @property
     def best_response(self) -> bool:
-        """Whether its learners are there to exploit others, and never meet their own play."""
+        """Whether the role's learners exist to exploit others, and never meet their own play."""
         return not (
             self.main and any(rule.pool in ("self", "snapshots") for rule in self.opponents)
         )

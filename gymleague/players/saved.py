@@ -162,14 +162,13 @@ def _build(
 
 def _network(path: Path, content: dict[str, Any], code: UserCode) -> Any:
     given = _listed(code.network)
-    if len(given) > 1:
-        given = _used_by_run(path, given, "network")
-        if not given and content["architectures"][0].get("custom"):
-            raise InputError(
-                f"no run says which of these networks {path} was trained with; give only its own, "
-                "or in Python enter gymleague.load(player, network=...)"
-            )
-    return resolve(given[0]) if given else None
+    own = _used_by_run(path, given, "network") if len(given) > 1 else given
+    if given and not own and content["architectures"][0].get("custom"):
+        raise InputError(
+            f"no run says which of these networks {path} was trained with; give only its own, "
+            "or in Python enter gymleague.load(player, network=...)"
+        )
+    return resolve(own[0]) if own else None
 
 
 def _algorithm(path: Path, name: str, code: UserCode) -> type[Algorithm]:

@@ -30,7 +30,7 @@ class Standing:
     """The score against the Nash mixture of all the players; 0.5 at best."""
     alpha_rank: float | None = None
     provisional: bool = False
-    """Whether it has too few games to be ranked. Such players come after all the others."""
+    """Whether the player has too few games to be ranked, and so comes after all the others."""
     seconds_per_move: float | None = field(default=None, compare=False)
     mean_place: float | None = None
     """The mean place, from 1, in games of three or more sides. Ties share their places."""

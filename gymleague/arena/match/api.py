@@ -32,6 +32,7 @@ from gymleague.players.names import named, told_apart
 from gymleague.players.run_options import with_runs
 from gymleague.players.user_code import Classes, UserCode
 from gymleague.rating.formatting import counted
+from gymleague.rating.results import GAME, without_repeats
 from gymleague.storage import require_vacant
 
 GAMES, MAX_GAMES = 1_000, 1_000_000
@@ -99,7 +100,10 @@ def match(
                 starts = choose()
             if starts:
                 opened = play(starts)
-                distinct = _independent_games(starts.ids, opened.play_ids)
+                rows = np.zeros(games, GAME)
+                rows["start_id"], rows["play_id"] = starts.ids, opened.play_ids
+                rows["game_number"] = np.arange(games)
+                distinct = without_repeats(rows)["game_number"]
                 judged = fairness_of(opened.returns, distinct)
                 second = RandomOpenings(
                     starts.steps, len(distinct), judged.seats, judged.favoured, judged.verdict
@@ -172,13 +176,6 @@ def _seating(players: Any, sides: Sides, game: Game) -> tuple[list[str], list[An
     seating = numbers if len(given) == seats else numbers[side_of_seats(sides) % len(given)]
     names, sources = zip(*distinct.values(), strict=True)
     return told_apart(list(names)), list(sources), seating
-
-
-def _independent_games(starts: np.ndarray, plays: list[int]) -> np.ndarray:
-    """Return the indices of all games, or of one for each start if no start ever went two ways."""
-    firsts = np.unique(starts, return_index=True)[1]
-    ways = len(set(zip(starts.tolist(), plays, strict=True)))
-    return firsts if ways == len(firsts) else np.arange(len(starts))
 
 
 def _notes(repeated: bool, truncated: int) -> list[str]:

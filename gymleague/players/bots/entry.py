@@ -28,7 +28,7 @@ class Bot:
     make: Callable[[], Any]
     source: BotSource | None = None
     is_object: bool = False
-    """Whether it was given as a Python object, which stays in this process if there is no clock."""
+    """Whether the bot is a Python object, which stays in this process if there is no clock."""
 
     @classmethod
     def of(cls, player: Any) -> Self | None:

@@ -70,7 +70,7 @@ class SheetGames:
     unplayed: list[int]
     """The line numbers of the rows that have no result."""
     detailed: bool
-    """Whether it has a tournament's columns, and so more than a score for each game."""
+    """Whether the sheet has a tournament's columns, and so more than a score for each game."""
     neutral: np.ndarray  # [M] bool: neither side was at home
     partners: np.ndarray  # [M, 2] int32, of `a` and `b` in doubles, and else ALONE
 

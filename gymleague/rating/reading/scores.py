@@ -38,7 +38,7 @@ _CACHED = 2**16
 class Points:
     """Reads a sheet's numbers, and refuses one such as 1,200 that could mean two things.
 
-    Its mark is taken for a decimal one only if another of `cells()` has a number like 0,5.
+    The comma counts as a decimal mark only if another of the sheet's `cells()` is like 0,5.
     """
 
     def __init__(self, cells: Callable[[], Iterable[str]]) -> None:
