@@ -39,12 +39,12 @@ class TurnEnv(AECEnv, ABC):
         self._seat = -1
 
     @cached_property
-    def observation_spaces(self) -> dict[str, spaces.Space]:  # type: ignore[override]
+    def observation_spaces(self) -> dict[str, spaces.Space]:
         """Each agent's own copy of the observation space."""
         return {agent: deepcopy(self._space) for agent in self.possible_agents}
 
     @cached_property
-    def action_spaces(self) -> dict[str, spaces.Space]:  # type: ignore[override]
+    def action_spaces(self) -> dict[str, spaces.Space]:
         """Each agent's own copy of the action space."""
         (actions,) = self._space["action_mask"].shape or ()
         return {agent: spaces.Discrete(actions) for agent in self.possible_agents}

@@ -30,38 +30,6 @@ class TicTacToe:
         return [[state.get((row, column)) for column in range(3)] for row in range(3)]
 
 
-class Pig:
-    """Roll until you hold, and lose the turn's points on a 1. It has no board."""
-
-    all_moves = frozenset({"roll", "hold"})
-
-    def __init__(self, seats=3, goal=12):
-        self.players, self.goal = [f"p{seat}" for seat in range(seats)], goal
-
-    def start(self):
-        return (0,) * len(self.players), 0, 0
-
-    def turn(self, state):
-        return state[1]
-
-    def moves(self, state):
-        return self.all_moves if state[2] else ["roll"]
-
-    def play(self, state, move, rng):
-        scores, seat, points = state
-        if move == "hold":
-            scores = tuple(score + points * (at == seat) for at, score in enumerate(scores))
-        elif (die := rng.randint(1, 6)) > 1:
-            return scores, seat, points + die
-        return scores, (seat + 1) % len(scores), 0
-
-    def result(self, state):
-        return [score >= self.goal for score in state[0]] if max(state[0]) >= self.goal else None
-
-    def values(self, state):
-        return dict(zip(self.players, state[0], strict=True)) | {"points": state[2]}
-
-
 class Marks(TicTacToe):
     """Its pieces and moves hold sets of text, whose order differs in each process."""
 

@@ -23,7 +23,8 @@ class PlainEnv(TurnEnv):
     position: Position
 
     def __init__(self, codec: Codec, shared: Any = None, render_mode: str | None = None) -> None:
-        super().__init__(codec.players, *(shared or _described(codec)), render_mode)
+        space, metadata = shared or _described(codec)
+        super().__init__(codec.players, space, metadata, render_mode)
         self.codec, self.dice = codec, random.Random(0)
 
     def begin(self, seed: int) -> int:
@@ -81,7 +82,7 @@ def env_maker(codec: Codec) -> partial[PlainEnv]:
 
 def _described(codec: Codec) -> tuple[spaces.Dict, dict[str, Any]]:
     """Return the observation space and the metadata of plain rules."""
-    space = spaces.Box(0, 1, codec.shape, np.int8)
+    space: spaces.Box = spaces.Box(0, 1, codec.shape, np.int8)
     if codec.data["values"]:
         space = spaces.Box(-np.inf, np.inf, codec.shape, np.float32)
     metadata = {"name": type(codec.rules).__name__, **getattr(codec.rules, "metadata", {})}

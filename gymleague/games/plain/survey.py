@@ -38,7 +38,7 @@ class PlainSimulator(Codec, Simulator):
     error = GameError
     most_moves = 1_000_000
 
-    def load(self, position: Position, *_: Any) -> Position:  # type: ignore[override]
+    def load(self, position: Position, *_: Any) -> Position:
         return position
 
 
@@ -119,7 +119,7 @@ class _Survey:
         state = rules.start(rng=random.Random(0)) if takes_rng(rules.start) else rules.start()
         rows = self._rows(state)
         size = [len(rows), len(rows[0]) if rows else 0]
-        self.data = {"size": size, "pieces": [], "owners": [], "values": []}
+        self.data: dict[str, Any] = {"size": size, "pieces": [], "owners": [], "values": []}
         self.codec = PlainSimulator(rules, self.data | {"cells": True, "pairs": True})
         self.data["values"] = list(self.codec.values(state))
 

@@ -9,12 +9,13 @@ import pytest
 from pettingzoo.test import api_test, seed_test
 
 import gymleague
+from envs.pig import Pig
 from envs.ramparts_rules import Ramparts
 from gymleague.games.inspection.conformance import check_game
 from gymleague.games.simulator.contract import Unsearchable
 from gymleague.games.simulator.lookup import simulator_of
 from gymleague.search.unguided import alpha_beta
-from tests.support.plain_rules import Marks, Pig, TicTacToe
+from tests.support.plain_rules import Marks, TicTacToe
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
@@ -120,9 +121,9 @@ def test_search_refuses_a_shuffled_deck():
         simulator_of(gymleague.find_game(Deck))
 
 
-@pytest.mark.parametrize("rules", ["TicTacToe", "Pig"])
+@pytest.mark.parametrize("rules", ["four_square.py:FourSquare", "pig.py:Pig"])
 def test_a_run_is_trained_loaded_and_searched(rules, root, tmp_path):
-    game = f"{root}/tests/support/plain_rules.py:{rules}"
+    game = f"{root}/envs/{rules}"
     gymleague.train(game, out=tmp_path / "run", moves=300, seed=0, workers=0)
     seats = len(gymleague.find_game(game).spec.agents)
     players = [f"search:4:{tmp_path}/run"] + ["mcts:4"] * (seats - 1)
