@@ -27,7 +27,8 @@ Update = Callable[[], torch.Tensor]
 
 
 class Inputs(NamedTuple):
-    """A policy's inputs for N decisions of one group: tensors in `Policy.graph`, else arrays."""
+    """A policy's inputs for N decisions of one group: tensors for `graph` and `imitation_loss`,
+    and otherwise arrays."""
 
     observations: Any  # [N, frames * D], the sensor's dtype
     masks: Any  # [N, M] bool
@@ -75,6 +76,16 @@ class Policy(nn.Module):
         """Return the `Decision` for `actions` that another player chose, for `whole_games`."""
         return Decision(actions)
 
+    def imitation_loss(
+        self, inputs: Inputs, actions: torch.Tensor, returns: torch.Tensor, starts: torch.Tensor
+    ) -> torch.Tensor:
+        """Return the loss whose descent copies a teacher's `actions`, for `train --imitate`.
+
+        `returns` ([N, P] float32) are each seat's from there on, in the value unit, and NaN where
+        unknown. With a memory the rows are sequences, which begin at `starts` ([N] bool).
+        """
+        raise NotImplementedError
+
     def narrowed(self, observations: np.ndarray) -> np.ndarray:
         """Return the `observed` columns of `observations`, unless they hold only those already."""
         if self.observed is None or observations.shape[1] == len(self.observed):
@@ -86,7 +97,7 @@ class Policy(nn.Module):
         return None
 
     def graph(self, inputs: Inputs) -> dict[str, torch.Tensor] | None:
-        """Compute `act` in torch for ONNX export: "action", and any "q_values" or "next_memory"."""
+        """Compute `act` in torch, for export: "action", and any "q_values" or "next_memory"."""
         return None
 
     def output_labels(self, sources: Sources) -> Mapping[nn.Module, Sequence[Any]]:

@@ -53,6 +53,21 @@ class Trajectories(NamedTuple):
         return cls._make([*map(np.concatenate, zip(*(p[:-1] for p in parts), strict=True)), extras])
 
 
+class Demonstrations(NamedTuple):
+    """N moves to imitate, in sequences that each hold one seat's moves in one game of P seats."""
+
+    observation: np.ndarray  # [N, D], the sensor's dtype
+    mask: np.ndarray  # [N, M] bool
+    action: np.ndarray  # [N] int32, or [N, K] float32
+    seat: np.ndarray  # [N] int64
+    place: np.ndarray  # [N] int64, the move's index in its sequence
+    returns: np.ndarray  # [N, P] float32, discounted, from this move on; NaN where unknown
+
+    def take(self, rows: np.ndarray) -> Self:
+        """Return a copy of these rows."""
+        return type(self)(*(column[rows] for column in self))
+
+
 class Experience(NamedTuple):
     """The trajectories that one group of seats sends to its learner."""
 

@@ -65,6 +65,8 @@ def _assumptions(training: Training) -> Iterator[str]:
     """Yield a line for each thing that the run assumes or guesses about its game."""
     profile, resumed = training.profile, training.result.moves > 0
     yield from training.warm_start_notes
+    if training.imitates:
+        yield "Imitating first, for up to about a third of the budget."
     if sum(map(len, training.teams)) > 1:
         who, *how = teams_lines(training.teams, "stored" if resumed else profile.basis)
         yield f"Teams: {who} ({how[0]})."
@@ -79,9 +81,12 @@ def _assumptions(training: Training) -> Iterator[str]:
 
 def _watch(training: Training, console: Console) -> None:
     first: tuple[float, float] | None = None
-    printed = -math.inf
+    printed, untold = -math.inf, training.imitates
     with Live(console=console, auto_refresh=False, redirect_stdout=False) as live:
         for status in training:
+            if untold and (imitation := training.result.imitation):
+                console.print(imitation.sentence())
+                untold = False
             for alarm in status.alarms:
                 console.print(f"Alarm in epoch {alarm.epoch}: {alarm.message}", style="yellow")
             now = time.monotonic()

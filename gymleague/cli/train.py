@@ -45,6 +45,13 @@ def train(
             help="Warm start from this trained player. Weights that do not fit start afresh.",
         ),
     ] = None,
+    imitate: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SOURCE",
+            help="First copy this PLAYER, or the games in a tournament's or a match's folder.",
+        ),
+    ] = None,
     config: Annotated[
         Path | None, typer.Option(metavar="FILE.toml", help="A file of settings.")
     ] = None,
@@ -74,6 +81,7 @@ def train(
         league=league,
         algorithm=algorithm,
         start_from=start_from,
+        imitate=imitate,
         config=config,
         settings=options.parse_pairs(settings),
         workers=workers,

@@ -46,6 +46,7 @@ class Training:
         league: str | None = None,
         algorithm: Code = None,
         start_from: str | Path | None = None,
+        imitate: Any = None,
         config: str | Path | None = None,
         settings: Mapping[str, Any] | None = None,
         game_args: Mapping[str, Any] | None = None,
@@ -62,7 +63,7 @@ class Training:
         given = read_config(config, {**(settings or {}), **{k: v for k, v in named.items() if v}})
         options = GameOptions(game_args=game_args, compiled=compiled, sensor=sensor)
         code = UserCode(network, sensor)
-        request = Request(game, options, code, workers, ray, device, start_from)
+        request = Request(game, options, code, workers, ray, device, start_from, imitate)
         folder = RunFolder(_unused_folder(game) if out is None else out)
         with _kept_on_success() as resources:
             setup = prepare_new(folder, request, given, budget, seed, resources)
@@ -87,6 +88,7 @@ class Training:
         network: Code = None,
         sensor: Code = None,
         algorithm: Code = None,
+        imitate: Any = None,
         metric: Metric | None = None,
     ) -> Self:
         """Open a stored run, to continue it epoch by epoch. The arguments are `resume`'s."""
@@ -96,7 +98,7 @@ class Training:
         options = given.completed(**dict(record.game_options))
         algorithm = algorithm or record.algorithm_source
         code = UserCode(network or record.network, options.sensor, algorithm)
-        request = Request(game or record.source, options, code, workers, ray, device)
+        request = Request(game or record.source, options, code, workers, ray, device, None, imitate)
         training = cls.__new__(cls)
         with _kept_on_success() as resources:
             resources.enter_context(folder.locked())
@@ -148,7 +150,7 @@ class Training:
         self.teams = teams_of(record.sides, setup.game.spec.agents)
         self.workers, self.sampling = machine.workers, machine.sampling
         self.profile, self.reason, self.warm_start_notes = setup.profile, setup.reason, setup.kept
-        self._setup = setup
+        self._setup, self.imitates = setup, setup.source is not None
         self._result: TrainingResult | None = None
         folder.rewind(checkpoint, setup.league)
         reporter = Reporter(trainer, setup, metric, resources)
@@ -194,6 +196,8 @@ def train(*args: Any, **kwargs: Any) -> TrainingResult:
         league: "pfsp" (the default), "self-play", "uniform", "alphastar" or "psro".
         algorithm: "auto" (the default), "dqn", "ppo", or your own class or its "file.py:NAME".
         start_from: A trained player to warm start from. Weights that do not fit start afresh.
+        imitate: What to copy before self-play: a PLAYER, a tournament's or a match's folder, or
+            games that are each a list of `(agent, observation, info, action)`.
         config: A TOML file of settings.
         settings: Settings such as `{"learner.batch_size": 256}`, which override `config`.
         game_args: Keyword arguments for the game.
@@ -214,7 +218,8 @@ def resume(*args: Any, **kwargs: Any) -> TrainingResult:
 
     This imports the game, network, sensor, algorithm and guests that the run names. Give again any
     of the first four that was a Python object, or whose file has moved. A game whose rules have
-    changed is refused. The other arguments are those of `train`.
+    changed is refused. The other arguments are those of `train`; `imitate` is read only if the
+    run stopped before its copy was made.
     """
     return Training.resume(*args, **kwargs).finish()
 

@@ -13,6 +13,7 @@ from gymleague.games.inspection.profile import profile_game
 from gymleague.games.teams import side_of_seats, side_returns
 from gymleague.players.lookup import load
 from gymleague.players.user_code import UserCode
+from gymleague.rating.returns import margin_of_mean
 from gymleague.training.api import train
 
 MAX_GAMES_PER_SIDE = 50_000
@@ -58,4 +59,4 @@ def best_response_gain(
         )
     baseline, *exploited = side_returns(outcome.returns, sides).reshape(-1, count, len(sides))
     gains = np.mean([(run - baseline)[:, side] for side, run in enumerate(exploited)], axis=0)
-    return float(gains.mean()), float(1.96 * gains.std(ddof=1) / count**0.5)
+    return float(gains.mean()), margin_of_mean(gains)

@@ -30,7 +30,7 @@ def _run_2(run: dict[str, Any]) -> dict[str, Any]:
         )
     elif run["algorithm"] == "ppo":
         config["learner"].setdefault("grids", False)
-    return dict.fromkeys(("rules", "given", "start_from")) | run
+    return dict.fromkeys(("rules", "given", "start_from", "imitate", "imitation")) | run
 
 
 def _league_1(content: dict[str, Any]) -> dict[str, Any]:

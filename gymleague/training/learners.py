@@ -82,6 +82,11 @@ class LearnerGroup:
         self._restarts[index] += 1
         self._learners[index] = self._new_learner(index)
 
+    def adopt(self, index: int, policies: Sequence[Policy]) -> None:
+        """Give the weights of `policies` to a learner that has not begun to train."""
+        self._load(index, [as_arrays(policy.state_dict()) for policy in policies])
+        self._learners[index] = self._new_learner(index)
+
     def set_value_unit(self, reward: float) -> None:
         """Tell every policy the reward that corresponds to a value of 1."""
         for policies in self.policies:

@@ -41,7 +41,7 @@ from gymleague.training.formats import CHECKPOINT, LEAGUE, METRICS, RUN
 from gymleague.training.leftovers import later_snapshots
 from gymleague.training.monitoring.evaluation import Evaluation
 from gymleague.training.monitoring.repeats import Repeats
-from gymleague.training.monitoring.status import Moment
+from gymleague.training.monitoring.status import Imitation, Moment
 from gymleague.training.setup.budget import Budget
 from gymleague.training.setup.config import Config
 
@@ -84,6 +84,9 @@ class RunRecord(BaseModel):
     """The settings that the user gave, as "section.key"; None if the run did not keep that."""
     start_from: str | None = None
     """The PLAYER whose weights the run began with."""
+    imitate: str | None = None
+    """The PLAYER or folder that the run first copies; empty if that was a Python object."""
+    imitation: Imitation | None = None
 
     @property
     def game_options(self) -> GameOptions:

@@ -14,6 +14,7 @@ from gymleague.league.selection import MetaStrategy
 from gymleague.players.lookup import snapshot_path
 from gymleague.stateful import Stateful
 from gymleague.training import randomness
+from gymleague.training.imitation.stage import imitate
 from gymleague.training.monitoring.compiling import TrainingClock
 from gymleague.training.monitoring.health import Alarm
 from gymleague.training.monitoring.reporter import Reporter
@@ -36,7 +37,7 @@ class RunLoop(Stateful):
 
     def __init__(self, trainer: Trainer, reporter: Reporter, setup: Setup) -> None:
         record, self._folder, self._league = setup.record, setup.folder, setup.league
-        self._trainer, self._reporter = trainer, reporter
+        self._trainer, self._reporter, self._setup = trainer, reporter, setup
         self._record, self._settings = record, record.config.training
         self.budget = record.budget
         self._epoch, self._seconds_before, self._moves_before = 0, 0.0, 0
@@ -116,6 +117,7 @@ class RunLoop(Stateful):
             status=self._status,
             stopped=self._stopped.message if self._stopped else None,
             evaluation=trainer.evaluation,
+            imitation=self._record.imitation,
             algorithm=self._record.algorithm,
         )
 
@@ -148,6 +150,8 @@ class RunLoop(Stateful):
     def _next_status(self) -> TrainingStatus | None:
         """Train until a status is due and return it, or None if a signal came first."""
         alarms: list[Alarm] = []
+        if self._setup.source and not self._league.ids("snapshot"):
+            self._imitate()
         while True:
             if not self._train_epoch():
                 return None
@@ -161,6 +165,24 @@ class RunLoop(Stateful):
             if self._finished or self._stopped or self._epoch % self._settings.display_step == 0:
                 self._status = self._reporter.shown(status, alarms)
                 return self._status
+
+    def _imitate(self) -> None:
+        """Copy the run's source. A signal discards the copy, so that `resume` makes it again."""
+        began, record = self._seconds(), self._record
+        left = max((self.budget.seconds or math.inf) - began, 1e-3)
+
+        def used() -> float:
+            return math.inf if self._interrupts.received else (self._seconds() - began) / left
+
+        randomness.reseed(self._device, record.seed, 0)
+        copies, imitation, moves = imitate(self._setup, self.budget.moves or math.inf, used)
+        if not self._interrupts.received:
+            record.imitation = imitation
+            self._folder.write_record(
+                self._folder.record().model_copy(update={"imitation": imitation})
+            )
+            self._trainer.adopt(copies, moves)
+            self._save()
 
     def _train_epoch(self) -> bool:
         """Train to the end of an epoch or of the budget. Return False if a signal came first."""
@@ -212,7 +234,8 @@ class RunLoop(Stateful):
         needed = EXAM_GAMES * trainer.game_moves * self._seconds() / max(trainer.moves, 1)
         if league.solver == "average":  # Each of its many members has to be loaded.
             needed = max(needed, min(0.12 * seconds, 5))
-        exam = min(max(needed, min(EXAM_SHARES[0] * seconds, 40)), EXAM_SHARES[1] * seconds)
+        least = max(min(EXAM_SHARES[0] * seconds, 40), min(0.1 * seconds, 1))
+        exam = min(max(needed, least), EXAM_SHARES[1] * seconds)
         return rounds, exam, min((rounds + exam) / 8, 1.0)
 
     def _stop_at(self, seconds_left: float) -> Callable[[], bool]:

@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 
 import torch
 
+from gymleague.algorithms.contract import Policy
 from gymleague.algorithms.task import Progress
 from gymleague.arena.schedule import Outcome, Schedule
 from gymleague.games.inspection.wrappers import REMEDY, running_wrappers
@@ -38,6 +39,9 @@ UNREAD_LOSSES = 64
 FINAL_ROUNDS = 4
 FINAL_MOVES_SHARE = 0.25
 """The final evaluation's budget of moves, as a fraction of all earlier evaluation."""
+HEAD_START = 0.3
+"""The progress at which schedules start after imitation, since the random actions and large steps
+of a run's beginning would undo the copy."""
 
 
 def _spent() -> float:
@@ -81,6 +85,14 @@ class Trainer(Stateful):
         parts = self._learners, self._matchmaker, self._snapshots
         self._sampler = open_sampler(setup, actors, *parts, resources)
 
+    def adopt(self, copies: list[Policy], moves: int) -> None:
+        """Start from imitated policies that cost `moves`, and make them the first snapshot."""
+        for learner in self._league.learners:
+            if learner == 0 or not self._league.role_of(learner).reset:
+                self._learners.adopt(learner, copies)
+        self.moves += moves
+        self._end_phase([0], 1, min(64 * self.game_moves, self.phase_moves))
+
     def step(self, progress: float) -> None:
         """Collect one rollout, run the due updates, and end the phase if it is over."""
         self._advance(progress)
@@ -117,7 +129,8 @@ class Trainer(Stateful):
         members = {id for _, ids in strategy for id in ids}
         if len(members) == 1 and record.config.league.evaluation:
             own = {*self._evaluator.contenders, *self._mains()[-1:]} - {*league.ids("guest")}
-            champion, temperature = exam.choose(members.pop(), sorted(own))
+            copied = self._mains()[:1] if record.imitation else []  # Self-play may not beat it yet.
+            champion, temperature = exam.choose(members.pop(), [*sorted(own - {*copied}), *copied])
             strategy = [(1.0, [champion] * len(record.sides))]
         evaluation = asdict(exam.measure(strategy, temperature, self.yardsticks.costs()))
         self._examined = {"moves": self.moves, "strategy": strategy, "evaluation": evaluation}
@@ -182,6 +195,8 @@ class Trainer(Stateful):
     def _advance(self, used: float) -> None:
         """Collect one rollout, while the learners update on earlier ones."""
         phase = (self.moves - self._phase_began) / self.phase_moves
+        if self._setup.record.imitate is not None:
+            used = HEAD_START + (1 - HEAD_START) * used
         progress = self._latest = Progress(used, phase if self._evaluator.steers else used)
         losses = self._unread_losses
         with self._learners.updating(progress, losses):

@@ -8,12 +8,13 @@ import numpy as np
 import torch
 from torch import nn
 
-from gymleague.algorithms.advice import Advice
+from gymleague.algorithms.advice import PRIOR_TEMPERATURE, Advice
 from gymleague.algorithms.contract import Decision, Inputs, Policy
 from gymleague.algorithms.dqn.bodies import BoardBody, TowerBody, plain_body
 from gymleague.algorithms.dqn.exploration import hold, softmax_or_random
 from gymleague.algorithms.dqn.perturbation import Perturbation
-from gymleague.algorithms.dqn.zero_sum import side_offsets
+from gymleague.algorithms.dqn.zero_sum import later_sides, side_offsets
+from gymleague.algorithms.parts.imitation import known_error, smoothed
 from gymleague.errors import InputError
 from gymleague.games.board.layout import BoardLayout
 from gymleague.games.spec import GameSpec
@@ -122,7 +123,7 @@ class QPolicy(ScaledInputs, Policy):
         self, inputs: Inputs, rng: np.random.Generator, explore: Mapping[str, Any] | None = None
     ) -> Decision:
         if explore is None:
-            return Decision(_best(self._infer(inputs)[0], inputs.masks))
+            return Decision(_best(self._infer(inputs)[0], inputs.masks, self._tie))
         return self._explore(inputs, rng, explore)
 
     def assess(self, inputs: Inputs, actions: np.ndarray, explore: Mapping[str, Any]) -> Decision:
@@ -130,7 +131,7 @@ class QPolicy(ScaledInputs, Policy):
 
     def advice(self, inputs: Inputs) -> Advice:
         q, others = self._infer(inputs)
-        probabilities = _best(q, inputs.masks)[:, None] == np.arange(self.actions)
+        probabilities = _best(q, inputs.masks, self._tie)[:, None] == np.arange(self.actions)
         offsets = None
         if self.sides:
             offsets = side_offsets(others, self.side_of[inputs.seats], len(self.sides))
@@ -138,12 +139,44 @@ class QPolicy(ScaledInputs, Policy):
         return Advice(probabilities.astype(np.float64), q, offsets=offsets, unit=unit)
 
     def graph(self, inputs: Inputs) -> dict[str, torch.Tensor]:
-        q = self(inputs.observations, inputs.seats)
+        masks = inputs.masks if isinstance(self.body, TowerBody) else None
+        outputs = self._averaged(inputs.observations, inputs.seats, masks)
+        q, others = outputs[:, : self.actions], outputs[:, self.actions :]
         if self.perturbation:
             q = self.perturbation(q, inputs)
-        values = q * self.value_unit.float()
-        best = torch.where(inputs.masks, values, -torch.inf).argmax(dim=1)
-        return {"action": best, "q_values": values}
+        legal = torch.where(inputs.masks, q, -torch.inf)
+        best = (legal >= legal.amax(dim=1, keepdim=True) - self._tie).float().argmax(dim=1)
+        graph = {"action": best, "q_values": q * self.value_unit.float()}
+        if self.other_sides:  # As `side_offsets`.
+            later = torch.tensor(later_sides(self.side_of, len(self.sides)))[inputs.seats]
+            centred = (others - others.mean(dim=1, keepdim=True)) * self.value_unit.float()
+            offsets = centred.new_zeros(centred.shape[0], len(self.sides))
+            graph["offsets"] = offsets.scatter(1, later, centred)
+        return graph
+
+    def imitation_loss(
+        self, inputs: Inputs, actions: torch.Tensor, returns: torch.Tensor, starts: torch.Tensor
+    ) -> torch.Tensor:
+        observations, masks, seats, _ = inputs
+        rows = torch.arange(len(seats), device=seats.device)
+        forms = rows % len(self.cell_orders)
+        if self.symmetries:
+            frames = observations.unflatten(1, (self.frames, -1))
+            observations = frames.take_along_dim(self.cell_orders[forms, None], 2).flatten(1)
+            masks = masks.gather(1, self.action_sources[forms])
+        actions = self.action_orders[forms, actions.long()]
+        q, others = self._values(observations, seats, masks).tensor_split([self.actions], dim=1)
+        # The teacher's action is fitted to its return, and the others to lie a margin below it.
+        logits = torch.where(masks, q / PRIOR_TEMPERATURE, -torch.inf)
+        log_probs, owners = logits.log_softmax(dim=1), seats[:, None]
+        if self.sides:  # The mover's side, and then the later ones, relative to their mean.
+            returns = torch.stack([returns[:, list(side)].mean(1) for side in self.sides], dim=1)
+            returns = returns - returns.mean(dim=1, keepdim=True)
+            later = torch.arange(1 + self.other_sides, device=seats.device)
+            owners = (to_device(self.side_of, seats.device)[owners] + later) % len(self.sides)
+        values = torch.cat([q[rows, actions, None], others], dim=1)
+        error = known_error(values, returns.gather(1, owners))
+        return error + smoothed(log_probs[rows, actions], log_probs, masks)
 
     def sparring(self, live: Any) -> Policy:
         cheap = copy.copy(self)
@@ -187,6 +220,12 @@ class QPolicy(ScaledInputs, Policy):
         if isinstance(self.body, TowerBody):
             return infer(self._averaged, observations, seats, masks, bf16=bf16, costly=True)
         return infer(self._averaged, observations, seats, bf16=bf16)
+
+    @property
+    def _tie(self) -> float:
+        """The gap within which values count as equal. Averaging ties the mirror images of a move in
+        a symmetric position, and rounding, which differs in an exported file, must not choose."""
+        return 1e-5 if self.averaging and self.symmetries else 0.0
 
     def _averaged(
         self, observations: torch.Tensor, seats: torch.Tensor, masks: torch.Tensor | None = None
@@ -270,5 +309,6 @@ class QPolicy(ScaledInputs, Policy):
             )
 
 
-def _best(q: np.ndarray, masks: np.ndarray) -> np.ndarray:
-    return np.where(masks, np.fmax(q, np.finfo(q.dtype).min), -np.inf).argmax(axis=1)
+def _best(q: np.ndarray, masks: np.ndarray, tie: float) -> np.ndarray:
+    legal = np.where(masks, np.fmax(q, np.finfo(q.dtype).min), -np.inf)
+    return (legal >= legal.max(axis=1, keepdims=True) - tie if tie else legal).argmax(axis=1)

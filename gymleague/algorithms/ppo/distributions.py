@@ -129,6 +129,11 @@ class ActionHead(nn.Module):
             logits = (logits[:, :, None] + part[:, None]).flatten(1)
         return logits
 
+    def sample_of(self, actions: torch.Tensor) -> Sample:
+        """Return the sample that stands for `actions`, which are in the form that games take."""
+        options, values = actions.reshape(len(actions), -1).tensor_split([len(self.places)], dim=1)
+        return Sample(options.long(), (values - self.centre) / self.half_range.clamp(min=1e-30))
+
     def actions(self, sample: Sample) -> torch.Tensor:
         """Return samples in the form that games take: [N] int64, or [N, K] float32."""
         if self.numbered:

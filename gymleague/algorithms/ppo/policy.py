@@ -9,6 +9,7 @@ from torch import nn
 
 from gymleague.algorithms.advice import PRIOR_TEMPERATURE, Advice
 from gymleague.algorithms.contract import Decision, Inputs, Policy
+from gymleague.algorithms.parts.imitation import known_error, smoothed
 from gymleague.algorithms.ppo.distributions import ILLEGAL, ActionHead, Noise
 from gymleague.algorithms.ppo.networks import MAX_INPUT, MIN_INPUT_VARIANCE, Critic, Memory, mlp
 from gymleague.errors import InputError
@@ -104,6 +105,30 @@ class ActorCritic(ScaledInputs, Policy):
             scores = value + PRIOR_TEMPERATURE * self._logits(outputs, inputs.masks)
             graph["q_values"] = scores * self.value_unit.float()
         return graph | ({"next_memory": memory} if self.memory_size else {})
+
+    def imitation_loss(
+        self, inputs: Inputs, actions: torch.Tensor, returns: torch.Tensor, starts: torch.Tensor
+    ) -> torch.Tensor:
+        if self.input_scale:
+            self.input_scale.update(self.inputs(inputs.observations, inputs.seats))
+        features, _ = self.features(inputs, starts)
+        # The Gaussian keeps its width, which self-play needs to explore.
+        distribution = self.head(self.actor(features).float(), inputs.masks)
+        distribution = distribution._replace(log_std=distribution.log_std.detach())
+        chosen, log_probs = (
+            distribution.log_prob(self.head.sample_of(actions)),
+            distribution.log_probs,
+        )
+        loss = (
+            -chosen.mean()
+            if log_probs is None
+            else smoothed(chosen, log_probs, log_probs > ILLEGAL / 2)
+        )
+        if self.critic:
+            loss = loss + known_error(
+                self.critic(features), returns.gather(1, inputs.seats[:, None])[:, 0]
+            )
+        return loss
 
     def output_labels(self, sources: Sources) -> Mapping[nn.Module, Sequence[Any]]:
         means = sources.continuous.tolist()

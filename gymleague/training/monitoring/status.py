@@ -55,6 +55,25 @@ class Moment:
 
 
 @dataclass(frozen=True)
+class Imitation:
+    """How well the copy that a run started from agrees with its source."""
+
+    moves: int
+    """The number of moves that the copy was trained on."""
+    held_out_moves: int
+    agreement: float | None
+    """The share of the moves of held-out games that the copy also plays; None if there are none."""
+
+    def sentence(self) -> str:
+        """Return these figures in words."""
+        copied = f"The first snapshot copies {self.moves:,} moves"
+        if self.agreement is None:
+            return f"{copied}, from too few different games to hold any out."
+        agrees = f"agrees on {self.agreement:.0%} of {self.held_out_moves:,}"
+        return f"{copied}, and {agrees} in held-out games."
+
+
+@dataclass(frozen=True)
 class TrainingResult:
     """How a call to `train` or `resume` ended. Counts are of the whole run; times, of the call."""
 
@@ -73,4 +92,6 @@ class TrainingResult:
     """The message of the alarm that stopped the run, if one did."""
     evaluation: Evaluation | None = None
     """The delivered player's results in the exam; None unless the run used up its budget."""
+    imitation: Imitation | None = None
+    """How well the run copied what it was to `imitate`; None unless it has done so."""
     algorithm: str = field(kw_only=True)

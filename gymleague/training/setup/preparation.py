@@ -31,9 +31,12 @@ from gymleague.games.watchdog import with_timeout
 from gymleague.league.manager import LeagueManager
 from gymleague.parallel.ray_cluster import ray_cluster
 from gymleague.parallel.resources import usable_cores
+from gymleague.players.contract import Player
 from gymleague.players.names import split_name
 from gymleague.players.run_options import with_runs
 from gymleague.players.user_code import UserCode, resolve
+from gymleague.training.imitation.move_log import MoveLog
+from gymleague.training.imitation.sources import open_source
 from gymleague.training.run_folder import RunFolder, RunRecord
 from gymleague.training.setup.budget import Budget
 from gymleague.training.setup.config import Config
@@ -66,6 +69,7 @@ class Request:
     ray: str | None
     device: str
     start_from: str | Path | None = None
+    imitate: Any = None
 
 
 @dataclass(frozen=True)
@@ -82,6 +86,8 @@ class Setup:
     policies: list[list[Policy]]
     """The initial policies, indexed by learner and then by group of seats."""
     guests: Guests
+    source: Player | MoveLog | None
+    """The teacher or the recorded moves that the run has yet to imitate."""
     reason: str = ""
     """Why the algorithm was chosen; empty if the user named it."""
     kept: tuple[str, ...] = ()
@@ -101,7 +107,7 @@ def prepare_new(
         raise InputError(f"the seed is {seed}; give a whole number from 0 to {2**32 - 1}")
     folder.require_vacant()
     find_device(request.device)
-    runs = [request.start_from, *given.config.league.players]
+    runs = [request.start_from, request.imitate, *given.config.league.players]
     options = with_runs(request.options.with_settings(given.config.game), request.game, runs)
     if options.teams is not None:
         section = given.config.game.model_copy(update={"teams": options.teams})
@@ -169,6 +175,7 @@ def prepare_new(
             for key in values
         ],
         start_from=_absolute_player(str(request.start_from)) if request.start_from else None,
+        imitate=None if request.imitate is None else _reference(request.imitate),
     )
     setup = _assemble(folder, request, record, task, algorithm, policies, budget, sampling, None)
     return replace(setup, reason=reason, kept=tuple(warm.kept) if warm else ())
@@ -187,10 +194,12 @@ def prepare_resumed(
         ("game", request.game is None),
         ("network", record.custom_network and code.network is None),
         ("algorithm", record.algorithm not in BUILT_IN and code.algorithm is None),
+        ("imitate", record.imitate == "" and not record.imitation and request.imitate is None),
     ):
         if missing:
+            what = name.replace("imitate", "teacher")
             raise InputError(
-                f"the {name} of {folder.path} was given as a Python object; give it again, as in "
+                f"the {what} of {folder.path} was given as a Python object; give it again, as in "
                 f"gymleague.resume({str(folder.path)!r}, {name}=...)"
             )
     trained_on = GameSpec.from_json(record.spec, resolve(code.sensor))
@@ -313,7 +322,26 @@ def _assemble(
         league = LeagueManager(roles_of(config, sides), sides=sides, fade=fade, seed=record.seed)
         for name in guests.sources:
             league.add(name, kind="baseline" if name.startswith(BASELINE_PREFIX) else "guest")
-    return Setup(folder, record, game, task.profile, machine, league, algorithm, policies, guests)
+    source = None
+    if record.imitate is not None and not league.ids("snapshot"):
+        if type(policies[0][0]).imitation_loss is Policy.imitation_loss:
+            raise InputError(f"{record.algorithm} cannot imitate; define Policy.imitation_loss")
+        given = record.imitate if request.imitate is None else request.imitate
+        source = open_source(given, game, guests.code)
+    return Setup(
+        folder, record, game, task.profile, machine, league, algorithm, policies, guests, source
+    )
+
+
+def _reference(source: Any) -> str:
+    """Return the text that finds a source to imitate again, or "" for a Python object."""
+    if not isinstance(source, str | Path):
+        return ""
+    return (
+        str(Path(source).absolute())
+        if Path(source).exists()
+        else _absolute_player(str(source)) or ""
+    )
 
 
 def _absolute_player(player: str) -> str | None:

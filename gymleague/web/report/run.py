@@ -22,6 +22,8 @@ def run_report(run: SavedRun) -> Document:
             league_sections.payoff_table(run),
             epochs.opponents(run),
         ]
+    if record.imitation:
+        sections.append(Section("Imitation", record.imitation.sentence()))
     if run.moment.moves and not run.epochs:
         note = "metrics.jsonl has no line for these moves, so the course of training is not shown."
         sections.append(Section("No metrics", note))

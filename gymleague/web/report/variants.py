@@ -48,6 +48,7 @@ def settings_of(run: SavedRun) -> dict[str, str]:
         "--time": record.budget.seconds and f"{record.budget.seconds:g}s",
         "--moves": record.budget.moves,
         "--from": record.start_from,
+        "--imitate": "given in Python" if record.imitate == "" else record.imitate,
         "--network": record.network or ("given in Python" if record.custom_network else None),
         "--sensor": record.sensor,
         "--no-compiled": None if record.compiled else True,

@@ -1,0 +1,1 @@
+"""Behavioural cloning of a teacher or of recorded games, with which a run may start."""
