@@ -60,7 +60,7 @@ class BoardTower(nn.Module):
             features += self.code(code)[:, :, None, None]
         features = features.relu_()
         for block in self.blocks:
-            features = features + block(features).relu_()
+            features = block(features).add_(features).relu_()
         return features.permute(0, 2, 3, 1).flatten(1, 2)
 
 

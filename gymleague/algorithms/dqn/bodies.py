@@ -103,6 +103,7 @@ class TowerBody(nn.Module):
         """Return the value of each of the `actions` in its one of the `rows`: [K] float32."""
         cells = self.tower(observations, seats, code)
         with torch.autocast(cells.device.type, enabled=False):  # Close values need the precision.
-            summary = self.summary(torch.cat([cells.mean(dim=1).float(), code], dim=1))
+            mean = cells.sum(dim=1).float() / cells.shape[1]  # `mean` would first copy to float32.
+            summary = self.summary(torch.cat([mean, code], dim=1))
             values = self.value(summary).squeeze(1).index_select(0, rows)
             return values + self.reader(cells, summary, seats, rows, actions)

@@ -8,12 +8,12 @@ import math
 from typing import Any, NamedTuple
 
 from gymleague.algorithms.dqn.mixing import mixing_settings, should_mix, snapshots_to_average
+from gymleague.algorithms.dqn.network_defaults import choose_network
 from gymleague.algorithms.dqn.settings import DQNConfig, DQNSettings
 from gymleague.algorithms.parts.sizing import (
     SPEEDS,
     NetworkSize,
     clip,
-    has_grids,
     power_of_two,
     row_bytes,
 )
@@ -21,14 +21,9 @@ from gymleague.algorithms.task import Plan, Recording, Task
 from gymleague.algorithms.trajectories import LONGEST_TRAJECTORY
 from gymleague.errors import InputError
 from gymleague.nn.inference import bf16_helps
-from gymleague.nn.patterns import holds_board
 
-SMALL_GAME = 48
-"""The most observed values plus actions in a small game. There a larger network only costs time."""
 SHORT_CONTEST = 15
 """The most decisions per seat at which targets use the maximum value, not the softmax's mean."""
-LONG_RUN_SECONDS, LONG_RUN_MOVES = 600, 6e7
-"""The budget from which a run gets a larger network, which then repays its slower moves."""
 LEAST_FLOPS_FOR_BF16 = 5e4
 """The smallest forward pass that uses bfloat16. Below it, conversion costs what bfloat16 saves."""
 MOST_REPLAY_BYTES = 2**29
@@ -49,7 +44,7 @@ class Pace(NamedTuple):
 def plan(given: DQNConfig, task: Task) -> Plan:
     """Return DQN's plan for a run, with a default for every setting that the user left out."""
     mixing = given.learner.given_or("mixing", should_mix(task))
-    size = _network(given.learner, task)
+    size = choose_network(given.learner, task)
     zero_sum = _zero_sum_targets(given.learner, size, task) and not mixing
     precision = _precision(given.learner, size, task)
     pace = _pace(given, size, precision == "bf16", task)
@@ -86,59 +81,6 @@ def plan(given: DQNConfig, task: Task) -> Plan:
     )
 
 
-def _tower(given: DQNSettings, task: Task, stones: bool) -> NetworkSize | None:
-    """Return the size of the residual network for a board, or None where another one is used."""
-    group = task.game.spec.groups[0]
-    others = given.given_or("patterns", 0) or given.given_or("frames", 1) > 1 or task.network
-    possible = task.layout is not None and not others
-    # Whoever sets the widths or the grids expects a plain network.
-    plain = given.model_fields_set & {"hidden", "grids", "patterns"}
-    wanted = possible and not (plain or stones) and group.width + group.actions.count > SMALL_GAME
-    if not (channels := given.given_or("channels", 32 if wanted else 0)):
-        return None
-    if not possible:
-        raise InputError(
-            "learner.channels needs a board (see `gymleague check`), one frame, no patterns and "
-            'the built-in network; leave it out, or declare metadata["board"]'
-        )
-    return NetworkSize(
-        given.given_or("hidden", [64]), 1, channels=channels, layers=given.given_or("layers", 4)
-    )
-
-
-def _network(given: DQNSettings, task: Task) -> NetworkSize:
-    groups, profile = task.game.spec.groups, task.profile
-    stones = all(map(holds_board, (group.sensor for group in groups), profile.observations))
-    if tower := _tower(given, task, stones):
-        return tower
-    grids = given.given_or("grids", has_grids(task.game.spec, profile.observations))
-    grids = grids and not task.network and any(group.grids for group in groups)
-    image_grids = [grid for group in groups for grid in group.grids if grids and grid.is_image]
-    still = any(group.image for group in groups) or any(grid.stack == 1 for grid in image_grids)
-    images = still or bool(image_grids)
-    small = max(group.width + group.actions.count for group in groups) <= SMALL_GAME
-    # A single image does not show velocities.
-    frames = given.given_or(
-        "frames", 2 if still and not profile.turn_based and profile.mean_steps > 1 else 1
-    )
-    allowed = stones and frames == 1 and not task.network
-    shaped = "hidden" in given.model_fields_set  # Whoever sets the widths expects a plain network.
-    wanted = allowed and task.traits.perfect_information and not (small or shaped or grids)
-    if (patterns := given.given_or("patterns", 8 if wanted else 0)) and not allowed:
-        raise InputError(
-            "learner.patterns needs a board of [rows, columns, 2] with at most one stone on a "
-            "cell, one frame and the built-in network; leave it out"
-        )
-    long_run = (task.seconds or 0) >= LONG_RUN_SECONDS or (task.moves or 0) >= LONG_RUN_MOVES
-    gpu = task.hardware.device.type == "cuda"
-    if patterns:  # The table of patterns holds most of what is learned.
-        hidden = [128, 64, 64] if long_run or gpu else [64, 64]
-    else:  # For images the convolutions do the work. Width is nearly free on a GPU.
-        width = 128 if small else 512 if gpu else 256 if long_run else 128
-        hidden = [width] * (1 if images else 2)
-    return NetworkSize(given.given_or("hidden", hidden), frames, patterns, grids)
-
-
 def _zero_sum_targets(given: DQNSettings, size: NetworkSize, task: Task) -> bool:
     spec, profile = task.game.spec, task.profile
     possible = profile.turn_based and len(profile.sides) > 1 and len(spec.groups) == 1
@@ -153,14 +95,10 @@ def _zero_sum_targets(given: DQNSettings, size: NetworkSize, task: Task) -> bool
     return wanted
 
 
-def _flops(size: NetworkSize, task: Task) -> float:
-    return size.flops(task.game.spec, task.layout.grid.cells if task.layout else 0)
-
-
 def _precision(given: DQNSettings, size: NetworkSize, task: Task) -> str:
     if given.precision != "auto":
         return given.precision
-    large = _flops(size, task) > LEAST_FLOPS_FOR_BF16
+    large = size.flops(task) > LEAST_FLOPS_FOR_BF16
     faster = large and bf16_helps(task.hardware.device, may_measure=task.seconds is not None)
     return "bf16" if faster else "fp32"
 
@@ -169,7 +107,7 @@ def _pace(given: DQNConfig, size: NetworkSize, bf16: bool, task: Task) -> Pace:
     """Choose a pace that spends as long on learning as on playing, or longer if moves are few."""
     speed, actors = SPEEDS[task.hardware.device.type], task.hardware.actors
     profile, playing = task.profile, task.seconds_per_move
-    forward = _flops(size, task) / speed.flops / (2 if bf16 else 1)
+    forward = size.flops(task) / speed.flops / (2 if bf16 else 1)
     # A budget of moves alone buys about a million rows of training, unless the network is costly.
     scarcity = 1e6 / task.moves if task.moves and forward < 1e-5 else 0
     # Old rows come from old opponents, which mislead most where information is hidden.
@@ -188,7 +126,7 @@ def _pace(given: DQNConfig, size: NetworkSize, bf16: bool, task: Task) -> Pace:
         # A longer run can afford both more updates and less noise in each. A board's rows say
         # little each, since a whole game of them shares one result.
         wanted = (moves * reuse) ** (2 / 3) / (16 if task.traits.perfect_information else 32)
-        wanted /= 3 if size.channels else 1  # Each cell of a row trains the same filters.
+        wanted /= 3 if size.channels else 1  # Convolutions learn from each of its cells.
         batch = given.learner.given_or("batch_size", power_of_two(wanted, 32, speed.batch))
     seats = profile.mean_moves / profile.mean_steps
     # A step fills two batches at most, and takes at most 20 ms.
@@ -225,12 +163,14 @@ def _tuning(size: NetworkSize, pace: Pace, zero_sum: bool, task: Task) -> dict[s
         tuning["temperature"] = round(clip(2 / profile.mean_moves, 0.02, 0.1), 3)
         # The maximum of noisy values overestimates, and with gamma near 1 the bias accumulates.
         tuning["soft_targets"] = task.decisions > SHORT_CONTEST
-        trace = max(0.3 if size.patterns else 0.5, 1 - 8 / max(task.decisions, 1))
+        trace = max(0.5, 1 - 8 / max(task.decisions, 1))
         tuning |= {"trace": round(trace, 2), "n_step": 1}
-    if zero_sum:  # A trace now counts the moves of all seats.
-        trace = round(max(0.6, 1 - 8 / profile.mean_moves), 2)
-        tuning |= {"soft_targets": True, "trace": trace, "n_step": 1, "persistence": 1}
-    rate *= 2 if size.channels else 1.5 if traits.perfect_information else 1
+    if zero_sum:  # True values lie closer together, and a soft target is that of a weaker player.
+        temperature = round(clip(1 / profile.mean_moves, 0.015, 0.05), 3)
+        tuning |= {"soft_targets": True, "temperature": temperature, "trace": 0.8, "n_step": 1}
+    rate *= 1.5 if traits.perfect_information else 1
+    if size.channels:  # Every cell of a row trains the same filters, so their gradient is steady.
+        rate = min(3 * rate, 0.01)
     if size.patterns:  # Each entry of the table is seldom met, so it needs larger steps.
         rate = min(3 * rate, 0.02)
     return tuning | {"learning_rate": round(rate, 5)}

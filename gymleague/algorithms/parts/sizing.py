@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gymleague.algorithms.task import Task
 from gymleague.games.spec import GameSpec, SeatGroup
 from gymleague.nn.grids import image_stride, planes_shape, small_grid_layer
 from gymleague.nn.patterns import is_board
@@ -47,16 +48,16 @@ class NetworkSize(NamedTuple):
         sizes = [IMAGE_FEATURES if group.image else flat, *self.hidden, group.actions.mask_width]
         return sum(a * b for a, b in pairwise(sizes))
 
-    def flops(self, spec: GameSpec, cells: int = 0) -> float:
+    def flops(self, task: Task) -> float:
         """Return the floating-point operations of one row's forward pass in the largest network."""
-        if self.channels:  # On a board of so many `cells`, counting the first layer as the others.
-            return 18 * cells * self.channels**2 * (self.layers + 1)
+        if self.channels and task.layout:  # Half of them, as convolutions run twice as fast.
+            return 9 * task.layout.grid.cells * self.channels**2 * (self.layers + 1)
         return max(
             2 * self.weights(group)
             + LOOKUP_FLOPS * self.patterns * group.width / 2
             + self._front(group)[1]
             + (CONVOLUTION_FLOPS * min(group.width / 4096, 4) if group.image else 0)
-            for group in spec.groups
+            for group in task.game.spec.groups
         )
 
     def memory(self, spec: GameSpec, batch_size: int, row: int) -> dict[str, float]:

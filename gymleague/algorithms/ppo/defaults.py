@@ -38,7 +38,7 @@ def plan(given: PPOConfig, task: Task) -> Plan:
         grids=given.learner.given_or("grids", has_grids(spec, profile.observations)),
     )
     speed = SPEEDS[task.hardware.device.type]
-    forward = size.flops(spec) / speed.flops
+    forward = size.flops(task) / speed.flops
     # Three passes through each of two networks, and a row's share of a step's fixed cost.
     row_seconds = 6 * forward + speed.seconds_per_update / (256 if traits.python_env else 2048)
     # Each further pass gains much less, so their number grows slowly with the cost of a new move.
