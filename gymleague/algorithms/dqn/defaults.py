@@ -126,7 +126,7 @@ def _pace(given: DQNConfig, size: NetworkSize, bf16: bool, task: Task) -> Pace:
         # A longer run can afford both more updates and less noise in each. A board's rows say
         # little each, since a whole game of them shares one result.
         wanted = (moves * reuse) ** (2 / 3) / (16 if task.traits.perfect_information else 32)
-        wanted /= 3 if size.channels else 1  # Convolutions learn from each of its cells.
+        wanted /= 1.5 if size.channels else 1  # Convolutions learn from each of its cells.
         batch = given.learner.given_or("batch_size", power_of_two(wanted, 32, speed.batch))
     seats = profile.mean_moves / profile.mean_steps
     # A step fills two batches at most, and takes at most 20 ms.

@@ -12,6 +12,8 @@ SMALL_GAME = 48
 """The most observed values plus actions in a small game. There a larger network only costs time."""
 LONG_RUN_SECONDS, LONG_RUN_MOVES = 600, 6e7
 """The budget from which a run gets a larger network, which then repays its slower moves."""
+MOST_CELLS_FOR_PATTERNS = 64
+"""The largest board of stones that gets line patterns, whose lines then span most of it."""
 TOWERS = {(32, 2): 0, (32, 4): 1.5e5, (32, 7): 1.5e6, (64, 6): 4e6, (64, 10): 1.2e7}
 """The channels and layers of residual networks, each with the moves that it takes to pay."""
 
@@ -20,9 +22,9 @@ def choose_network(given: DQNSettings, task: Task) -> NetworkSize:
     """Return the settings of the network, with a default for each that the user left out."""
     groups, profile = task.game.spec.groups, task.profile
     stones = all(map(holds_board, (group.sensor for group in groups), profile.observations))
-    if tower := _tower(given, task, stones):
-        return tower
     grids = given.given_or("grids", has_grids(task.game.spec, profile.observations))
+    if tower := _tower(given, task, only_stones=stones and not grids):
+        return tower
     grids = grids and not task.network and any(group.grids for group in groups)
     image_grids = [grid for group in groups for grid in group.grids if grids and grid.is_image]
     still = any(group.image for group in groups) or any(grid.stack == 1 for grid in image_grids)
@@ -49,13 +51,14 @@ def choose_network(given: DQNSettings, task: Task) -> NetworkSize:
     return NetworkSize(given.given_or("hidden", hidden), frames, patterns, grids)
 
 
-def _tower(given: DQNSettings, task: Task, stones: bool) -> NetworkSize | None:
+def _tower(given: DQNSettings, task: Task, only_stones: bool) -> NetworkSize | None:
     """Return the size of the residual network for a board, or None where another one is used."""
     group = task.game.spec.groups[0]
     others = given.given_or("patterns", 0) or given.given_or("frames", 1) > 1 or task.network
     # Whoever sets the widths or the grids expects a plain network.
     plain = given.model_fields_set & {"hidden", "grids", "patterns"}
-    wanted = task.layout and not (others or plain or stones)
+    lines = only_stones and task.layout and task.layout.grid.cells <= MOST_CELLS_FOR_PATTERNS
+    wanted = task.layout and not (others or plain or lines)
     if not given.given_or("channels", wanted and group.width + group.actions.count > SMALL_GAME):
         return None
     if others or not task.layout:
