@@ -11,6 +11,7 @@ import torch
 from gymleague import InputError, find_game
 from gymleague.algorithms.registry import BUILT_IN, find_algorithm
 from gymleague.algorithms.task import Hardware, Task
+from gymleague.games.board.api import find_layout
 from gymleague.games.inspection.profile import profile_game
 from gymleague.games.inspection.traits import Traits
 from gymleague.training.setup.config_input import read_config
@@ -39,7 +40,7 @@ GAMES = {  # The name, its arguments, and the traits that its rules give it.
 EXTRAS = {  # For single tests.
     "othello": ("othello", {}),
     "small go": ("go_v6", {"board_size": 6}),
-    "large go": ("go_v6", {"board_size": 16}),
+    "ramparts": (f"{ENVS}/ramparts.py:env", {}),
     "sumo": (f"{ENVS}/sumo.py:env", {}),
     "team": (Sacrifice, {}),
 }
@@ -54,6 +55,11 @@ every_algorithm = pytest.mark.parametrize("algorithm", BUILT_IN)
 def studied(name):
     game = find_game(*(GAMES | EXTRAS)[name][:2])
     return game, profile_game(game)
+
+
+@cache
+def layout_of(name):
+    return find_layout(*studied(name))
 
 
 def defaults(
@@ -75,6 +81,7 @@ def defaults(
         games_at_once=given.config.training.given_or("games_at_once", None),
         phase_moves=partial(phase_moves, given.config.league, profile, traits),
         may_average=may_average(given.config.league),
+        layout=layout_of(name),
     )
     plan = kind(given.candidates[kind], task).plan
     return complete(given.config, task, plan), plan
@@ -122,7 +129,9 @@ def test_a_run_has_enough_updates_epochs_and_games(algorithm, name, moves):
     assert plan.updates / max(snapshots, 20) >= 10
     # The games still under way at the end teach nothing of their result, so they must be few.
     # The aim is one in 32, which rounding to a power of two may miss by a factor of √2.
-    assert config.training.games_at_once <= max(games / 32 * 2**0.5, 4)
+    # Zero-sum targets learn from unfinished games too, and a residual network is slow on few.
+    share = 8 if getattr(config.learner, "channels", 0) else 32
+    assert config.training.games_at_once <= max(games / share * 2**0.5, 4)
 
 
 @every_algorithm
@@ -295,10 +304,37 @@ def test_line_patterns_are_for_boards(name, settings, patterns):
     assert bool(defaults(name, MEDIUM, settings)[0].learner.patterns) == patterns
 
 
-@pytest.mark.parametrize(("name", "grids"), [("small go", True), ("large go", False)])
-def test_a_board_with_more_planes_is_convolved_unless_that_is_too_slow(name, grids):
-    learner = defaults(name, MEDIUM)[0].learner
-    assert (learner.grids, not learner.patterns) == (grids, grids)
+@pytest.mark.parametrize(
+    ("name", "settings", "residual"),
+    [
+        ("ramparts", {}, True),
+        ("small go", {}, True),  # Line patterns would read only two of its planes.
+        ("hex", {}, True),  # A line spans too little of so large a board.
+        ("othello", {}, False),
+        ("othello", {"learner.channels": 16}, True),
+        ("ramparts", {"learner.hidden": [32]}, False),
+        ("ramparts", {"learner.frames": 2}, False),
+    ],
+)
+def test_other_boards_get_the_residual_network(name, settings, residual):
+    assert bool(defaults(name, MEDIUM, settings)[0].learner.channels) == residual
+
+
+def test_the_residual_network_grows_with_the_budget_and_shrinks_with_the_board():
+    """A larger one learns more from each move, but must still get enough of them."""
+
+    def size(name, seconds):
+        learner = defaults(name, seconds=seconds, move_takes=2e-5)[0].learner
+        return learner.channels**2 * learner.layers
+
+    assert size("ramparts", 5) < size("ramparts", 120) < size("ramparts", 3600)
+    assert size("hex", 300) < size("ramparts", 300)
+
+
+@every_game
+def test_only_board_games_get_zero_sum_targets(name):
+    """A rival's value rests on what it knows, so it is mine, negated, only if we know the same."""
+    assert defaults(name, MEDIUM)[0].learner.zero_sum_targets == has(name, "perfect_information")
 
 
 def test_patterns_without_a_board_are_refused():

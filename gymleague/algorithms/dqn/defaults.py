@@ -165,8 +165,8 @@ def _tuning(size: NetworkSize, pace: Pace, zero_sum: bool, task: Task) -> dict[s
         tuning["soft_targets"] = task.decisions > SHORT_CONTEST
         trace = max(0.5, 1 - 8 / max(task.decisions, 1))
         tuning |= {"trace": round(trace, 2), "n_step": 1}
-    if zero_sum:  # True values lie closer together, and a soft target is that of a weaker player.
-        temperature = round(clip(1 / profile.mean_moves, 0.015, 0.05), 3)
+    if zero_sum:  # Its targets are the softmax's values, so a warm one learns a weak player's.
+        temperature = round(clip(0.65 / task.decisions, 0.018, 0.07), 3)
         tuning |= {"soft_targets": True, "temperature": temperature, "trace": 0.8, "n_step": 1}
     rate *= 1.5 if traits.perfect_information else 1
     if size.channels:  # Every cell of a row trains the same filters, so their gradient is steady.

@@ -12,7 +12,10 @@ from gymleague.nn.inference import to_device
 
 
 class PolicyFitter(DoubleDQN):
-    """Also fits the other sides' values, if a batch has their returns as `others` ([N, S - 1])."""
+    """Also fits the other sides' values, if a batch has their returns as `others` ([N, S - 1]).
+
+    A NaN there leaves that value alone.
+    """
 
     online: QPolicy
 
@@ -25,6 +28,9 @@ class PolicyFitter(DoubleDQN):
             wanted = torch.cat([wanted, to_device(columns["others"], self.device)], dim=1)
         states, seats = self._inputs(columns, "state")
         values = self.online.selected(states, seats, actions)
+        wanted = torch.where(
+            wanted.isnan() & (actions >= self.online.actions), values.detach(), wanted
+        )
         return self._loss(values, wanted).mean(dim=1)
 
     def _next_values(self, network: Any, columns: Mapping[str, np.ndarray]) -> torch.Tensor:

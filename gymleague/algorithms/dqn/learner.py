@@ -42,6 +42,7 @@ class DQNLearner(Stateful, Learner):
             PolicyFitter(
                 trained.module,
                 optimizer=partial(_optimizer, trained.module, self._settings),
+                gamma=self._settings.gamma,
                 loss=self._settings.loss,
                 target_period=None,
                 bf16=self._settings.precision == "bf16",

@@ -58,6 +58,7 @@ def _tower(given: DQNSettings, task: Task, only_stones: bool) -> NetworkSize | N
     # Whoever sets the widths or the grids expects a plain network.
     plain = given.model_fields_set & {"hidden", "grids", "patterns"}
     lines = only_stones and task.layout and task.layout.grid.cells <= MOST_CELLS_FOR_PATTERNS
+    lines = lines and group.actions.count <= 2 * MOST_CELLS_FOR_PATTERNS  # They score single cells.
     wanted = task.layout and not (others or plain or lines)
     if not given.given_or("channels", wanted and group.width + group.actions.count > SMALL_GAME):
         return None

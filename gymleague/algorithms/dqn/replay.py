@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from gymleague.algorithms.contract import Inputs
 from gymleague.algorithms.dqn.device_column import DeviceColumn
 from gymleague.algorithms.dqn.double_dqn import DoubleDQN
 from gymleague.algorithms.dqn.policy import QPolicy
@@ -89,7 +90,10 @@ def _zero_sum(rows: Trajectories, settings: DQNSettings, policy: QPolicy) -> dic
         "ahead": (discount != 0).astype(np.uint8),
     }
     if policy.other_sides:
-        columns["others"] = np.take_along_axis(returns, later_sides(side, sides), axis=1)
+        others = np.take_along_axis(returns, later_sides(side, sides), axis=1)
+        columns["rewards"] = rows.reward - rows.reward.mean(axis=1, keepdims=True)  # [N, S]
+        # A blunder says nothing of how good play shares out the rest.
+        columns["others"] = np.where(extras["greedy"][:, None], others, np.nan)
     return columns
 
 
@@ -119,8 +123,31 @@ def fitting_batch(
         steps["next_state"] = stacked_states(rows, later, acting.frames)
         steps |= rows.take(later, ("mask", "seat"))
         steps["next_mask"] = steps.pop("mask")
-        targets[first:] = learner.targets(steps, acting, temperature)
+        if not acting.other_sides:
+            targets[first:] = learner.targets(steps, acting, temperature)
+            return batch, targets
+        alone = {"reward": np.zeros(len(stale)), "discount": np.ones(len(stale))}
+        value = learner.targets(steps | alone, acting, temperature).numpy(force=True)
+        gamma = learner.gamma * (steps["discount"] != 0)[:, None]
+        sums = rows.take(stale, ["rewards"])["rewards"] + gamma * _side_values(steps, value, acting)
+        side, others = acting.side_of[batch["seat"][first:]], batch["others"][first:]
+        targets[first:] = to_device(np.float32(sums[np.arange(len(side)), side]), learner.device)
+        later = np.take_along_axis(sums, later_sides(side, len(acting.sides)), axis=1)
+        others[:] = np.where(np.isnan(others), np.nan, later)
     return batch, targets
+
+
+def _side_values(steps: dict[str, Any], value: np.ndarray, policy: QPolicy) -> np.ndarray:
+    """Return each side's value of the next positions ([N, S]), given their `value` to the mover."""
+    masks, seats = (
+        torch.as_tensor(steps["next_mask"]).numpy(force=True),
+        steps["seat"].astype(np.int64),
+    )
+    offsets = policy.advice(
+        Inputs(steps["next_state"], masks, seats, np.zeros((len(seats), 0)))
+    ).offsets
+    moves = policy.side_of[seats][:, None] == np.arange(len(policy.sides))
+    return offsets + value[:, None] * np.where(moves, 1, -1 / policy.other_sides)
 
 
 def stacked_states(rows: ExperienceReplayBuffer, positions: np.ndarray, frames: int) -> np.ndarray:

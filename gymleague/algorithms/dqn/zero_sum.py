@@ -27,8 +27,8 @@ def zero_sum_targets(
     """Return each side's λ-return ([N, S]), and the mover's one-step reward and discount ([N]).
 
     A return is the next position's value, plus `trace` times the error in the next move's own value
-    (Harutyunyan et al. 2016), so it does not matter who chose that move, or how badly. The one-step
-    target is that reward plus that discount, which may be negative, times the next mover's value.
+    (Harutyunyan et al. 2016), so it does not matter who chose that move, or how badly. With two
+    sides a one-step target is that reward plus that signed discount times the next mover's value.
     """
     count, sides = reward.shape
     returns = np.zeros_like(reward)
@@ -45,7 +45,7 @@ def zero_sum_targets(
                 error = returns[row + 1, own] - (share * chosen[row + 1] + offset)
                 returns[row, own] += gamma * (share * value[row + 1] + offset + trace * error)
                 if own == side[row]:
-                    step[row], discount[row] = immediate + gamma * offset, gamma * share
+                    step[row], discount[row] = immediate, gamma * share
             elif own == side[row]:
                 step[row] = immediate
         # Offsets belong to the position, and a blunder may favour another side than good play does.

@@ -46,7 +46,7 @@ def test_with_three_sides_each_gets_its_own_estimate():
         np.zeros((2, 3)), [0, 1], [9, 0.6], [9, 0], offsets, False, 1
     )
     assert returns[0] == pytest.approx([-0.7, 0.6, 0.1])
-    assert reward[0] + discount[0] * 0.6 == pytest.approx(-0.7)
+    assert (reward[0], discount[0]) == (0, -0.5)
 
 
 def test_a_blunder_teaches_the_mover_and_leaves_the_others_offsets_alone():
