@@ -78,3 +78,11 @@ def _layer_seconds(dtype: torch.dtype) -> float:
         torch.nn.functional.linear(inputs, weights)
         times.append(time.perf_counter() - began)
     return min(times)
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from returning a batch's activations to the system, to be paged in again.
+
+    It keeps freed blocks up to the size of the largest that it has released, or 32 MiB: mallopt(3).
+    """
+    np.empty(30 << 20, np.uint8)

@@ -26,7 +26,7 @@ from gymleague.observation.sensors import leaves_of
 
 MAX_SECONDS = 30.0
 LEAST_SHARE = 0.5
-"""An array is taken for the board if the cells of the actions explain this share of the moves."""
+"""The share of moves that must change an array, or their own cells, for it to be the board."""
 
 
 class _Reading(NamedTuple):
@@ -91,10 +91,8 @@ def find_layout(game: Game, profile: Profile, seconds: float = MAX_SECONDS) -> B
 
 
 def _read(board: Candidate, moves: Step, group: SeatGroup, seats: int) -> _Reading | None:
-    grid, planes = (
-        Grid(*board.places.shape[:2]),
-        planes_of(board.places, moves.observations, _bounds(group)),
-    )
+    grid = Grid(*board.places.shape[:2])
+    planes = planes_of(board.places, moves.observations, _bounds(group))
     if not len(planes.sources):
         return None
     before, after = planes.read(moves.observations), planes.read(moves.next_observations)
@@ -107,10 +105,11 @@ def _read(board: Candidate, moves: Step, group: SeatGroup, seats: int) -> _Readi
     by_formula = all(fit.by_formula for fit in fits)
     # Any run of values can be folded into a grid; only a formula shows that it is one.
     share = min(fit.share for fit in fits) * (by_formula or board.shaped)
-    square = grid.rows == grid.columns
-    return _Reading(
-        planes, before, after, fits, (share >= LEAST_SHARE, by_formula, square, grid.cells, share)
-    )
+    if not (explains := share >= LEAST_SHARE):  # Actions may name pieces or directions instead.
+        fits = [fit._replace(sites=np.full_like(fit.sites, grid.nowhere)) for fit in fits]
+    changing = board.shaped and (before != after).any(axis=(1, 2)).mean() >= LEAST_SHARE
+    merit = explains or changing, explains, by_formula, grid.rows == grid.columns, grid.cells, share
+    return _Reading(planes, before, after, fits, merit)
 
 
 def _bounds(group: SeatGroup) -> np.ndarray:

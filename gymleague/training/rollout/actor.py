@@ -11,6 +11,7 @@ from gymleague.algorithms.task import Recording
 from gymleague.algorithms.trajectories import Experience
 from gymleague.arena.loop import PlayLoop
 from gymleague.games.contract import GameBatch
+from gymleague.nn.inference import keep_freed_memory
 from gymleague.players.contract import Player
 from gymleague.stateful import Stateful
 from gymleague.training.monitoring.metrics import EpochMetrics
@@ -62,6 +63,7 @@ class Actor(Stateful):
         lineups: Callable[[], Lineups],
         rng: np.random.Generator,
     ) -> None:
+        keep_freed_memory()
         self._loop = loop = PlayLoop(games, self._player, rng)
         sides, recording = settings.sides, settings.recording
         kind = WholeGameRecorder if recording.whole_games else RecordingPlayer

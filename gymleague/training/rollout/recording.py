@@ -50,6 +50,7 @@ class RecordingPlayer(Stateful, Player):
         games, spec = loop.games, loop.games.spec
         super().__init__(spec)
         self._loop, self._recording, self._live = loop, recording, NetworkPlayer(spec, policies)
+        self._sides = sides
         self._builders = self._new_builders(policies)
         self._parts: dict[str, Any] = {}
         if recording.team_discount is not None and max(map(len, sides)) > 1:

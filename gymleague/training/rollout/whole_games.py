@@ -6,9 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from gymleague.algorithms.contract import Decision, Inputs, Policy
-from gymleague.algorithms.task import Recording
 from gymleague.algorithms.trajectories import Trajectories
-from gymleague.arena.loop import PlayLoop
 from gymleague.games.teams import side_returns
 from gymleague.players.contract import Turn
 from gymleague.training.rollout.recording import RecordingPlayer
@@ -18,19 +16,9 @@ from gymleague.training.rollout.trajectories import TrajectoryBuilder
 class WholeGameRecorder(RecordingPlayer):
     """Keeps one trajectory for each game of a single group of seats that take turns."""
 
-    def __init__(
-        self,
-        loop: PlayLoop,
-        policies: Sequence[Policy],
-        sides: Sequence[Sequence[int]],
-        recording: Recording,
-    ) -> None:
-        self._sides, self._policy, self._seats = sides, policies[0], len(loop.games.spec.agents)
-        super().__init__(loop, policies, sides, recording)
-
     def begin(self, slots: np.ndarray, rng: np.random.Generator) -> None:
         self._live.begin(slots, rng)
-        self._builders[0].clear(slots // self._seats)
+        self._builders[0].clear(slots // len(self.spec.agents))
 
     def watch(self, own_id: int) -> None:
         loop = self._loop
@@ -41,17 +29,17 @@ class WholeGameRecorder(RecordingPlayer):
         if len(slots := np.flatnonzero(loop.games.acting & others & playing[:, None])):
             turn, actions = loop.turn(0, slots), loop.actions.ravel()[slots]
             inputs = Inputs(turn.observations, turn.masks, turn.seats, np.zeros((len(slots), 0)))
-            self._record(turn, self._policy.assess(inputs, actions, self.explore or {}))
+            self._record(turn, self._live.policies[0].assess(inputs, actions, self.explore or {}))
 
     def observe(self, value_scale: float) -> list[tuple[int, np.ndarray, Trajectories]]:
         games, builder = self._loop.games, self._builders[0]
-        if len(paid := np.unique(np.flatnonzero(games.reward) // self._seats)):
+        if len(paid := np.unique(np.flatnonzero(games.reward) // len(self.spec.agents))):
             builder.rewarded(paid, side_returns(games.reward[paid], self._sides) / value_scale)
         # A contest is scored where it is cut short, so a truncation ends it like any other end.
         if len(ended := np.flatnonzero(~self._loop.live & (builder.lengths > 0))):
             builder.terminated(ended)
         finished = [
-            (0, which * self._seats, rows._replace(seat=rows.extras.pop("seat")))
+            (0, which * len(self.spec.agents), rows._replace(seat=rows.extras.pop("seat")))
             for which, rows in builder.finished
         ]
         builder.finished.clear()
@@ -63,4 +51,6 @@ class WholeGameRecorder(RecordingPlayer):
 
     def _record(self, turn: Turn, decision: Decision) -> None:
         decision = decision._replace(extras={**decision.extras, "seat": turn.seats})
-        self._builders[0].decided(replace(turn, slots=turn.slots // self._seats), decision)
+        self._builders[0].decided(
+            replace(turn, slots=turn.slots // len(self.spec.agents)), decision
+        )

@@ -102,6 +102,13 @@ def test_a_list_of_numbers_is_not_taken_for_a_board(game):
     assert layout_of(game) is None
 
 
+def test_a_board_whose_actions_name_pieces_gets_its_planes_and_no_cells():
+    layout = layout_of("benchmarks.board_games.einstein:env")
+    assert (layout.grid, layout.codes.tolist()) == ((5, 5), list(range(-6, 7)))
+    assert (layout.action_sites == layout.grid.nowhere).all()
+    assert (len(layout.beside), layout.symmetries) == (6, [])  # The die, as one of six.
+
+
 def test_a_symmetry_that_play_cannot_show_can_be_declared():
     assert layout_of(partial(Pawns, lopsided=True)).symmetries == []
     layout = layout_of(partial(Pawns, lopsided=True, board={"symmetries": ["left-right"]}))
