@@ -27,6 +27,7 @@ from .observation.sensors import Sensor as Sensor
 from .observation.writer import ObservationWriter as ObservationWriter
 from .players.contract import Player as Player
 from .players.export.api import export_onnx as export_onnx
+from .players.export.script import export_python as export_python
 from .players.lookup import load as load
 from .rating.standings import Standings as Standings
 from .replay.batches import DEFAULT_POLICY_ID as DEFAULT_POLICY_ID

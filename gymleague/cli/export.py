@@ -1,33 +1,68 @@
-"""`gymleague export`: write a trained player to an ONNX file."""
+"""`gymleague export`: write a trained player to a Python or an ONNX file."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from gymleague.cli.options import Json, Network, OneAlgorithm, SensorOption, print_json
+from gymleague.cli.options import (
+    GameArgs,
+    Json,
+    Network,
+    OneAlgorithm,
+    SensorOption,
+    only_json_on_stdout,
+    parse_pairs,
+    print_json,
+)
 from gymleague.errors import InputError
 
 
 def export(
     player: Annotated[
-        str, typer.Argument(metavar="PLAYER", help="A run folder, RUN@SNAPSHOT or a saved player.")
+        str,
+        typer.Argument(
+            metavar="PLAYER",
+            help="A run folder, RUN@SNAPSHOT or a saved player; for .py, also search:0.1s:PLAYER.",
+        ),
     ],
-    out: Annotated[Path, typer.Option(metavar="FILE.onnx", help="The file to write.")],
+    out: Annotated[Path, typer.Option(metavar="FILE.py|FILE.onnx", help="The file to write.")],
+    game: Annotated[
+        str | None,
+        typer.Option("--game", metavar="GAME", help="The rules for a .py file, if not the run's."),
+    ] = None,
+    game_arg: GameArgs = None,
     agent: Annotated[
-        str | None, typer.Option(help="The agent to export, if the seats' spaces differ.")
+        str | None, typer.Option(help="The agent for an .onnx file, if the seats' spaces differ.")
     ] = None,
     network: Network = None,
     sensor: SensorOption = None,
     algorithm: OneAlgorithm = None,
     json: Json = False,
 ) -> None:
-    """Write a trained player as ONNX: observation and mask in, action out.
+    """Write a trained player as one Python file that needs only NumPy, or as ONNX.
 
-    Example: gymleague export runs/c4 --out c4.onnx
+    Example: gymleague export search:0.5s:runs/c4 --out bot.py
     """
-    if out.suffix != ".onnx":
-        raise InputError(f"--out is {out}; give a name that ends in .onnx")
+    if out.suffix not in (".py", ".onnx"):
+        raise InputError(f"--out is {out}; give a name that ends in .py or .onnx")
+    foreign = {"--agent": agent, "--sensor": sensor}
+    foreign = foreign if out.suffix == ".py" else {"--game": game or game_arg}  # type: ignore[dict-item]
+    if flag := next(filter(foreign.get, foreign), None):
+        raise InputError(f"a {out.suffix} file takes no {flag}; leave it out, or change the suffix")
+    if out.suffix == ".py":
+        from gymleague.players.export.script import export_python
+
+        with only_json_on_stdout() if json else nullcontext():
+            given = {"game_args": parse_pairs(game_arg), "network": network, "algorithm": algorithm}
+            facts = export_python(player, out, game, **given)  # type: ignore[arg-type]
+        if json:
+            print_json({"file": str(out), **facts})
+        else:
+            functions = " and ".join(facts["functions"])
+            print(f"Wrote {out}: {facts['bytes'] / 1000:,.0f} kB, with {functions}")
+        return
 
     from gymleague.players.trained import load_trained
     from gymleague.players.user_code import UserCode

@@ -49,6 +49,7 @@ NODE = np.dtype(
         ("sibling", np.int32),  # The next outcome of the same move, or NONE.
         ("draws", np.int32),  # How often that move had this outcome.
         ("visits", np.int32),
+        ("stale", np.int32),  # Whether a simulation has passed it since it was last valued.
         *_BOUNDS,
     ]
 )
@@ -178,14 +179,20 @@ def enter(
         elif proved(leaf.low, leaf.high):
             leads[index, VALUE, 0] = leaf.low if leaf.low > 0 else leaf.high
             leads[index, VALUE, 1] = -leads[index, VALUE, 0]
+    deepest = 0
     for path in paths:
         length, counted, number = path[0], path[1], path[2]
+        deepest = max(deepest, length)
         for depth in range(length + 2, 2, -1):
             edge = edges[path[depth]]
             edge.waiting -= 1
             if counted:
                 edge.visits += number == NONE or not repeats[number]
-                _revalue(nodes, edges, leads, edge.parent)
+                nodes[edge.parent].stale = True
+    for depth in range(deepest, 0, -1):  # Each node once, after all those below it.
+        for path in paths:
+            if path[0] >= depth and nodes[edges[path[depth + 2]].parent].stale:
+                _revalue(nodes, edges, leads, edges[path[depth + 2]].parent)
     return free_edge
 
 
@@ -324,8 +331,12 @@ def _revalue(nodes: np.ndarray, edges: np.ndarray, leads: np.ndarray, index: int
             edge.value = _expected(nodes, leads, edge.child, side)
             if not proved(edge.low, edge.high):
                 value = lead + DISCOUNT * (edge.value - lead)
-                edge.value = min(max(value, edge.low), edge.high)
-        low, high, best = max(low, edge.low), max(high, edge.high), max(best, edge.value)
+                value = edge.low if edge.low > value else value
+                edge.value = edge.high if edge.high < value else value
+        # In Python, these are several times faster than calls of `max`.
+        low = edge.low if edge.low > low else low
+        high = edge.high if edge.high > high else high
+        best = edge.value if edge.value > best else best
     if proved(low, high):
         value = low if low > 0 else high
     else:
@@ -333,11 +344,12 @@ def _revalue(nodes: np.ndarray, edges: np.ndarray, leads: np.ndarray, index: int
         for number in range(node.first, node.last):
             edge = edges[number]
             if _matters(edge, low) and not _is_blunder(nodes, edge, best):
-                first_value = max(first_value, edge.first_value)
+                first_value = edge.first_value if edge.first_value > first_value else first_value
                 total += edge.visits * edge.value
                 visits += edge.visits
         value = min(max((first_value + total) / visits, low), high)
     node.low, node.high = (-high, -low) if side else (low, high)
+    node.stale = False
     for other in range(sides):
         if other == side or sides == 2:
             leads[index, VALUE, other] = value if other == side else -value

@@ -101,7 +101,8 @@ def with_rows(table: Any, rows: int) -> Any:
     if rows <= len(table):
         return table
     if isinstance(table, list):
-        return table + [SimpleNamespace() for _ in range(2 * rows - len(table))]
+        table += [SimpleNamespace() for _ in range(rows - len(table))]
+        return table
     larger = np.empty((2 * rows, *table.shape[1:]), table.dtype)
     larger[: len(table)].view(np.uint8)[:] = table.view(np.uint8)  # Far faster than by field.
     return larger
@@ -116,7 +117,10 @@ def lead_weights(sides: Sequence[Sequence[int]]) -> np.ndarray:
 
 
 class SimulatedPositions:
-    """Holds a simulator's states. `sides` lists each side's seats, and `unit` is the network's."""
+    """Holds a simulator's states. `sides` lists each side's seats, and `unit` is the network's.
+
+    If the simulator has `key(state)`, which is equal for equal states, transpositions are merged.
+    """
 
     def __init__(
         self,
@@ -130,23 +134,29 @@ class SimulatedPositions:
         self.chance, self.most_nodes = simulator.chance, simulator.most_states
         self._simulator, self._states, self._actions = simulator, list(roots), actions
         self._weights = lead_weights(sides) / unit
+        self._level = np.zeros(self.sides)
         self._side_of = {seat: side for side, seats in enumerate(sides) for seat in seats}
         # A node's dice follow from the way to it, so a move does not depend on the other roots.
         self._keys = [zlib.crc32(simulator.observe(root).tobytes()) for root in roots]
+        self._key: Any = getattr(simulator, "key", None)
         self._outcomes: dict[tuple[Any, ...], int] = {}
 
     def expand(self, first: int, leaves: np.ndarray, leads: np.ndarray) -> Seen:
         simulator, observations, found = self._simulator, [], []
         seats: list[int] = []
         masks = np.zeros((len(leaves), self._actions), np.bool_)
-        for node, way in enumerate(leaves[["parent", "action", "draw"]].tolist(), first):
+        ways = leaves[["root", "depth", "parent", "action", "draw"]].tolist()
+        for node, (root, depth, *way) in enumerate(ways, first):
             state = self._child(*way) if first else self._states[node]
             seat, returns = simulator.seat(state), simulator.returns(state)
             row, winner, side, low, high = _NONE, _NONE, self._side_of.get(seat, 0), -np.inf, np.inf
-            observation = simulator.observe(state) if seat >= 0 else np.zeros(0)
-            legal = simulator.legal(state) if seat >= 0 else []
-            leads[node, _SO_FAR] = lead = self._leads(returns)
             same = node
+            if self._key and not self.chance:  # Only within a depth, so that there is no cycle.
+                same = self._outcomes.setdefault((root, depth, self._key(state)), node)
+            wanted = seat >= 0 and same == node
+            observation = simulator.observe(state) if wanted else np.zeros(0)
+            legal = simulator.legal(state) if wanted else []
+            leads[node, _SO_FAR] = lead = self._leads(returns)
             if self.chance and first:
                 outcome = way[0], way[1], seat, hash(observation.tobytes()), *returns, *legal
                 same = self._outcomes.setdefault(outcome, node)
@@ -170,6 +180,8 @@ class SimulatedPositions:
         return self._states[-1]
 
     def _leads(self, returns: Sequence[float]) -> np.ndarray:
+        if not any(returns):
+            return self._level
         # Less the first seat's, so that equal returns give exactly 0.
         return np.subtract(returns, returns[0] if self.sides > 1 else 0) @ self._weights
 

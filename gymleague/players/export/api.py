@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from gymnasium import spaces
 
 from gymleague.errors import InputError, import_extra, require_ours
+from gymleague.games.fields import is_nested
 from gymleague.players.contract import Player
 from gymleague.players.export.fields import action_fields, observation_fields
 from gymleague.players.export.graph import PlayerGraph
@@ -39,16 +41,15 @@ def export_onnx(player: Player, path: str | Path, agent: str | None = None) -> d
     if agent is None and len(spec.groups) > 1:
         names = ", ".join(spec.agents[group.seats[0]] for group in spec.groups)
         raise InputError(f"the seats have unequal spaces; export each with --agent: {names}")
-    if path.is_dir() or not path.parent.is_dir():
-        raise InputError(f"cannot write {path}; name a file in a folder that exists")
-    with writing(path):
-        require_ours(path, _SIGNATURE)
+    require_writable(path, _SIGNATURE)
     index = 0 if agent is None else spec.group_of[spec.seat_of(agent)]
     group, policies = spec.groups[index], [member.policies[index] for member in members]
     graph = PlayerGraph(spec, group, policies).eval()
     inputs = graph.example()
     with torch.random.fork_rng(devices=[]):  # A policy that samples draws from torch's generator.
         outputs = graph(**inputs)
+    plain = spaces.Box | spaces.MultiBinary | spaces.Discrete
+    as_given = group.custom_sensor or isinstance(group.observation_space, plain)
     description: dict[str, Any] = {
         "version": EXPORT_VERSION,
         "game": spec.name,
@@ -57,8 +58,8 @@ def export_onnx(player: Player, path: str | Path, agent: str | None = None) -> d
         "seats": {spec.agents[seat]: seat for seat in group.seats},
         "member_weights": [float(weight) for weight, _ in player.members],
         "samples": not all(policy.deterministic for policy in policies),
-        "observation_fields": observation_fields(group),
-        "action_fields": action_fields(group.action_space),
+        "observation_fields": [] if as_given else observation_fields(group.observation_space),
+        "action_fields": action_fields(group.action_space) if is_nested(group.action_space) else [],
     }
     batch = torch.export.Dim("batch")
     with _quiet():
@@ -76,6 +77,14 @@ def export_onnx(player: Player, path: str | Path, agent: str | None = None) -> d
     with replacing(path) as scratch:
         scratch.write_bytes(program.model_proto.SerializeToString())
     return description
+
+
+def require_writable(path: Path, signature: bytes) -> None:
+    """Raise unless `path` is a new file in a folder that exists, or one with our `signature`."""
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(f"cannot write {path}; name a file in a folder that exists")
+    with writing(path):
+        require_ours(path, signature)
 
 
 def _form(tensor: torch.Tensor) -> str:

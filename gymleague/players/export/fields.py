@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from gymleague.games.fields import Keys, field_name, fields, is_nested
-from gymleague.games.spec import SeatGroup
+from gymleague.games.fields import Keys, field_name, fields
 from gymleague.observation.sensors import SentenceSensor, sensor_for
 
 WORD_FLAGS = (
@@ -16,11 +15,8 @@ WORD_FLAGS = (
 )
 
 
-def observation_fields(group: SeatGroup) -> list[dict[str, Any]]:
-    """Describe each field of a flat observation; none for a plain space or a user's sensor."""
-    space = group.observation_space
-    if group.custom_sensor or isinstance(space, spaces.Box | spaces.MultiBinary | spaces.Discrete):
-        return []
+def observation_fields(space: spaces.Space) -> list[dict[str, Any]]:
+    """Describe each field of the flat row that the built-in sensor makes of an observation."""
     found, offset = [], 0
     for keys, part in fields(space):
         written = tuple((sensor := sensor_for(part)).shape)
@@ -40,9 +36,9 @@ def observation_fields(group: SeatGroup) -> list[dict[str, Any]]:
 
 
 def action_fields(space: spaces.Space) -> list[dict[str, Any]]:
-    """Describe each field of a flat action; none if the action space is not nested."""
+    """Describe each field of a flat action."""
     found, offset = [], 0
-    for keys, part in fields(space) if is_nested(space) else ():
+    for keys, part in fields(space):
         found.append(_field(keys, "action", part, offset, math.prod(part.shape)))
         offset += found[-1]["width"]
     return found

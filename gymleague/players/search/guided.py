@@ -53,10 +53,10 @@ class GuidedPlayer(SearchPlayer):
                 "search needs a player without memory, stacked frames or a sensor of your own; "
                 "use the player alone"
             )
-        self._trained, self._policies = trained, trained.policies
+        self._trained, self.policies = trained, trained.policies
         if self.budget.seconds:  # More simulations gain as much as averaging over symmetries does.
-            self._policies = [policy.sparring(policy) for policy in self._policies]
-        self._unit = float(self._policies[0].value_unit)
+            self.policies = [policy.sparring(policy) for policy in self.policies]
+        self._unit = float(self.policies[0].value_unit)
         self._actions = max(group.actions.count for group in self.spec.groups)
         profile = profile_of(game)
         self._sides, self._mean_return = profile.sides, 0.0
@@ -67,6 +67,20 @@ class GuidedPlayer(SearchPlayer):
         # to loading compiled code.
         with self._simulator.searching():
             self._search(self._start_of(game), MoveBudget(2), every_move=True)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The budget and the units of this search, as plain data for an exported file."""
+        group = self.spec.groups[0]
+        rows = (
+            np.zeros((1, group.width), group.sensor.dtype),
+            np.ones((1, group.actions.count), bool),
+        )
+        advice = self.policies[0].advice(Inputs(*rows, np.zeros(1, int), np.zeros((1, 0), "f")))
+        return self.budget._asdict() | {
+            "positions": ([*map(list, self._sides)], self._actions, self._unit),
+            "mean_return": self._mean_return if advice and advice.offsets is None else 0.0,
+        }
 
     def findings(self, turn: Turn, every_move: bool = False) -> Findings:
         """Search a turn's positions. With `every_move`, go on after the best move is proved."""
@@ -129,7 +143,7 @@ class GuidedPlayer(SearchPlayer):
             observations = np.asarray(observations, group.sensor.dtype)
             no_memory = np.zeros((len(seats), 0), np.float32)
             inputs = Inputs(observations, seen.masks[rows, :count], seats, no_memory)
-            advice = self._policies[index].advice(inputs)
+            advice = self.policies[index].advice(inputs)
             if advice is None or (own := advice.scores()) is None:
                 raise InputError("search needs values, and this player gives none; use it alone")
             scale = advice.unit / self._unit

@@ -56,6 +56,7 @@ class SearchPlayer(Player):
             raise InputError(fault) from None
         super().__init__(game.spec, seed)
         self._name, self._rules, self._compiled = name, game.rules, game.compiled
+        self._plain = game.plain
 
     def _states_of(self, turn: Turn) -> Any:
         """Return a turn's states: the rows of an array for compiled rules, or else a list."""
@@ -63,6 +64,10 @@ class SearchPlayer(Player):
         if self._rules is not None:
             is_rows = isinstance(positions, np.ndarray)
             return positions if is_rows else self._restored(self._rules, turn)
+        if positions is None and self._plain is not None:
+            infos = [turn.view(row)[1] for row in range(len(turn.seats))]
+            if all("state" in info for info in infos):
+                positions = [self._plain.position(info["state"]) for info in infos]
         if positions is None:
             raise InputError(
                 f"{self._name} needs the state of {self.spec.name}, which an observation does "

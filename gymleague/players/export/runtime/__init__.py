@@ -1,0 +1,1 @@
+"""The code that an exported Python file runs. What it uses needs only NumPy."""
