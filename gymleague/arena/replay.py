@@ -1,7 +1,7 @@
 """Replays a stored game, and checks that it matches its record."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,6 +19,9 @@ from gymleague.players.random import RandomPlayer
 
 TOLERANCE = 1e-4
 """The tolerance for a replayed return, since machines differ in the last digits."""
+
+Namer = Callable[[int, Any], str]
+"""Returns the name of a seat's action, and is called just before it is played."""
 
 
 class Move(NamedTuple):
@@ -52,7 +55,7 @@ class Replayer:
             raise InputError(f"game {number} was played before moves were kept; choose a later one")
         return record
 
-    def positions(self, number: int) -> Iterator[Position]:
+    def positions(self, number: int, namer: Namer | None = None) -> Iterator[Position]:
         """Yield each position of a game. Raise `InputError` if it diverges from its record."""
         record, spec, games = self.record(number), self.game.spec, self.games
         if list(spec.agents) != self.log.recipe.agents:
@@ -70,7 +73,7 @@ class Replayer:
                 raise self._changed(number, f"it ends or changes hands after {step} steps")
             loop.decide()
             pairs = zip(seats, stored, strict=True)
-            moves = [self._enter(loop, number, seat, action) for seat, action in pairs]
+            moves = [self._enter(loop, number, seat, action, namer) for seat, action in pairs]
             loop.advance()
             played += len(seats)
             yield Position(moves, loop.returns[0].tolist())
@@ -101,7 +104,9 @@ class Replayer:
         ]
         return summary(self.log, number, self.record(number)) | {"moves": moves}
 
-    def _enter(self, loop: PlayLoop, number: int, seat: int, stored: Any) -> Move:
+    def _enter(
+        self, loop: PlayLoop, number: int, seat: int, stored: Any, namer: Namer | None
+    ) -> Move:
         group, step = self.game.spec.group_of[seat], int(loop.steps[0])
         actions = self.game.spec.groups[group].actions
         try:
@@ -115,7 +120,7 @@ class Replayer:
         if not legal:
             raise self._changed(number, f"the move at step {step + 1} is not legal")
         loop.submit(np.array([seat]), entered)
-        name = self.words.action(seat, action, self.games)
+        name = namer(seat, action) if namer else self.words.action(seat, action, self.games)
         return Move(seat, actions.decode(action), name, step < self.log.opening)
 
     def _changed(self, number: int, how: str) -> InputError:

@@ -46,9 +46,9 @@ def replay(
         _list(log, json)
         return
     with replaying(log, source, render=out is not None) as replayer:
-        shown = replayer.to_json(game)
-        if out:
+        if out:  # First, as it closes trial games, which may shut pygame down for one that is open.
             _write(replayer, game, out.expanduser())
+        shown = replayer.to_json(game)
     if json:
         print_json(shown)
     elif not out:

@@ -11,8 +11,42 @@ from tests.support.foreseeable_players import go_on, save_untrained
 from tests.support.tab import LEFTMOST
 
 
+class Crowning:
+    """A pawn on a1 steps to a2 and becomes a Q or an R, or passes. Only the R wins."""
+
+    players = ("white", "black")
+    all_moves = ("pass", *(((0, 0), (1, 0), piece) for piece in "QR"))
+
+    def start(self):
+        return 0, "P"
+
+    def turn(self, state):
+        return state[0] % 2
+
+    def moves(self, state):
+        return ["pass"] if state[0] % 2 else self.all_moves
+
+    def play(self, state, move):
+        return state[0] + 1, "P" if move == "pass" else move[2]
+
+    def result(self, state):
+        return {"Q": [-1, 1], "R": [1, -1]}.get(state[1], [0, 0] if state[0] > 5 else None)
+
+    def board(self, state):
+        return [["P", None], [None, None]] if state[1] == "P" else [[None, None], [state[1], None]]
+
+
 def cell(page, row, column):
     return page.locator(f'.cell[data-row="{row}"][data-column="{column}"]')
+
+
+def press(page, *squares):
+    for square in squares:
+        page.locator(f'.cell.legal[data-name="{square}"]').click()
+
+
+def squares(page, selector):
+    return page.locator(selector).evaluate_all("cells => cells.map(c => c.dataset.name).sort()")
 
 
 def click(page, row, column):
@@ -134,6 +168,61 @@ def test_a_page_follows_a_server_that_comes_back_with_another_game(cut_off_page)
         expect(page.locator("#game")).to_have_text("othello", timeout=15_000)
         expect(page.locator("#seats .count")).to_have_text(["2 discs", "2 discs"])
         expect(page.locator("#lost")).to_be_hidden()
+        click(page, 2, 3)
+        page.reload()
+        expect(page.locator("#replaced")).to_contain_text("restarted")
+        page.click("#dismiss")
+        expect(page.locator("#replaced")).to_be_hidden()
+
+
+def test_a_duplicated_tab_gets_a_game_of_its_own(page):
+    with serving(Roster(find_game("connect_four"), [LEFTMOST])) as address:
+        page.goto(address)
+        click(page, 0, 3)
+        with page.expect_popup() as opened:  # It too starts with a copy of the session's storage.
+            page.evaluate("open(location.href)")
+        expect(opened.value.locator("#replaced")).to_contain_text("copied")
+        click(opened.value, 0, 5)
+        click(page, 0, 4)
+        expect(opened.value.locator("#log li")).to_have_text(["f", "a"])
+        expect(page.locator("#log li")).to_have_text(["d", "a", "e", "a"])
+
+
+def test_a_piece_is_moved_by_clicks_and_by_keys_on_a_phone(page):
+    page.set_viewport_size({"width": 360, "height": 740})
+    with serving(Roster(find_game("envs/ramparts.py:env"), [LEFTMOST])) as address:
+        page.goto(address)
+        press(page, "b1", "c2")
+        assert squares(page, ".target") == ["b3", "c3", "d3"]
+        press(page, "d3")
+        expect(page.locator("#log li")).to_have_text(["c2-d3", "a5-a4"])
+        assert squares(page, ".last") == ["a4", "a5"]
+        expect(page.locator("#yours.seat0")).to_be_visible()
+        expect(page.locator("#moves button")).to_have_count(0)
+        page.locator('[data-name="a2"]').focus()
+        for key in ("Enter", "Escape", "ArrowRight", "Enter", "ArrowUp", "Enter"):
+            page.keyboard.press(key)
+        expect(page.locator("#log li").nth(2)).to_have_text("b2-b3")
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_moves_that_share_their_cells_are_offered_as_a_choice(page):
+    with serving(Roster(find_game(Crowning), ["random"])) as address:
+        page.goto(address)
+        expect(page.locator("#moves button")).to_have_text(["pass"])
+        press(page, "a1", "a2")
+        expect(page.locator("#moves button")).to_have_count(2)
+        page.locator("#moves button", has_text="R").click()
+        expect(page.locator("#status")).to_have_text("You win")
+        expect(page.locator('[data-name="a2"] .piece')).to_have_text("R")
+
+
+def test_eight_quick_clicks_in_real_time_are_eight_steps_and_the_picture_has_no_key(page):
+    with serving(Roster(find_game("mpe/simple_tag-v4", render=True), ["random"])) as address:
+        page.goto(address)
+        page.get_by_role("button", name="left").click(click_count=8)
+        expect(page.locator("#table")).to_have_attribute("data-step", "8")
+        expect(page.locator(".dot:visible")).to_have_count(0)
 
 
 def test_a_double_click_is_one_move(page):

@@ -69,7 +69,7 @@ def test_values_are_checked_on_the_server_and_reach_the_game_in_its_own_form():
 
 def test_choices_that_are_numbered_get_a_list_each_and_obey_a_mask_of_combinations(tmp_path):
     def game():
-        env = Echo(spaces.MultiDiscrete([2, 3]), mask=np.int8([[1, 0, 0], [0, 0, 1]]))
+        env = Echo(spaces.MultiDiscrete([2, 3]), mask=np.int8([1, 0, 0, 0, 0, 1]))
         env.metadata = {"action_names": {"jump": ["no", "yes"], "speed": None}}
         return env
 

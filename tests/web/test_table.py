@@ -7,12 +7,14 @@ import pytest
 from gymnasium import spaces
 
 from envs.liars_dice import LiarsDice
+from gymleague.algorithms.advice import Advice
 from gymleague.arena.levels.folder import Level, Levels, write_levels
 from gymleague.errors import InputError
 from gymleague.games.lookup import find_game
 from gymleague.players.user_code import UserCode
+from gymleague.web.play.hints import hints
 from gymleague.web.play.roster import Roster, action_bins_of
-from gymleague.web.play.venue import Venue
+from gymleague.web.venue import Venue
 from tests.support.echo_game import Echo
 from tests.support.foreseeable_players import save_untrained
 from tests.support.tab import LEFTMOST, Tab, client_of
@@ -96,6 +98,53 @@ def test_the_players_named_take_a_seat_or_a_side_each(teams, named, seated):
     tab = Tab(client, "random", None, players=[place["player"] for place in setup["places"]])
     assert setup["watch"]
     assert "".join(seat["name"] for seat in tab.view["seats"]) == seated
+
+
+def test_sides_that_are_paid_for_different_things_get_returns_and_no_verdict():
+    venue = Venue(find_game("mpe/simple_tag-v4"), ["random"])
+    assert venue.result(np.zeros(4), 3) == "Game over: your return is 0"
+    assert venue.result(np.array([0, 0, 0, -2.0]), None) == "Game over"
+
+
+def test_the_name_of_a_particle_is_written_on_its_dot():
+    game = find_game("mpe/simple_tag-v4", render=True)
+    with game.open(1) as games:
+        games.reset(np.array([0]), np.array([0]))
+        frame, spots = games.render(0), game.declared.spots(games.live(0))
+    colours = [frame[int(y * frame.shape[0]), int(x * frame.shape[1])] for x, y in spots]
+    assert [colour.argmax() for colour in colours] == [0, 0, 0, 1]  # Three are red, one is green.
+
+
+def test_a_game_that_hides_nothing_need_not_say_so():
+    tab = Tab(client_of("envs/ramparts.py:env", LEFTMOST), LEFTMOST)
+    assert not tab.play(36)["secret"]
+    assert tab.labels("log") == ["b1-a1", "a5-a4"]
+
+
+def test_moves_that_are_declared_public_are_listed_while_the_dice_stay_hidden():
+    class Aloud(LiarsDice):
+        metadata = LiarsDice.metadata | {"public_moves": True}
+
+    tab = Tab(client_of(Aloud, LEFTMOST), LEFTMOST)
+    assert "rolled" not in str(tab.play(0))
+    assert tab.labels("log") == ["one 1", "one 2"]
+
+
+def test_holdem_lists_the_bets_and_calls_a_seat_as_its_picture_does():
+    pytest.importorskip("rlcard")
+    tab = Tab(client_of("classic/texas_holdem-v4", LEFTMOST), LEFTMOST)
+    view = tab.play(1)
+    assert not view["over"] and "image" not in view
+    assert {move["seat"] for move in view["log"]} == {0, 1}
+    assert [seat["agent"] for seat in view["seats"]] == ["Player 1", "Player 2"]
+    assert "player_" not in str(view)
+
+
+def test_a_player_that_samples_shows_its_chances_and_a_greedy_one_its_values():
+    values, mask = np.float32([[1, 0]]), np.ones(2, bool)
+    kind, numbers = hints(Advice(np.array([[0.6, 0.4]]), values), mask)
+    assert (kind, numbers.tolist()) == ("probabilities", [0.6, 0.4])
+    assert hints(Advice(np.array([[1.0, 0]]), values), mask)[0] == "values"
 
 
 def test_one_name_cannot_stand_for_two_players():

@@ -26,18 +26,26 @@ def in_movers_frame(
     for pair in np.unique(pairs):
         rows = np.flatnonzero(pairs == pair)
         some = rows[:: max(len(rows) // SAMPLE, 1)]
-        old, fits = _flat(before[some]), []
-        for order in grid.orders().values():
-            new = _flat(after[some][:, order])
-            errors = new.sum(axis=0)[:, None] + old.sum(axis=0) - 2 * new.T @ old  # [new, old]
-            fits.append((errors.min(axis=1).sum(), order, errors))
-        _, order, errors = min(fits, key=lambda fit: fit[0])
-        marked = new.sum(axis=0)
-        follows = errors.min(axis=1) < 0.8 * np.minimum(marked, len(new) - marked)
-        # Where planes hold earlier positions too, the one that changed is written last.
-        for plane in sorted(np.flatnonzero(follows), key=lambda plane: errors[plane].min()):
-            aligned[rows, :, errors[plane].argmin()] = after[rows, :, plane][:, order]
+        order, later = next_frame(grid, before[some], after[some])
+        for plane in np.flatnonzero(later >= 0):
+            aligned[rows, :, plane] = after[rows, :, later[plane]][:, order]
     return aligned
+
+
+def next_frame(grid: Grid, before: np.ndarray, after: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return where the next seat sees each of a mover's cells ([cells]) and planes ([C], or -1)."""
+    old, fits = _flat(before), []
+    for order in grid.orders().values():
+        new = _flat(after[:, order])
+        errors = new.sum(axis=0)[:, None] + old.sum(axis=0) - 2 * new.T @ old  # [new, old]
+        fits.append((errors.min(axis=1).sum(), order, errors))
+    _, order, errors = min(fits, key=lambda fit: fit[0])
+    marked, later = new.sum(axis=0), np.full(old.shape[1], -1)
+    follows = errors.min(axis=1) < 0.8 * np.minimum(marked, len(new) - marked)
+    # Where planes hold earlier positions too, the one that changed is written last.
+    for plane in sorted(np.flatnonzero(follows), key=lambda plane: errors[plane].min()):
+        later[errors[plane].argmin()] = plane
+    return order, later
 
 
 def seat_views(

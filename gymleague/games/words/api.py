@@ -2,7 +2,9 @@
 
 import warnings
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import cached_property
+from itertools import count, islice
 from typing import Any
 
 import numpy as np
@@ -36,6 +38,10 @@ class Words:
                 name = self._constant_names.get((seat, int(action)))
         return str(name) if name else self.names[seat].of(decoded)
 
+    def names_moves(self, seat: int) -> bool:
+        """Return whether the game gives a seat's actions names, and not only numbers."""
+        return self.names[seat].named or self._declared.action_to_string is not None
+
     def seen(self, seat: int, games: GameBatch, index: int = 0) -> str | None:
         """Return a seat's observation as text, or None if the game declares no such text."""
         to_string, live = self._declared.observation_string, games.live(index)
@@ -46,20 +52,27 @@ class Words:
     def _constant_names(self) -> dict[tuple[int, int], str]:
         """The name of each (seat, action) that had the same name throughout random play."""
         found: dict[tuple[int, int], set[str]] = defaultdict(set)
-        spec, rng, asked = self._game.spec, np.random.default_rng(0), 0
-        with self._game.open(1) as games:
-            for step in range(SAMPLED_STEPS):
-                if not games.acting.any():
-                    games.reset(np.array([0]), np.array([step]))
-                if games.live(0) is None or asked >= SAMPLED_NAMES:
-                    break
-                for seat in np.flatnonzero(games.acting[0]).tolist():
-                    if spec.groups[group := spec.group_of[seat]].actions.count:
-                        for action in np.flatnonzero(games.masks[group][0, seat]).tolist():
-                            found[seat, action].add(self.action(seat, action, games))
-                            asked += 1
-                games.step(random_actions(games, rng.random(games.acting.shape)))
+        spec, asked = self._game.spec, 0
+        for games in islice(random_positions(self._game), SAMPLED_STEPS):
+            if games.live(0) is None or asked >= SAMPLED_NAMES:
+                break
+            for seat in np.flatnonzero(games.acting[0]).tolist():
+                if spec.groups[group := spec.group_of[seat]].actions.count:
+                    for action in np.flatnonzero(games.masks[group][0, seat]).tolist():
+                        found[seat, action].add(self.action(seat, action, games))
+                        asked += 1
         return {key: names.pop() for key, names in found.items() if len(names) == 1}
+
+
+def random_positions(game: Game) -> Iterator[GameBatch]:
+    """Yield a batch of one at each position of endless seeded random play."""
+    rng = np.random.default_rng(0)
+    with game.open(1) as games:
+        for step in count():
+            if not games.acting.any():
+                games.reset(np.array([0]), np.array([step]))
+            yield games
+            games.step(random_actions(games, rng.random(games.acting.shape)))
 
 
 def checked_names(game: Game) -> tuple[list[ActionNames], list[str]]:

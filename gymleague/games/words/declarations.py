@@ -2,7 +2,27 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
+
+NOBODY = -2
+"""The owner of a piece that belongs to no seat."""
+
+
+class Piece(NamedTuple):
+    """What stands on a cell: the seat that owns it, or `NOBODY`, and the text that it bears."""
+
+    owner: int
+    label: str = ""
+
+
+class DrawnBoard(NamedTuple):
+    """A board that is read from a game's own state. Its cells are numbered row by row."""
+
+    size: tuple[int, int]
+    pieces: Callable[[Any], list[Piece | None]]
+    """`pieces(live)` returns the piece on each cell."""
+    cells: Callable[[Any, int, int], tuple[int | None, list[int]]]
+    """`cells(live, seat, action)` returns the cell that a move leaves, and those it reaches."""
 
 
 @dataclass(frozen=True)
@@ -23,3 +43,13 @@ class Declarations:
     """The game's `metadata["board"]`, which `DeclaredBoard` checks."""
     cooperative: bool | None = None
     """Whether the game's library says that all seats are one team."""
+    public_moves: bool = False
+    """Whether every seat may know the others' moves, even if the game hides something else."""
+    piece_names: Any = None
+    """The text on each piece: a list by observed plane, or a dict by code."""
+    drawn_board: DrawnBoard | None = None
+    """The board to draw, where the observations do not show it well."""
+    seat_names: Sequence[str] | None = None
+    """What the game's picture calls each seat, if not by its agent's name."""
+    spots: Callable[[Any], Sequence[tuple[float, float]]] | None = None
+    """`spots(live)` returns each seat's place in the picture, in shares of its width and height."""

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -24,13 +25,15 @@ def declared_by(env: Any, agents: Sequence[Any]) -> Declarations:
         return partial(_ask, method, agents) if _method(env, method) else None
 
     perfect = metadata.get("perfect_information", supplied.perfect_information)
-    return Declarations(
+    return replace(
+        supplied,
         perfect_information=None if perfect is None else bool(perfect),
         action_names=names or supplied.action_names,
         action_to_string=own("action_to_string") or (None if names else supplied.action_to_string),
         observation_string=own("observation_string") or supplied.observation_string,
         board=metadata.get("board"),
-        cooperative=supplied.cooperative,
+        public_moves=bool(metadata.get("public_moves", supplied.public_moves)),
+        piece_names=metadata.get("piece_names"),
     )
 
 

@@ -5,9 +5,10 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
+import numpy as np
 from gymnasium.spaces import Discrete
 
-from gymleague.games.words.declarations import Declarations
+from gymleague.games.words.declarations import Declarations, DrawnBoard, Piece
 
 _GO_COLUMNS = "ABCDEFGHJKLMNOPQRSTUVWXYZ"
 _SUITS = {"S": "♠", "H": "♥", "D": "♦", "C": "♣"}
@@ -34,17 +35,34 @@ def _cooperative(env: Any, agents: Sequence[Any]) -> Declarations:
 
 
 def _chess(env: Any, agents: Sequence[Any]) -> Declarations:
-    return Declarations(perfect_information=True, action_to_string=_chess_move)
+    # Its first observation shows no pieces.
+    board = DrawnBoard((8, 8), _chess_pieces, _chess_cells)
+    return Declarations(perfect_information=True, action_to_string=_chess_name, drawn_board=board)
 
 
-def _chess_move(env: Any, seat: int, action: int) -> str:
-    utils, board = import_module("pettingzoo.classic.chess.chess_utils"), env.unwrapped.board
-    return board.san(utils.action_to_move(board, action, seat))
+def _chess_move(env: Any, seat: int, action: int) -> Any:
+    utils = import_module("pettingzoo.classic.chess.chess_utils")
+    return utils.action_to_move(env.unwrapped.board, action, seat)
+
+
+def _chess_name(env: Any, seat: int, action: int) -> str:
+    return env.unwrapped.board.san(_chess_move(env, seat, action))
+
+
+def _chess_cells(env: Any, seat: int, action: int) -> tuple[int, list[int]]:
+    move = _chess_move(env, seat, action)
+    return move.from_square ^ 56, [move.to_square ^ 56]  # Its squares count from the bottom row.
+
+
+def _chess_pieces(env: Any) -> list[Piece | None]:
+    found = (env.unwrapped.board.piece_at(cell ^ 56) for cell in range(64))
+    return [p and Piece(int(not p.color), "♟♞♝♜♛♚"[p.piece_type - 1]) for p in found]
 
 
 def _go(env: Any, agents: Sequence[Any]) -> Declarations:
     size = round((env.action_space(agents[0]).n - 1) ** 0.5)
-    names = [f"{x}{size - row}" for row in range(size) for x in _GO_COLUMNS[:size]] + ["pass"]
+    # Its picture draws each row of its array as a column.
+    names = [f"{x}{size - row}" for x in _GO_COLUMNS[:size] for row in range(size)] + ["pass"]
     return Declarations(True, [names] * 2 if size <= len(_GO_COLUMNS) else None)
 
 
@@ -55,7 +73,11 @@ def _throws(env: Any, agents: Sequence[Any]) -> Declarations:
 def _poker(env: Any, agents: Sequence[Any]) -> Declarations:
     names = [getattr(action, "name", action) for action in env.env.actions]
     names = [name.lower().replace("check_", "check or ").replace("_", " ") for name in names]
-    return Declarations(False, [names] * len(agents), None, partial(_poker_hand, agents))
+    seats = [f"Player {seat + 1}" for seat in range(len(agents))]
+    hand = partial(_poker_hand, seats)
+    return Declarations(
+        False, [names] * len(seats), None, hand, public_moves=True, seat_names=seats
+    )
 
 
 def _poker_hand(agents: Sequence[Any], env: Any, seat: int) -> str:
@@ -82,7 +104,13 @@ def _particles(env: Any, agents: Sequence[Any]) -> Declarations:
             return [f"{direction}, {word}" for word in said for direction in _DIRECTIONS]
         return said or _DIRECTIONS
 
-    return Declarations(action_names=[names(agent) for agent in env.world.agents])
+    return Declarations(action_names=[names(agent) for agent in env.world.agents], spots=_dots)
+
+
+def _dots(env: Any) -> list[tuple[float, float]]:
+    world = env.unwrapped.world
+    reach = np.abs([entity.state.p_pos for entity in world.entities]).max()  # Its camera zooms.
+    return [tuple(0.5 + (0.45, -0.45) * agent.state.p_pos / reach) for agent in world.agents]
 
 
 _FAMILIES: dict[str, Callable[[Any, Sequence[Any]], Declarations]] = {

@@ -4,6 +4,8 @@ from typing import Any
 
 from gymleague.games.words.declarations import Declarations
 
+_PIECE_NAMES = {"chess": "♚♚♛♛♜♜♝♝♞♞♟♟", "checkers": ["", "♛", "", "♛"]}
+
 
 def declared_by_openspiel(game: Any) -> Declarations:
     """Return an OpenSpiel game's declarations. A seat's text shows only what it may know."""
@@ -13,7 +15,8 @@ def declared_by_openspiel(game: Any) -> Declarations:
     # Where nothing is hidden, the information state is only a list of the actions' numbers.
     seen = _recalled if recalls and not perfect else _observed if observes else None
     identical = kind.utility == kind.Utility.IDENTICAL
-    return Declarations(perfect, None, _action, seen, cooperative=identical)
+    pieces = _PIECE_NAMES.get(kind.short_name)
+    return Declarations(perfect, None, _action, seen, cooperative=identical, piece_names=pieces)
 
 
 def _action(state: Any, seat: int, action: int) -> str:

@@ -14,11 +14,12 @@ def hints(advice: Advice | None, mask: np.ndarray) -> tuple[Kind | None, np.ndar
     """Return the kind of hint, and one for each action ([A]), from `advice` for one decision."""
     if advice is None:
         return None, np.zeros(0)
-    if advice.q_values is not None:
-        return "values", advice.q_values[0] * advice.unit
     probs = advice.probabilities
-    # A greedy player's probabilities are one-hot, so its logits say more.
-    if advice.logits is not None and (probs is None or np.count_nonzero(probs[0]) == 1):
+    # A greedy player's probabilities are one-hot, so its values or logits say more.
+    greedy = probs is None or np.count_nonzero(probs[0]) == 1
+    if advice.q_values is not None and greedy:
+        return "values", advice.q_values[0] * advice.unit
+    if advice.logits is not None and greedy:
         logits = np.where(mask, advice.logits[0].astype(np.float64), -np.inf)
         weights = np.exp(logits - logits.max())
         return "preferences", weights / weights.sum()

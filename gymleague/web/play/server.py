@@ -27,7 +27,7 @@ from gymleague.games.contract import GameBatch
 from gymleague.games.teams import side_of_seats
 from gymleague.web.play.roster import Roster
 from gymleague.web.play.table import Refused, Table
-from gymleague.web.play.venue import Venue
+from gymleague.web.venue import Venue
 
 MAX_TABLES = 32
 """The number of games kept at once. A new game replaces the least recently used."""

@@ -1,7 +1,7 @@
 """One game on the play page: who sits where, whose move it is, and what may be shown."""
 
 import traceback
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Sequence
 from concurrent.futures import Future
 from functools import partial
@@ -17,8 +17,8 @@ from gymleague.players.contract import Player, Turn
 from gymleague.web.play.controls import action_from, controls, needs_controls
 from gymleague.web.play.hints import hints
 from gymleague.web.play.thinking import Steps, Work
-from gymleague.web.play.venue import Venue
 from gymleague.web.scene import Scene
+from gymleague.web.venue import Venue
 
 LOG_LENGTH = 200
 FAVOURITES = 5
@@ -50,8 +50,9 @@ class Table:
         self._names = [name for name, _ in players]
         self._players = [player for _, player in players]
         self._loop = PlayLoop(games, self._players.__getitem__, rng)
-        self._scene = Scene(venue.game, games, venue.words)
+        self._scene = Scene(venue, games, person)
         self._shows_all = person is None or venue.hides_nothing
+        self._public = self._shows_all or venue.game.declared.public_moves
         self._log: deque[dict[str, Any]] = deque(maxlen=LOG_LENGTH)
         self._passed: int | None = None
         seating = [CALLER if seat == person else seat for seat in range(len(players))]
@@ -113,7 +114,7 @@ class Table:
         # A game draws itself for the seat to move, so the person sees it on their own turns only.
         while not self._shows_all and self._loop.live[0] and self._waiting_seat() is None:
             yield from self._step(None)
-        shown = self._scene.shown(self._person, self._shows_all)
+        shown = self._scene.shown(self._shows_all)
         self._view = self._base_view() | shown | self._offer()
 
     def _step(self, action: Any) -> Steps:
@@ -123,7 +124,7 @@ class Table:
             loop.submit(np.array([self._person]), np.array([action]))
         for seat in movers:
             played = self._group(seat).actions.from_table(loop.actions[:, seat])[0]
-            entry = {"seat": seat, "label": self._venue.words.action(seat, played, self.games)}
+            entry = {"seat": seat, "label": self._scene.playing(seat, played, self._public)}
             self._log.append(entry | {"random": True} if self._in_opening() else entry)
         loop.advance()
         self._passed = None
@@ -149,7 +150,7 @@ class Table:
     def _base_view(self) -> dict[str, Any]:
         """Return the part of the view that calls none of the game's own code."""
         live, person = bool(self._loop.live[0]), self._person
-        acting, secret = self._acting() if live else [], live and not self._shows_all
+        acting, secret = self._acting() if live else [], live and not self._public
         seats = [
             {
                 "agent": agent,
@@ -183,11 +184,14 @@ class Table:
         return {"moves": self._moves(seat, np.flatnonzero(self._turn(seat).masks[0]))}
 
     def _moves(self, seat: int, actions: np.ndarray) -> list[dict[str, Any]]:
-        name = partial(self._venue.words.action, seat, games=self.games)
-        return [
-            {"action": action, "label": name(action), "value": None, "share": None}
+        moves: list[dict[str, Any]] = [
+            {"action": action, "value": None, "share": None} | self._scene.move(seat, action)
             for action in actions.tolist()
         ]
+        alike = Counter(move["label"] for move in moves)
+        for move in moves:
+            move["label"] += f" ({move['action']})" * (alike[move["label"]] > 1)
+        return moves
 
     def _checked(self, seat: int, given: int | list[float] | None) -> Any:
         """Validate the person's action, and return it as `Actions` encodes it."""

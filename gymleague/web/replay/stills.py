@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from gymleague.arena.records import GameRecord
 from gymleague.arena.replay import Replayer
-from gymleague.web.scene import Scene
+from gymleague.web.scene import seen
 
 MAX_FRAMES = 500
 MAX_PIXELS = 640
@@ -29,8 +29,7 @@ def stride_for(replayer: Replayer, record: GameRecord) -> int:
 
 def write_gif(replayer: Replayer, number: int, path: Path) -> None:
     """Write a stored game as a GIF of its rendered frames, or of its text if it has none."""
-    games, scene = replayer.games, Scene(replayer.game, replayer.games, replayer.words)
-    stills, stride = [], 1
+    games, stills, stride = replayer.games, [], 1
     for step, (moves, _) in enumerate(replayer.positions(number)):
         stride = stride if step else stride_for(replayer, replayer.record(number))
         if step % stride and games.acting.any():
@@ -40,7 +39,7 @@ def write_gif(replayer: Replayer, number: int, path: Path) -> None:
             stills[-1].thumbnail((MAX_PIXELS, MAX_PIXELS))
         else:
             played = [f"{games.spec.agents[move.seat]}: {move.name}" for move in moves]
-            text = scene.shown(None, hides_nothing=True)["text"]
+            text = drawn or seen(replayer.words, games, int(games.acting[0].argmax()))
             stills.append(_text_image([*text.splitlines(), "", f"Step {step}", *played]))
     size = max(still.width for still in stills), max(still.height for still in stills)
     for index, still in enumerate(stills):

@@ -12,7 +12,7 @@ from gymleague.arena.replay import replaying
 from gymleague.errors import GameError, InputError
 from gymleague.games.teams import team_name
 from gymleague.rating.formatting import number
-from gymleague.web.replay.page import replay_page
+from gymleague.web.replay.page import replay_page, without_folders
 from gymleague.web.report.document import Section
 
 MOST_LISTED = 30_000
@@ -86,7 +86,7 @@ class GameLists:
             "first": first,
             "lists": lists,
             "rows": rows,
-            "command": f"gymleague replay {shlex.quote(self._folder.resolve().name)}",
+            "command": f"gymleague replay {shlex.quote(_as_typed(self._folder))}",
             "replays": {"page": page, "games": shown},
         }
         return Section("Games", note, games=games)
@@ -99,7 +99,7 @@ class GameLists:
             mean_return = sum(record.returns[seat] for seat in seats) / len(seats)
             cells.append(players if record.forfeits else f"{players}: {number(mean_return)}")
         forfeits = [
-            f"{names[record.players[seat]]} forfeits ({reason}): {detail:.200}"
+            f"{names[record.players[seat]]} forfeits ({reason}): {_exception(detail):.200}"
             for seat, reason, detail in record.forfeits
         ]
         return [*cells, "; ".join(dict.fromkeys(forfeits))]
@@ -120,6 +120,19 @@ class GameLists:
                 raise
             return "", [], f"The games cannot be watched here: {error}"
         return page.html, list(page.numbers), "Choose a game's number to watch it."
+
+
+def _exception(error: str) -> str:
+    """Return an error's exception, without its traceback or any absolute path."""
+    lines = without_folders(error).splitlines() or [""]
+    frames = [number for number, line in enumerate(lines) if line.startswith("  ")]
+    return " ".join(lines[max(frames, default=-1) + 1 :]) or lines[-1]
+
+
+def _as_typed(folder: Path) -> str:
+    """Return the folder's path from the working folder, if it is inside, and else as given."""
+    whole, here = folder.resolve(), Path.cwd().resolve()
+    return str(whole.relative_to(here) if whole.is_relative_to(here) else folder)
 
 
 def _subjects(names: list[str], record: GameRecord) -> Iterator[Subject]:

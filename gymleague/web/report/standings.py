@@ -8,6 +8,7 @@ from gymleague.rating.display import Link, cross_table, no_link, ranking_tables
 from gymleague.rating.formatting import listed, opening_note
 from gymleague.rating.headline import headline
 from gymleague.rating.standings import Standings
+from gymleague.web.replay.page import without_folders
 from gymleague.web.report import tables
 from gymleague.web.report.document import Document, Section, fact
 from gymleague.web.report.games import GameLists
@@ -44,7 +45,9 @@ def _document(title: str, about: str, standings: Standings, sections: list[Secti
     if standings.unplayed:
         facts.append((f"{standings.unplayed:,}", "unplayed, and left out"))
     claim, detail, _ = headline(standings)
-    return Document(title, about, claim, detail, facts, sections)
+    partial = [note for note in standings.notes if note.endswith("games are played.")]
+    caution = f"Not finished, so these standings may change. {partial[0]}" if partial else ""
+    return Document(title, about, claim, detail, facts, sections, caution)
 
 
 def _sections(standings: Standings, link: Link, most: int) -> list[Section]:
@@ -54,7 +57,7 @@ def _sections(standings: Standings, link: Link, most: int) -> list[Section]:
         options = {"note": table.note + opening, "layout": "ranking", "folded": folded}
         sections.append(tables.table_section(table, tables.bars(table.estimates), **options))
     if standings.notes:
-        sections.append(Section("Notes", warnings=standings.notes))
+        sections.append(Section("Notes", warnings=list(map(without_folders, standings.notes))))
     if standings.cross_play or standings.pairs:
         sections.append(tables.cross_section(cross_table(standings, most, link), opening))
     return sections

@@ -3,9 +3,12 @@
 const HEX_RADIUS = 100 / Math.sqrt(3);
 const [AXIS_PIXELS, HINT_PIXELS] = [12, 10]; // the smallest text on the screen
 const MAX_HINT_SIZE = 30; // in units: a longer number would not fit its disc
+const MAX_LABEL = 6; // characters on a piece
 const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 
-export const seatClass = (seat) => `seat${seat % 4}`;
+const EMPTY = -1; // Any other negative owner is nobody.
+
+export const seatClass = (seat) => (seat < 0 ? "nobody" : `seat${seat % 4}`);
 
 export function signed(value) {
   const size = Math.abs(value);
@@ -27,9 +30,6 @@ function corner([x, y], index, radius = HEX_RADIUS) {
   const angle = (index * Math.PI) / 3;
   return `${x + radius * Math.sin(angle)},${y - radius * Math.cos(angle)}`;
 }
-
-const letters = (column) =>
-  (column >= 26 ? letters(Math.floor(column / 26) - 1) : "") + String.fromCharCode(97 + (column % 26));
 
 function drawEdges(svg, centre, rows, columns) {
   const along = (count, cell, corners) =>
@@ -62,16 +62,64 @@ function nextTarget(from, targets, [down, right]) {
   return least < Infinity ? targets[costs.indexOf(least)] : from;
 }
 
-// `moves` are those to mark, `before` the owners one step ago, and `play(action)` is null
-// unless it is the person's turn. `room` is the width and height that it may take, in pixels.
+// Marks the `moves`, and makes them clickable unless `play` is null. A move's `path` is its cell, or a
+// piece and then its destination. `choose(moves)` offers those that the clicks do not tell apart.
+function offerMoves(places, moves, { play, choose, hintSize }, picked = null) {
+  const again = (at) => {
+    offerMoves(places, moves, { play, choose, hintSize }, at);
+    choose(moves.filter(({ path }) => path.length === 1 && path[0] === at));
+  };
+  const starting = (at) => moves.filter(({ path, area }) => (path.length > 1 ? path[0] === at : area.includes(at)));
+  const ending = (at) => moves.filter(({ path }) => path[0] === picked && path[1] === at);
+  const stops = [];
+  for (const place of places) {
+    const { cell, at, x, y } = place;
+    const [arrives, here] = ending(at).length ? [true, ending(at)] : [false, starting(at)];
+    const piece = !arrives && here.some(({ path }) => path.length > 1);
+    const target = arrives || (picked === null && here.some(({ path }) => path[0] === at));
+    const best = here.reduce((one, other) => (other.score > one.score ? other : one), here[0]);
+    const marks = { target, picked: at === picked, legal: play && best, best: target && best.best };
+    for (const [name, on] of Object.entries(marks)) cell.classList.toggle(name, Boolean(on));
+    cell.querySelector(".worth")?.remove();
+    if (target && best.hint && hintSize && place.owner === EMPTY) add(cell, "text", { class: "worth", x, y, "font-size": hintSize }, best.hint);
+    if (!play) continue;
+    const press = () => {
+      if (piece || !best) again(piece && at !== picked ? at : null);
+      else if (here.length === 1) play(best.action);
+      else choose(here, true);
+    };
+    const aim = (on) => best && !piece && places.find((one) => one.at === best.path.at(-1)).cell.classList.toggle("aimed", on);
+    Object.assign(cell, { onclick: press, onpointerenter: () => aim(true), onpointerleave: () => aim(false) });
+    cell.classList.remove("aimed");
+    if (!target && at !== picked) {
+      for (const name of ["tabindex", "role", "aria-label"]) cell.removeAttribute(name);
+      continue;
+    }
+    stops.push(place);
+    cell.setAttribute("tabindex", 0);
+    cell.setAttribute("role", "button");
+    cell.setAttribute("aria-label", `${piece || here.length > 1 ? place.name : best.label} ${best.hint}`.trim());
+    cell.onkeydown = (event) => {
+      if (["Enter", " "].includes(event.key)) press();
+      else if (event.key in ARROWS) nextTarget(place, stops, ARROWS[event.key]).cell.focus();
+      else if (event.key === "Escape" && picked !== null) {
+        places.find((one) => one.at === picked).cell.focus();
+        again(null);
+      } else return;
+      event.preventDefault();
+    };
+  }
+}
+
+// `room` is the width and height that the board may take, in pixels.
 // The class "terse" says that the cells are too small for the moves' hints.
-export function drawBoard(board, { moves, mover, before, play, room }) {
+export function drawBoard(board, { moves = [], mover = 0, play, choose, room }) {
   const hex = board.cell === "hex";
   const [rows, columns] = [board.owners.length, board.owners[0].length];
   const centre = (row, column) =>
     hex ? [100 * column + 50 * row + 50, 1.5 * HEX_RADIUS * row + 50] : [100 * column + 50, 100 * row + 50];
   const [width, height] = centre(rows - 1, columns - 1).map((at) => at + 50);
-  const sizes = fit(width, height, room ?? [Math.min(innerWidth - 50, 700), 0.68 * innerHeight]);
+  const sizes = fit(width, height, room);
   const margin = 20 + 1.4 * sizes.axis;
   const viewBox = `${-margin} ${-margin} ${width + margin + 20} ${height + margin + 20}`;
   const svg = add(null, "svg", { viewBox, class: `${board.cell} ${sizes.hint ? "" : "terse"}` });
@@ -79,57 +127,28 @@ export function drawBoard(board, { moves, mover, before, play, room }) {
   if (board.edges) drawEdges(svg, centre, rows, columns);
   const label = (x, y, text) => add(svg, "text", { class: "axis", x, y, "font-size": sizes.axis }, text);
   const away = 15 + 0.7 * sizes.axis;
-  for (let column = 0; column < columns; column += sizes.every) label(centre(0, column)[0], -away, letters(column));
-  for (let row = 0; row < rows; row += sizes.every) label(centre(row, 0)[0] - 50 - away, centre(row, 0)[1], row + 1);
+  for (let column = 0; column < columns; column += sizes.every) label(centre(0, column)[0], -away, board.columns[column]);
+  for (let row = 0; row < rows; row += sizes.every) label(centre(row, 0)[0] - 50 - away, centre(row, 0)[1], board.rows[row]);
 
   // Tab follows the order of the cells, so where a move is a column they go column by column.
   const places = board.owners.flatMap((owners, row) => owners.map((owner, column) => ({ row, column, owner })));
-  const byColumn = rows > 1 && board.actions.every((actions) => `${actions}` === `${board.actions[0]}`);
-  if (byColumn) places.sort((one, other) => one.column - other.column);
-
-  // Where several cells mean one action, as in a column, its mark goes on the last empty one.
-  const targets = new Map();
-  const marked = new Set(board.marked?.map(String));
+  if (moves.some(({ area }) => area.length > 1 && area[1] - area[0] === columns)) places.sort((one, other) => one.column - other.column);
   for (const place of places) {
     const { row, column, owner } = place;
-    const [x, y] = centre(row, column);
-    const cell = add(svg, "g", { class: `cell ${seatClass(owner < 0 ? mover : owner)}` });
-    Object.assign(cell.dataset, place);
-    Object.assign(place, { cell, x, y, action: board.actions[row][column] });
-    cell.classList.toggle("owned", owner >= 0);
-    cell.classList.toggle("fresh", owner >= 0 && before?.[row][column] < 0);
+    const [[x, y], at, name] = [centre(row, column), row * columns + column, board.columns[column] + board.rows[row]];
+    const cell = add(svg, "g", { class: `cell ${seatClass(owner === EMPTY ? mover : owner)}` });
+    Object.assign(cell.dataset, place, { name });
+    Object.assign(place, { cell, x, y, at, name });
+    cell.classList.toggle("owned", owner !== EMPTY);
+    cell.classList.toggle("last", board.last.includes(at));
     const hexagon = [0, 1, 2, 3, 4, 5].map((index) => corner([x, y], index)).join(" ");
     if (hex) add(cell, "polygon", { class: "tile", points: hexagon });
     else add(cell, "rect", { class: "tile", x: x - 50, y: y - 50, width: 100, height: 100, rx: 12 });
-    add(cell, "circle", { class: "disc", cx: x, cy: y, r: hex ? 38 : 42 });
-    if (marked.has(`${row},${column}`)) add(cell, "circle", { class: "winning", cx: x, cy: y, r: 16 });
-    if (owner < 0 || !targets.has(place.action)) targets.set(place.action, place);
+    add(cell, "circle", { class: "disc", cx: x, cy: y, r: hex ? 38 : 40 });
+    const text = [...(board.labels[at] ?? "")].slice(0, MAX_LABEL);
+    if (text.length) add(cell, "text", { class: "piece", x, y, "font-size": Math.min(58, 110 / text.length) }, text.join(""));
+    if (board.marked.includes(at)) add(cell, "circle", { class: "winning", cx: x, cy: y, r: 16 });
   }
-
-  const offered = moves.filter(({ action }) => targets.has(action));
-  const stops = offered.map(({ action }) => targets.get(action));
-  for (const move of offered) {
-    const place = targets.get(move.action);
-    const { cell: target, x, y } = place;
-    target.classList.add("target");
-    target.classList.toggle("best", move.best);
-    if (move.hint && sizes.hint) add(target, "text", { class: "worth", x, y, "font-size": sizes.hint }, move.hint);
-    if (!play) continue;
-    target.setAttribute("tabindex", 0);
-    target.setAttribute("role", "button");
-    target.setAttribute("aria-label", `${move.label} ${move.hint}`.trim());
-    target.onkeydown = (event) => {
-      if (["Enter", " "].includes(event.key)) play(move.action);
-      else if (event.key in ARROWS) nextTarget(place, stops, ARROWS[event.key]).cell.focus();
-      else return;
-      event.preventDefault();
-    };
-    for (const { cell } of places.filter(({ action }) => action === move.action)) {
-      cell.classList.add("legal");
-      cell.onclick = () => play(move.action);
-      cell.onpointerenter = () => target.classList.add("aimed");
-      cell.onpointerleave = () => target.classList.remove("aimed");
-    }
-  }
+  offerMoves(places, moves, { play, choose, hintSize: sizes.hint });
   return svg;
 }

@@ -7,3 +7,6 @@ export function make(tag, properties, ...children) {
   node.append(...children);
   return node;
 }
+
+// Sentences wrap, but a board drawn in characters must not.
+export const preformatted = (text) => make("pre", { className: /[a-z]{3}:? [a-z]{2}/i.test(text) ? "prose" : "" }, text);

@@ -6,12 +6,15 @@ import { offer, restore, newGame } from "./seating.js";
 import { draw } from "./view.js";
 
 const LOST = "The server is not answering; trying again. If it has stopped, run gymleague play again.";
+const GONE = "The server no longer has your game, perhaps because it was restarted, so this is a new one.";
+const COPIED = "Your game goes on in the tab that this one was copied from, so this is a new one.";
 const DOUBLE_TAP = 400; // milliseconds
 
 let setup = null;
 let game = null; // { server, id, options }: what a reload needs
 let view = null;
-let before = null; // the board's owners one step ago
+let queued = []; // clicks in a real-time game that wait for the server
+let replaced = null; // why this is not the game that the tab had, until that is dismissed
 let paused = false;
 let advised = false; // whether the latest request asked for values
 let timer = 0;
@@ -23,8 +26,17 @@ class Superseded extends Error {}
 const busy = () => $("table").ariaBusy === "true";
 const advice = () => `?advice=${(advised = $("values").checked)}`;
 const address = (rest = "") => `/api/games/${game.id}${rest}${advice()}`;
-const remember = () => sessionStorage.setItem("gymleague", JSON.stringify({ game, paused, values: $("values").checked }));
-const redraw = () => view && draw(view, { before, paused, play, submit: (values) => move({ values }) });
+const redraw = () => view && draw(view, { paused, play, submit: (values) => move({ values }) });
+
+// A duplicated tab gets a copy of this, without the `left` that a page writes as it goes away.
+function remember(left = false) {
+  sessionStorage.setItem("gymleague", JSON.stringify({ game, paused, replaced, left, values: $("values").checked }));
+}
+
+function explain(why) {
+  $("why").textContent = replaced = why;
+  $("replaced").hidden = !why;
+}
 
 function say(id, text) {
   $(id).hidden = !text;
@@ -32,8 +44,6 @@ function say(id, text) {
 }
 
 function show(answer) {
-  if (view?.id !== answer.id) before = null;
-  else if (view.step !== answer.step) before = view.board?.owners;
   const same = JSON.stringify(answer) === JSON.stringify(view);
   view = answer;
   if (!same) redraw();
@@ -67,8 +77,11 @@ async function run(task) {
   } catch (error) {
     if (error instanceof Superseded) return;
     say("error", error.message);
+    queued = [];
   }
   $("table").ariaBusy = "false";
+  if (view?.over) queued = [];
+  if (view?.yours && queued.length) move(queued.shift());
 }
 
 async function loadSetup(request) {
@@ -78,6 +91,7 @@ async function loadSetup(request) {
 }
 
 async function start(request) {
+  queued = [];
   await loadSetup(request);
   const options = newGame();
   const answer = await request(`/api/games${advice()}`, { ...options, replaces: game?.id ?? null }, { patient: true });
@@ -91,13 +105,13 @@ async function position(request) {
     return await request(address());
   } catch (error) {
     if (error.status !== 404) throw error;
-    const answer = await start(request);
-    say("notice", "The server no longer has your game, so this is a new one.");
-    return answer;
+    explain(GONE);
+    return start(request);
   }
 }
 
 function move(given) {
+  if (busy() && !setup.in_turns && view.yours) queued.push(given);
   if (busy() || (given.values && !view.yours)) return;
   const { id, step, yours } = view;
   run(async (request) => {
@@ -128,7 +142,7 @@ function scheduleNextMove() {
 // A touch screen may not count its taps, so a quick tap on another move in the same spot is dropped too.
 function dropSecondClick(event) {
   const pressed = event.target.closest(".cell, #moves button, #controls button, #again");
-  if (!pressed || !event.detail) return;
+  if (!pressed || !event.detail || (!setup.in_turns && pressed.id !== "again")) return;
   const { x, y, timeStamp } = event;
   const [earlier, label] = [lastClick, pressed.firstChild.textContent];
   lastClick = { x, y, timeStamp, label };
@@ -141,7 +155,7 @@ function dropSecondClick(event) {
 
 // A held key repeats in a real-time game, but plays only one move in a turn-based one.
 function dropIdleKey(event) {
-  const held = event.repeat && setup?.in_turns && ["Enter", " "].includes(event.key);
+  const held = event.repeat && (setup?.in_turns || busy()) && ["Enter", " "].includes(event.key);
   if (held || (event.target === $("status") && event.key === " ")) {
     event.preventDefault();
     event.stopPropagation();
@@ -161,6 +175,10 @@ $("values").onchange = () => {
   redraw();
   if (view && $("values").checked && !busy()) run(position);
 };
+$("dismiss").onclick = () => {
+  explain(null);
+  remember();
+};
 $("next").onclick = () => play(null);
 $("pause").onclick = () => {
   paused = !paused;
@@ -170,14 +188,26 @@ $("pause").onclick = () => {
 };
 let width = innerWidth;
 addEventListener("resize", () => width !== (width = innerWidth) && redraw());
-addEventListener("pageshow", ({ persisted }) => persisted && run(game ? position : start));
+addEventListener("pagehide", () => game && remember(true));
+addEventListener("pageshow", ({ persisted }) => {
+  if (!persisted) return;
+  remember();
+  run(game ? position : start);
+});
 
 run(async (request) => {
   const kept = JSON.parse(sessionStorage.getItem("gymleague"));
   $("values").checked = kept?.values ?? false;
   await loadSetup(request);
-  if (kept?.game?.server !== setup.server) return start(request);
+  explain(kept?.replaced);
+  if (!kept?.game) return start(request);
+  const known = kept.game.server === setup.server;
+  if (known) restore(kept.game.options);
+  if (!known || !(kept.left || document.wasDiscarded)) {
+    explain(known ? COPIED : GONE);
+    return start(request);
+  }
   ({ game, paused } = kept);
-  restore(game.options);
+  remember();
   return position(request);
 });

@@ -7,11 +7,10 @@ let [game, step, timer] = [null, 0, null];
 function drawStep() {
   // A long game has a picture for only some of its steps.
   const shown = game.steps.findLast((one, index) => index <= step && (one.board || one.image || "text" in one));
-  const before = game.steps[step - 1]?.board?.owners;
   const room = [$("scene").parentNode.clientWidth, 480];
-  if (shown.board) return drawBoard(shown.board, { moves: [], mover: 0, before, play: null, room });
-  if (!shown.image) return make("pre", {}, shown.text);
-  return Object.assign($("scene").querySelector("img") ?? make("img", { alt: "The game's own picture" }), { src: shown.image });
+  const text = shown.text ? [preformatted(shown.text)] : [];
+  if (!shown.image) return shown.board ? [drawBoard(shown.board, { room }), ...text] : text;
+  return [Object.assign($("scene").querySelector("img") ?? make("img", { alt: "The game's own picture" }), { src: shown.image })];
 }
 
 function listMoves() {
@@ -35,19 +34,17 @@ function show(wanted) {
   if (step === last) pause();
   Object.assign($("step"), { max: last, value: step });
   $("status").textContent = `Step ${step} of ${last}`;
-  $("scene").replaceChildren(drawStep());
+  $("scene").replaceChildren(...drawStep());
   $("seats").replaceChildren(
     ...agents.map((agent, seat) => {
       const total = game.steps[step].returns[seat];
-      const who = make("span", { className: "who" }, game.players[agent], make("small", {}, agent));
+      const who = make("span", { className: "who" }, game.players[seat], make("small", {}, agent));
       const paid = make("span", { title: "Reward so far" }, total ? signed(total) : "0");
       return make("li", { className: seatClass(seat) }, make("span", { className: "dot" }), who, paid);
     }),
   );
   listMoves();
-  const { player, reason, detail } = game.forfeit ?? {};
-  $("forfeit").hidden = !game.forfeit || step < last;
-  $("forfeit").textContent = game.forfeit ? `${player} forfeits (${reason}): ${detail}` : "";
+  for (const id of ["result", "forfeit"]) Object.assign($(id), { hidden: !game[id] || step < last, textContent: game[id] });
 }
 
 function pause() {

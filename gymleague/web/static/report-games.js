@@ -57,6 +57,8 @@
         return element("tr", ...cells.map((cell) => element("td", cell)));
       }),
     );
+    if (frame) frame.hidden = true; // Its game belongs to the earlier list.
+    hint.hidden = true;
     mark((link) => link.hash === `#games-${key}`, document.querySelectorAll("td a"));
     if (key === asked) reveal();
   }

@@ -2,12 +2,12 @@
 
 import { drawBoard, seatClass, signed } from "./board.js";
 import { controlsForm } from "./controls.js";
-import { $, make } from "./elements.js";
+import { $, make, preformatted } from "./elements.js";
 
 const MAX_BUTTONS = 200;
 const FAVOURITES = 5;
 const NOTES = {
-  values: "The reward that it expects for the mover from here on. Its own choice is ringed.",
+  values: "The reward that it expects for the mover from here on. The highest is ringed.",
   probabilities: "The probability that it would play each move. The likeliest is ringed.",
   preferences: "How strongly it favours each move. Its favourite is ringed.",
 };
@@ -34,26 +34,38 @@ function moveButtons(moves, play) {
   return moves.map(({ action, label, hint, best }) =>
     make(
       "button",
-      { onclick: () => play(action), disabled: !play, className: best ? "best" : "" },
+      { onclick: () => play(action), value: action, disabled: !play, className: best ? "best" : "" },
       label,
       hint && make("small", {}, hint),
     ),
   );
 }
 
-function drawScene(view, moves, before, play) {
+// Buttons that have not changed stay in place, since a click on one that is replaced halfway is lost.
+function offer(moves, play) {
+  const buttons = moveButtons(moves, play);
+  if (buttons.map((button) => button.outerHTML).join("") !== $("moves").innerHTML) $("moves").replaceChildren(...buttons);
+}
+
+function drawScene(view, moves, play) {
+  function choose(alike, focus) {
+    offer(alike.length ? alike : listed, play);
+    if (focus) $("moves").firstChild.focus();
+  }
   const mover = view.seats.findIndex((seat) => seat.acting);
   const room = [$("table").clientWidth - 2 * $("bar").offsetLeft, 0.68 * innerHeight];
-  const board = view.board && drawBoard(view.board, { moves, mover, before, play, room });
+  const board = view.board && drawBoard(view.board, { moves, mover, play, choose, room });
   const image = view.image && ($("scene").querySelector("img") ?? make("img", { alt: "The game's own picture" }));
   if (image) image.src = view.image; // A new element would have no height until it loaded.
-  $("scene").replaceChildren(...[board, image, view.text && make("pre", {}, view.text)].filter(Boolean));
-  const onBoard = new Set(view.board?.actions.flat());
-  const unlabelled = board?.classList.contains("terse") ? moves.filter(({ hint }) => hint) : [];
-  const favourites = unlabelled.sort((one, other) => score(other) - score(one)).slice(0, FAVOURITES);
-  const listed = new Set([...favourites, ...moves.filter((move) => !onBoard.has(move.action))]);
+  $("scene").replaceChildren(...[board, image, view.text && preformatted(view.text)].filter(Boolean));
+  const crowded = board?.classList.contains("terse") || moves.some(({ path }) => path.length > 1);
+  const favourites = moves.filter(({ hint }) => crowded && hint).sort((one, other) => other.score - one.score);
+  const offBoard = moves.filter(({ path }) => !board || !path.length);
   // A spectator cannot press buttons, so they appear only to show values.
-  $("moves").replaceChildren(...moveButtons([...listed].filter(({ hint }) => hint || view.person !== null), play));
+  const listed = [...new Set([...favourites.slice(0, FAVOURITES), ...offBoard])].filter(({ hint }) => hint || view.person !== null);
+  offer(listed, play);
+  $("yours").hidden = !board || view.person === null;
+  $("yours").className = seatClass(view.person);
   $("unchecked").hidden = !view.unchecked;
   $("observed").hidden = !view.observation;
   $("observation").textContent = view.observation ?? "";
@@ -126,17 +138,17 @@ function refocus() {
   (stops[distances.indexOf(Math.min(...distances))] ?? $("status")).focus({ preventScroll: true });
 }
 
-// `before` is the board's owners one step ago. `play(action)` and `submit(values)` send a move.
-export function draw(view, { before, paused, play, submit }) {
+// `play(action)` and `submit(values)` send a move.
+export function draw(view, { paused, play, submit }) {
   const shown = $("values").checked;
   const top = view.moves.reduce((most, move) => Math.max(most, score(move)), -Infinity);
   const moves = view.moves
-    .map((move) => ({ ...move, hint: shown ? hintOf(move) : "", best: shown && top > -Infinity && score(move) === top }))
+    .map((move) => ({ ...move, score: score(move), hint: shown ? hintOf(move) : "", best: shown && top > -Infinity && score(move) === top }))
     .filter(({ hint }) => hint || !view.controls);
   const focused = document.activeElement;
   const hadFocus = $("table").contains(focused);
   if (focused.closest("#scene, #moves")) lastFocus = middle(focused);
-  drawScene(view, moves, before, view.yours ? play : null);
+  drawScene(view, moves, view.yours ? play : null);
   drawControls(view, submit);
   drawSeats(view);
   drawLog(view);

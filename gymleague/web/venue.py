@@ -1,12 +1,14 @@
-"""What all the tables of one play page share: its game, its sides, and who sits where at first."""
+"""What all the games on one page share: the game, its board, its sides and who sits where."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from gymleague.games.board.diagram import find_diagram
 from gymleague.games.contract import Game
 from gymleague.games.inspection.profile import profile_game
+from gymleague.games.inspection.traits import Traits
 from gymleague.games.teams import Sides, side_of_seats, side_returns, sides_by_label, team_name
 from gymleague.games.words.api import Words
 
@@ -23,12 +25,18 @@ class Venue:
     """
 
     def __init__(self, game: Game, named: Sequence[str]) -> None:
-        self.game, self.words, self.agents = game, Words(game), game.spec.agents
+        self.game, self.words, declared = game, Words(game), game.declared
+        self.agents = declared.seat_names or game.spec.agents
         seats = len(self.agents)
-        profile = profile_game(game, PROFILE_SECONDS, ask=False) if seats > 1 else None
+        wanted = seats > 1 or declared.board or game.rules or game.plain
+        profile = profile_game(game, PROFILE_SECONDS, ask=False) if wanted else None
+        traits = profile and Traits.of(game, profile)
+        self.diagram = profile and find_diagram(game, profile, self.words, PROFILE_SECONDS)
         self.sides: Sides = profile.sides if profile else ((0,),)
-        self.in_turns = bool(profile and profile.turn_based)
-        self.hides_nothing = seats == 1 or game.declared.perfect_information is True
+        self.in_turns = bool(self.diagram or (profile and profile.turn_based))
+        is_open = declared.perfect_information or (traits and traits.perfect_information)
+        self.hides_nothing = seats == 1 or bool(is_open)
+        self._has_winners = bool(traits and traits.strictly_competitive)
         self.opening = profile.opening if profile and self.hides_nothing else 0
         """The number of random steps that a game may begin with; 0 if chance varies it already."""
         self._named, self._side_of = named, side_of_seats(self.sides).tolist()
@@ -62,8 +70,11 @@ class Venue:
         totals = side_returns(returns[None], self.sides)[0]
         if len(totals) == 1:
             whose = "the team's return" if len(returns) > 1 else "the return"
-            total = f"{totals[0]:,.0f}" if abs(totals[0]) >= 1000 else f"{totals[0]:.3g}"
-            return f"Game over: {whose} is {total.replace('-', MINUS)}"
+            return f"Game over: {whose} is {_figure(totals[0])}"
+        if not self._has_winners:  # Sides that are paid for different things cannot be ranked.
+            if person is None:
+                return "Game over"
+            return f"Game over: your return is {_figure(returns[person])}"
         best = np.flatnonzero(totals == totals.max()).tolist()
         if len(best) == len(totals):
             return "A draw"
@@ -79,3 +90,7 @@ class Venue:
 
     def _name(self, seats: Sequence[int]) -> str:
         return team_name([self.agents[seat] for seat in seats])
+
+
+def _figure(total: float) -> str:
+    return (f"{total:,.0f}" if abs(total) >= 1000 else f"{total:z.3g}").replace("-", MINUS)
