@@ -126,6 +126,14 @@ def test_hex_has_hexagons_and_a_guess_that_does_not_fit_the_moves_is_not_drawn()
     assert Venue(find_game("openspiel:dots_and_boxes"), ["random"]).diagram is None
 
 
+def test_a_board_whose_moves_name_no_cell_is_drawn_above_its_die_and_buttons():
+    view = Tab(client_of("benchmarks/board_games/einstein.py:env", "random"), "random").view
+    assert sorted(view["board"]["labels"].values()) == sorted("123456" * 2)
+    assert np.bincount(np.ravel(view["board"]["owners"]) + 1).tolist() == [13, 6, 6]
+    assert re.search(r"die: [1-6]$", view["text"])
+    assert view["moves"] and not any(move["path"] for move in view["moves"])
+
+
 def test_declared_names_of_pieces_are_shown():
     game = partial(Pawns, piece_names={1: "W", -1: "B"})
     _, board, _ = next(positions(game, 1))

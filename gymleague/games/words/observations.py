@@ -13,6 +13,10 @@ MAX_VALUES = 2_000
 
 def written_out(space: spaces.Space, observation: Any) -> str:
     """Return an observation as text, with each field but the action mask under its name."""
+    # A seat's space may be that of the part beside the mask.
+    masked = isinstance(observation, dict) and set(observation) == {"observation", "action_mask"}
+    if masked and not (isinstance(space, spaces.Dict) and "action_mask" in space.spaces):
+        observation = observation["observation"]
     lines = []
     for keys, _ in fields(space):
         if keys[:1] != ("action_mask",):
