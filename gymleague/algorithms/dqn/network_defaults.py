@@ -6,6 +6,7 @@ from gymleague.algorithms.dqn.settings import DQNSettings
 from gymleague.algorithms.parts.sizing import SPEEDS, NetworkSize, has_grids
 from gymleague.algorithms.task import Task
 from gymleague.errors import InputError
+from gymleague.games.board.layout import BoardLayout
 from gymleague.nn.patterns import holds_board
 
 SMALL_GAME = 48
@@ -57,8 +58,7 @@ def _tower(given: DQNSettings, task: Task, only_stones: bool) -> NetworkSize | N
     others = given.given_or("patterns", 0) or given.given_or("frames", 1) > 1 or task.network
     # Whoever sets the widths or the grids expects a plain network.
     plain = given.model_fields_set & {"hidden", "grids", "patterns"}
-    lines = only_stones and task.layout and task.layout.grid.cells <= MOST_CELLS_FOR_PATTERNS
-    lines = lines and group.actions.count <= 2 * MOST_CELLS_FOR_PATTERNS  # They score single cells.
+    lines = only_stones and task.layout and _suits_patterns(task.layout, group.actions.count)
     wanted = task.layout and not (others or plain or lines)
     if not given.given_or("channels", wanted and group.width + group.actions.count > SMALL_GAME):
         return None
@@ -76,6 +76,12 @@ def _tower(given: DQNSettings, task: Task, only_stones: bool) -> NetworkSize | N
         **chosen
         | {key: given.given_or(key, chosen[key]) for key in ("hidden", "channels", "layers")}
     )
+
+
+def _suits_patterns(layout: BoardLayout, actions: int) -> bool:
+    """Return whether a board is small, with two kinds of stone and no moves from cell to cell."""
+    cells = layout.grid.cells
+    return cells <= MOST_CELLS_FOR_PATTERNS and len(layout.sources) == 2 and actions <= 2 * cells
 
 
 def _moves(size: NetworkSize, task: Task) -> float:
