@@ -130,8 +130,9 @@ def fitting_batch(
         value = learner.targets(steps | alone, acting, temperature).numpy(force=True)
         gamma = learner.gamma * (steps["discount"] != 0)[:, None]
         sums = rows.take(stale, ["rewards"])["rewards"] + gamma * _side_values(steps, value, acting)
+        sums = sums.astype(np.float32)
         side, others = acting.side_of[batch["seat"][first:]], batch["others"][first:]
-        targets[first:] = to_device(np.float32(sums[np.arange(len(side)), side]), learner.device)
+        targets[first:] = to_device(sums[np.arange(len(side)), side], learner.device)
         later = np.take_along_axis(sums, later_sides(side, len(acting.sides)), axis=1)
         others[:] = np.where(np.isnan(others), np.nan, later)
     return batch, targets
