@@ -21,6 +21,8 @@ from gymleague.training.snapshots import RANDOM, TEMPERATURES, sampling_id
 
 FIRST_GAMES, MOST_GAMES = 4, 2_000
 """The games of a player in the first round of a comparison, and in all its rounds."""
+LARGEST_FIRST_ROUND = 32
+"""The most games in a first round under a clock. They take little longer than four do."""
 CHALLENGERS = 3
 """The most snapshots that are compared with the one that the league's results favour."""
 MOVES_SHARE, SHORT_RUN_SHARE, SHORT_RUN_MOVES = 0.1, 0.5, 20_000
@@ -31,7 +33,8 @@ class Exam:
     """Plays the exam of a run of `trained` moves, whose latest games had `game_moves` moves each.
 
     It changes nothing in the league, so an interrupted exam is simply held again. Unless
-    `seconds_left` limits it, its games follow from the run's seed and moves.
+    `seconds_left` limits it, its games follow from the run's seed and moves. Under a clock, the
+    `moves_per_second` of training size its first rounds.
     """
 
     def __init__(
@@ -42,7 +45,9 @@ class Exam:
         trained: int,
         game_moves: float,
         seconds_left: Callable[[], float],
+        moves_per_second: float = 0.0,
     ) -> None:
+        self._moves_per_second = moves_per_second
         self._league, self._record, self._play = league, record, play
         self._trained, self._game_moves, self._seconds_left = trained, game_moves, seconds_left
         self._moves = max(MOVES_SHARE * trained, min(SHORT_RUN_SHARE * trained, SHORT_RUN_MOVES))
@@ -131,6 +136,10 @@ class Exam:
             return (seconds - left) / (time_share * seconds) if left < math.inf else 0.0
 
         sides, games = self._record.sides, FIRST_GAMES
+        if seconds < math.inf:  # A small round is slow for its size, and would mislead the next.
+            affordable = min(time_share * seconds * self._moves_per_second / 2, moves)
+            fitting = min(affordable / len(players) / self._game_moves, most_games)
+            games = int(np.clip(fitting, games, LARGEST_FIRST_ROUND)) // 2 * 2
         results, first_side = np.zeros((2, len(players), 0)), self._rng.integers(len(sides))
         while games >= max(results.shape[2] // 8, FIRST_GAMES) and time_used() < 1:
             side = (first_side + results.shape[2] + np.arange(games)) % len(sides)

@@ -220,7 +220,8 @@ class RunLoop(Stateful):
         def seconds_left() -> float:
             return 0.0 if self._interrupts.received else deadline - self._seconds()
 
-        trainer.finish(trainer.moves - self._granted_at, self._stop_at(exam + saving), seconds_left)
+        stop, speed = self._stop_at(exam + saving), trainer.moves / max(self._seconds(), 1e-3)
+        trainer.finish(trainer.moves - self._granted_at, stop, seconds_left, speed)
         self._finished = not self._interrupts.received
         if not self._finished:
             trainer.drop_exam()
@@ -234,7 +235,7 @@ class RunLoop(Stateful):
         needed = EXAM_GAMES * trainer.game_moves * self._seconds() / max(trainer.moves, 1)
         if league.solver == "average":  # Each of its many members has to be loaded.
             needed = max(needed, min(0.12 * seconds, 5))
-        least = max(min(EXAM_SHARES[0] * seconds, 40), min(0.1 * seconds, 1))
+        least = max(min(EXAM_SHARES[0] * seconds, 40), min(0.1 * seconds, 2))
         exam = min(max(needed, least), EXAM_SHARES[1] * seconds)
         return rounds, exam, min((rounds + exam) / 8, 1.0)
 

@@ -111,7 +111,11 @@ class Trainer(Stateful):
             self._sampler.redraw()
 
     def finish(
-        self, new_moves: int, stop: Callable[[], bool], seconds_left: Callable[[], float]
+        self,
+        new_moves: int,
+        stop: Callable[[], bool],
+        seconds_left: Callable[[], float],
+        moves_per_second: float,
     ) -> None:
         """Evaluate the final snapshots until `stop()`, then hold the exam in `seconds_left()`."""
         league = self._league
@@ -124,7 +128,9 @@ class Trainer(Stateful):
         if not (strategy := self._strategy()):
             return
         record, temperature = self._setup.record, 0.0
-        exam = Exam(league, record, self._play, self.moves, self.game_moves, seconds_left)
+        exam = Exam(
+            league, record, self._play, self.moves, self.game_moves, seconds_left, moves_per_second
+        )
         # A mixture is chosen to be hard to exploit, which no match against a few rivals shows.
         members = {id for _, ids in strategy for id in ids}
         if len(members) == 1 and record.config.league.evaluation:

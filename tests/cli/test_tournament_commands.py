@@ -7,6 +7,8 @@ from typer.testing import CliRunner
 from gymleague.cli.rate import rate
 from gymleague.cli.tournament import tournament
 from gymleague.errors import InputError
+from gymleague.players.random import RandomPlayer
+from tests.support.tournament_toys import interrupting
 
 TOYS = "tests.support.tournament_toys"
 app = typer.Typer()
@@ -50,10 +52,9 @@ def test_a_forfeit_prints_everything_and_exits_1():
     assert "bad forfeited 4 of its 4 games" in as_json.stderr
 
 
-def test_ctrl_c_exits_130_and_says_how_to_go_on(tmp_path):
-    result = run(
-        "tournament", f"{TOYS}:throws", f"{TOYS}:interrupting", "random", "--out", tmp_path
-    )
+def test_ctrl_c_exits_130_and_says_how_to_go_on(tmp_path, monkeypatch):
+    monkeypatch.setattr(RandomPlayer, "choose", interrupting)  # A bot can stop only itself.
+    result = run("tournament", f"{TOYS}:throws", "a=random", "b=random", "--out", tmp_path)
     assert result.exit_code == 130
     assert "same command" in result.stderr
 

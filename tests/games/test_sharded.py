@@ -13,6 +13,7 @@ from gymleague.arena.loop import PlayLoop
 from gymleague.errors import GameError
 from gymleague.games.lookup import find_game
 from gymleague.games.sharded import open_games
+from gymleague.games.simulator.frozen import Frozen
 from gymleague.players.random import RandomPlayer
 
 CALM, RAISE, HANG, DIE, EXIT, NAN, SLOW = range(7)
@@ -45,6 +46,10 @@ def started(workers=1, timeout=60.0, **options):
     return games
 
 
+def described(position):
+    return position.data if isinstance(position, Frozen) else str(position)
+
+
 def play(game, workers):
     """Everything that 40 steps of random play show, with some games made to wait."""
     rng, seen = np.random.default_rng(0), []
@@ -56,7 +61,9 @@ def play(game, workers):
             loop.start(free, seating, rng.integers(2**31, size=len(free)))
             seen.append(games.view(4, int(games.acting[4].argmax()))[0])
             positions = games.positions(np.array([4, 0, 3, 1]))
-            seen.append(list(map(str, positions)) if isinstance(positions, list) else positions)
+            seen.append(
+                list(map(described, positions)) if isinstance(positions, list) else positions
+            )
             loop.decide(rng.random(5) < 0.8)
             loop.advance()
             seen += [rows[games.acting] for rows in games.observations + games.masks]

@@ -13,6 +13,7 @@ from gymleague.games.inspection.profile import profile_game
 from gymleague.games.lookup import find_game
 from gymleague.league.manager import LeagueManager
 from gymleague.training.exam import Exam
+from gymleague.training.monitoring.evaluation import Evaluation
 from gymleague.training.rollout.clock import shows_the_step
 from gymleague.training.run_folder import RunFolder
 from gymleague.training.snapshots import RANDOM
@@ -165,3 +166,8 @@ def test_values_stay_within_the_returns_where_the_step_is_observed(tmp_path):
 def test_which_games_show_their_step(game, shows):
     found = find_game(game)
     assert shows_the_step(profile_game(found), found.spec) == shows
+
+
+@pytest.mark.parametrize(("games", "said"), [(4, "cannot show"), (400, "no better than random")])
+def test_a_few_games_are_not_taken_for_evidence_of_no_skill(games, said):
+    assert said in Evaluation(1, -0.5, 1, -0.5, None, games).sentences("It", solo=False)[0]

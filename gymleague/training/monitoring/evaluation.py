@@ -9,6 +9,8 @@ from gymleague.rating.formatting import in_brackets, number, percent
 BASELINE_PREFIX = "baseline "
 """The start of a baseline's name in the league. The rest of the name is its PLAYER."""
 RANDOM_BASELINE = BASELINE_PREFIX + "random"
+TELLING_GAMES = 30
+"""The fewest games in which the lack of a clear lead over random play says anything."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,8 @@ class Evaluation:
             False: "It is no better than random.",
             None: "As far as these games show, it is no better than random.",
         }[self.better_than_random]
+        if self.better_than_random is None and self.games < TELLING_GAMES:
+            verdict = "So few games cannot show whether it is better than random."
         against, place = ("", "") if solo else (" against random play", " in its place")
         scores = [
             f" Against {name.removeprefix(BASELINE_PREFIX)} it scores {percent(met.score)} and "
