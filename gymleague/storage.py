@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import time
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -20,6 +21,10 @@ from gymleague.errors import InputError
 LOCK_FILE = ".lock"
 SCRATCH_SUFFIX = ".gymleague-scratch"
 """The end of the name of a folder in which a file is being written. It holds nothing else."""
+LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
+"""The files that macOS and Windows leave in a folder that was only looked at."""
+READER_SECONDS = 10.0 if os.name == "nt" else 0.0
+"""How long to wait for a file that is open elsewhere, which Windows can't replace or delete."""
 _CLAIMS = f".unfinished{SCRATCH_SUFFIX}"
 """The folder in which `filling` notes what it is about to write, as an empty file of each name."""
 _HEAD = '{{"checksum": "{:08x}", '
@@ -83,7 +88,7 @@ def require_vacant(folder: Path) -> None:
             raise InputError(f"{nearest} is a file; give a folder for --out")
         if not os.access(nearest, os.W_OK):
             raise InputError(f"cannot write {folder}: {nearest} is read-only; choose another --out")
-        ours = {LOCK_FILE, *(claim.name for claim in folder.glob(f"{_CLAIMS}/*"))}
+        ours = {LOCK_FILE, *LITTER, *(claim.name for claim in folder.glob(f"{_CLAIMS}/*"))}
         if any(p.name not in ours and p.suffix != SCRATCH_SUFFIX for p in folder.glob("*")):
             raise InputError(f"{folder} is not empty; choose another --out")
 
@@ -115,7 +120,9 @@ def writing(path: Path) -> Iterator[None]:
         yield
     except (OSError, safetensors.SafetensorError) as error:
         cause = getattr(error, "strerror", None) or error
-        raise InputError(f"cannot write {path}: {cause}; free space or use another place") from None
+        in_use = os.name == "nt" and isinstance(error, PermissionError)
+        fix = "close any program that has it open," if in_use else "free space"
+        raise InputError(f"cannot write {path}: {cause}; {fix} or use another place") from None
 
 
 @contextmanager
@@ -133,9 +140,20 @@ def replacing(path: Path) -> Iterator[Path]:
             scratch.chmod(usual_mode)
             with scratch.open("rb+") as written:
                 os.fsync(written.fileno())
-            scratch.replace(path)
+            once_closed(scratch.replace, path)
         finally:
             shutil.rmtree(folder)
+
+
+def once_closed(action: Callable[..., Any], *arguments: Any) -> Any:
+    """Call an `action` on a file, trying again for `READER_SECONDS` while permission is denied."""
+    deadline = time.monotonic() + READER_SECONDS
+    while time.monotonic() < deadline:
+        try:
+            return action(*arguments)
+        except PermissionError:
+            time.sleep(0.02)
+    return action(*arguments)
 
 
 def remove_scratch(folder: Path) -> None:

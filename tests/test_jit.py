@@ -33,3 +33,18 @@ def test_compiled_rules_say_that_they_need_the_compiler(monkeypatch):
     monkeypatch.setattr("numba.config.DISABLE_JIT", 1)
     with pytest.raises(InputError, match="NUMBA_DISABLE_JIT is set"):
         entry_of(compiled_rules("hex", {"size": 6}))
+
+
+def test_a_change_in_an_imported_file_is_compiled_afresh(tmp_path, root):
+    package = tmp_path / "gymleague"
+    package.mkdir()
+    (package / "__init__.py").touch()
+    (package / "jit.py").write_bytes((root / "gymleague/jit.py").read_bytes())
+    head = (
+        "from gymleague.jit import njit\n{}\n@njit(cache=True)\ndef {}():\n    return {}\n".format
+    )
+    (package / "outer.py").write_text(head("from gymleague.inner import one", "two", "2 * one()"))
+    command = [sys.executable, "-B", "-c", "from gymleague.outer import two; print(two())"]
+    for value in (1, 4):
+        (package / "inner.py").write_text(head("", "one", value))
+        assert int(subprocess.check_output(command, cwd=tmp_path)) == 2 * value

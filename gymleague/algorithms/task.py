@@ -19,6 +19,7 @@ SECONDS_PER_PYTHON_MOVE = 4e-5
 SECONDS_PER_COMPILED_MOVE = 3e-7
 LOOP_SECONDS_PER_MOVE = 1e-5
 """The time that the adapter and the recording add to each move of a Python game."""
+LOOP_SECONDS_PER_VECTOR_MOVE = 1e-6
 
 
 class Hardware(NamedTuple):
@@ -62,6 +63,9 @@ class Task:
         """The estimated time of a move. It is measured only under a time budget, so seeds hold."""
         if not self.traits.python_env:
             return SECONDS_PER_COMPILED_MOVE
+        if self.game.bulk:
+            measured = self.profile.seconds_per_move if self.seconds else 0
+            return measured + LOOP_SECONDS_PER_VECTOR_MOVE
         playing = self.profile.seconds_per_move if self.seconds else SECONDS_PER_PYTHON_MOVE
         return playing + LOOP_SECONDS_PER_MOVE
 

@@ -111,11 +111,12 @@ class PlayLoop:
         """Play `actions`, and return the games that ended: [N] int64."""
         games, given_up = self.games, _any_seat(self.resigned)
         moving = self.live & ~(given_up | _any_seat(games.acting > self._decided))
-        self._log(np.flatnonzero(moving))
+        waiting = ~_any_seat(games.acting)  # For a vector environment to begin the episode.
+        self._log(np.flatnonzero(moving & ~waiting))
         self.moves += int(np.count_nonzero(games.acting & moving[:, None]))
         games.step(self.actions, moving)
         self.returns += games.reward
-        ended = np.flatnonzero(self.live & (~_any_seat(games.acting) | given_up))
+        ended = np.flatnonzero(self.live & (~(_any_seat(games.acting) | waiting) | given_up))
         self.live[ended] = False
         return ended
 
@@ -203,6 +204,12 @@ class PlayLoop:
             self.history = np.concatenate([self.history, np.zeros_like(self.history)], axis=1)
         self.history[which, self.steps[which]] = self.actions.take(which, axis=0)
         self.steps[which] += 1
+
+
+def without_games(state: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a play loop's `state` as it would be with no game under way."""
+    emptied = {key: state[key][:0] for key in ("which", "seating", "seeds", "openings", "steps")}
+    return {**state, **emptied, "history": state["history"][:0, :0], "memories": {}}
 
 
 def _rows(table: np.ndarray, slots: np.ndarray) -> np.ndarray:

@@ -56,16 +56,19 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name must not crash a narrow encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, exit_on_signal)
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if sys.platform == "win32":
+        signal.signal(signal.SIGBREAK, exit_on_signal)
+    as_json = "--json" in (sys.argv if arguments is None else arguments)
     try:
         with (
             warnings.catch_warnings(),
             redirect_stdout(PlainStream(sys.stdout)),
             redirect_stderr(PlainStream(sys.stderr)),
-            only_json_on_stdout() if "--json" in arguments else nullcontext(),
+            only_json_on_stdout() if as_json else nullcontext(),
             exits_as_errors(),
         ):
             warnings.showwarning = lambda message, *_, **__: _print_error(f"warning: {message}")
+            # Given None, typer reads the command line, and expands `bots/*.py` on Windows.
             status = app(arguments, prog_name="gymleague", standalone_mode=False)
     except typer.TyperException as error:
         _print_error(f"error: {error.format_message()} See --help.")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import math
-import shlex
 import time
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -20,6 +19,7 @@ from rich.table import Table
 from gymleague.cli.options import print_json
 from gymleague.cli.teams import teams_lines
 from gymleague.cli.terminal import Console
+from gymleague.shell import quoted
 
 if TYPE_CHECKING:
     from gymleague.training.api import Training
@@ -44,7 +44,7 @@ def follow(training: Training, as_json: bool, game_flags: str = "") -> None:
     try:
         _watch(training, console)
     except (KeyboardInterrupt, SystemExit):
-        console.print(f"Stopped. Go on with: gymleague resume {shlex.quote(str(training.run))}")
+        console.print(f"Stopped. Go on with: gymleague resume {quoted(training.run)}")
         raise
     result = training.result
     _conclude(result, training, console, game_flags)
@@ -64,7 +64,7 @@ def _who_plays(training: Training) -> str:
 def _assumptions(training: Training) -> Iterator[str]:
     """Yield a line for each thing that the run assumes or guesses about its game."""
     profile, resumed = training.profile, training.result.moves > 0
-    yield from training.warm_start_notes
+    yield from filter(None, [training.device_note, *training.warm_start_notes])
     if training.imitates:
         yield "Imitating first, for up to about a third of the budget."
     if sum(map(len, training.teams)) > 1:
@@ -134,16 +134,16 @@ def _conclude(result: TrainingResult, training: Training, console: Console, flag
     declared = training.config.game.teams
     if declared is not None and "game.teams" not in flags:  # From a file, or from the stored run.
         text = declared if isinstance(declared, str) else json.dumps(declared, default=list)
-        flags += f" --set {shlex.quote(f'game.teams={text}')}"
-    run, game = shlex.quote(str(result.run)), shlex.quote(result.game) + flags
+        flags += f" --set {quoted(f'game.teams={text}')}"
+    run, game = quoted(result.run), quoted(result.game) + flags
     names = list(result.delivered)
     player = f"a mixture of {len(names)} snapshots" if len(names) > 1 else "".join(names)
     baseline = training.config.league.baseline
-    rivals = " ".join(dict.fromkeys(map(shlex.quote, [baseline or "random", "random"])))
+    rivals = " ".join(dict.fromkeys(map(quoted, [baseline or "random", "random"])))
     if result.stopped:
         console.print("An alarm stopped the run; its last good weights are kept.", style="red")
     exam = result.evaluation.sentences("It", training.sides == 1) if result.evaluation else ()
-    best = shlex.quote(f"search:0.1s:{result.run}") if training.can_search else run
+    best = quoted(f"search:0.1s:{result.run}") if training.can_search else run
     console.print(
         f"{result.moves:,} moves in {result.games:,} games. "
         f"The run is in {result.run}, and its player is {player or 'the learner as it stands'}.",

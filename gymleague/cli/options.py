@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 import tomllib
 from collections.abc import Iterator
@@ -143,4 +144,8 @@ def _parse_value(text: str) -> Any:
     try:
         return tomllib.loads(f"value = {text}")["value"]
     except tomllib.TOMLDecodeError:
-        return text
+        # A shell takes the quotes from ["a.py","b.py"]. Commas within brackets belong to an item.
+        if not (items := re.fullmatch(r"\[([^][]+)]", text)):
+            return text
+        parts = filter(None, map(str.strip, re.split(r",(?![^(]*\))", items[1])))
+        return [_parse_value(part) for part in parts]

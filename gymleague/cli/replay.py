@@ -1,6 +1,5 @@
 """`gymleague replay`: list stored games, or show one of them."""
 
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,6 +8,7 @@ import typer
 from gymleague.cli.options import Json, print_json
 from gymleague.cli.tables import printable
 from gymleague.errors import PAGE_SIGNATURE, InputError, import_extra, require_ours
+from gymleague.shell import quoted
 
 if TYPE_CHECKING:
     from gymleague.arena.game_log import GameLog
@@ -71,9 +71,7 @@ def _list(log: "GameLog", as_json: bool) -> None:
     print(printable(f"{len(log):,} games of {log.recipe.title}"))
     for one in games:
         print(_line(one))
-    print(
-        f"To see one: gymleague replay {shlex.quote(str(log.path.parent))} --game N --out game.html"
-    )
+    print(f"To see one: gymleague replay {quoted(log.path.parent)} --game N --out game.html")
 
 
 def _line(game: dict[str, Any]) -> str:

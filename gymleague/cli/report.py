@@ -30,6 +30,10 @@ def report(
             help="Embed replays. On by default, unless that would run a custom game's code."
         ),
     ] = None,
+    rank_by: Annotated[
+        str | None,
+        typer.Option(metavar="[min:]NAME", help="Rank runs by a number of your own."),
+    ] = None,
     anchor: Anchor = None,
     columns: Columns = None,
     encoding: Encoding = None,
@@ -46,6 +50,7 @@ def report(
         paths,
         out,
         replays=replays,
+        rank_by=rank_by,
         anchor=anchor,
         columns=columns,
         encoding=encoding,

@@ -1,6 +1,5 @@
 """`gymleague train` and `gymleague resume`."""
 
-import shlex
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -11,6 +10,7 @@ import typer
 
 from gymleague.cli import options
 from gymleague.cli.display import follow
+from gymleague.shell import quoted
 
 COMPILING = "Compiling on first use; this is not taken from the budget."
 
@@ -94,7 +94,7 @@ def train(
     flags += [("--set", pair) for pair in settings or [] if pair.startswith("game.")]
     flags += [(flag, code) for flag, code in [("--network", network), ("--sensor", sensor)] if code]
     flags += [("--algorithm", algorithm)] if algorithm and ":" in algorithm else []
-    _run(start, as_json, "".join(f" {shlex.join(flag)}" for flag in flags))
+    _run(start, as_json, "".join(f" {' '.join(map(quoted, flag))}" for flag in flags))
 
 
 def resume(

@@ -71,6 +71,10 @@ class GameBatch(ABC):
         """Return the flat `state()` of the games `which` ([N, S] float32), or None without one."""
         return None
 
+    def info_numbers(self, which: np.ndarray) -> list[list[dict[str, float]]]:
+        """Return the numbers in the last info of each seat, for each of the ended games `which`."""
+        return [[{} for _ in self.spec.agents] for _ in which]
+
     def live(self, game: int) -> Any:
         """Return a game's environment or state, to read only; None if another process holds it."""
         return None
@@ -105,6 +109,11 @@ class Game(ABC):
     """The game's optional action names, text observations and `perfect_information`."""
     dice: DiceUse | None = None
     """What is known of the game's draws from the global generators, if it runs Python here."""
+    bulk: "Game | None" = None
+    """A faster form for the games of a run, if the game is a vector environment."""
+    replayable = True
+    """False for a `bulk` form, whose games move together. One seed fixes its whole batch, a game
+    that is reset may wait some steps for its first move, and one left out of a step is dropped."""
 
     @abstractmethod
     def open(self, size: int, allocate: Allocator = np.zeros) -> GameBatch:

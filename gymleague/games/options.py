@@ -103,7 +103,7 @@ def absolute_reference(given: Any) -> str | None:
     if not isinstance(given, str):
         return None
     file = Path(given.rpartition(":")[0]).expanduser()
-    paths = filter(None, (given.rpartition("@")[0], given if "/" in given else ""))
+    paths = filter(None, (given.rpartition("@")[0], given if Path(given).name != given else ""))
     on_disk = file.is_file() or any(Path(path).exists() for path in paths)
     return str(Path(given).expanduser().absolute()) if on_disk else given
 

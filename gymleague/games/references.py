@@ -13,6 +13,7 @@ from typing import Any
 import cloudpickle
 
 from gymleague.errors import InputError, unknown
+from gymleague.parallel.sources import imported_modules
 
 
 def import_object(reference: str) -> Any:
@@ -31,7 +32,7 @@ def import_object(reference: str) -> Any:
 
 
 def import_place(place: str) -> ModuleType:
-    """Import a .py file, which may import its siblings, or a module in the working folder too."""
+    """Import a .py file, which may import its siblings and its package, or else a module."""
     if place.endswith(".py"):
         return _import_file(Path(place).expanduser())
     if not all(part.isidentifier() for part in place.split(".")):
@@ -57,17 +58,38 @@ def _import_file(given: Path) -> ModuleType:
     except OSError as error:
         raise InputError(f"cannot read {given}: {error.strerror}; check the path") from None
     if (name := module_name(path, source)) not in sys.modules:
-        spec = spec_from_file_location(name, path)
+        root = _package_root(path)
+        package = path.parent.relative_to(root).parts
+        spec = spec_from_file_location(".".join([*package, name]), path)
         assert spec is not None
         module = sys.modules[name] = module_from_spec(spec)
+        module.__name__ = name
         try:
-            with _importing_from(path.parent):
+            with _importing_from(path.parent), _importing_from(root):
                 exec(compile(source, path, "exec", dont_inherit=True), vars(module))
         except BaseException:
             del sys.modules[name]
             raise
         cloudpickle.register_pickle_by_value(module)
     return sys.modules[name]
+
+
+def _package_root(file: Path) -> Path:
+    """Return the folder from which a file's own package is imported, or else the file's folder."""
+    inside = [folder for folder in file.parents[:2] if (folder / "__init__.py").is_file()]
+    if inside:
+        return next(f for f in inside[0].parents if not (f / "__init__.py").is_file())
+    # A package needs no `__init__.py`, so go by what the file imports.
+    imported = imported_modules(file.read_bytes(), file.parent.name)
+    return next((f.parent for f in file.parents[::-1] if _is_named(f, file, imported)), file.parent)
+
+
+def _is_named(folder: Path, file: Path, imported: tuple[str, ...]) -> bool:
+    """Return whether `file` imports a module that lies in `folder`, by that folder's name."""
+    inner = (name.split(".") for name in imported if name.startswith(f"{folder.name}."))
+    return folder.name.isidentifier() and any(
+        folder.parent.joinpath(*parts).with_suffix(".py").is_file() for parts in inner
+    )
 
 
 @contextmanager

@@ -74,6 +74,9 @@ class ShardedBatch(GameBatch):
     def global_states(self, which: np.ndarray) -> np.ndarray | None:
         return self._gather("global_states", which)
 
+    def info_numbers(self, which: np.ndarray) -> list[list[dict[str, float]]]:
+        return self._gather("info_numbers", which)
+
     def _gather(self, method: str, which: np.ndarray) -> Any:
         owners = self._owner[which]
         parts = [
@@ -144,6 +147,9 @@ class _Block:
 
     def global_states(self, which: np.ndarray) -> np.ndarray | None:
         return self._games.global_states(which - self._first)
+
+    def info_numbers(self, which: np.ndarray) -> list[list[dict[str, float]]]:
+        return self._games.info_numbers(which - self._first)
 
     def close(self) -> None:
         self._games.close()

@@ -1,10 +1,7 @@
 """A time limit on games that are stepped in this process."""
 
 import copy
-import os
-import signal
 import threading
-import time
 import traceback
 from collections.abc import Callable
 from types import FrameType
@@ -13,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from gymleague.errors import GameError
+from gymleague.games.alarm_clock import start_ringing
 from gymleague.games.contract import Allocator, Game, GameBatch
 from gymleague.parallel.worker import TIMEOUT_REMEDY
 
@@ -36,8 +34,8 @@ class Hang(GameError):
 def with_timeout(game: Game, seconds: float | None) -> Game:
     """Return the game with a time limit: a longer step or reset raises `GameError`.
 
-    It works by a signal, so only in the main thread of a POSIX process, and not within compiled
-    code that never returns to Python.
+    It works by a signal, so only in the main thread, and not within compiled code that never
+    returns to Python.
     """
     if seconds is None or game.compiled:
         return game
@@ -59,19 +57,19 @@ def limited(call: Callable[..., Any], seconds: float, grace: float = 0.0) -> Cal
 
     def watched(*arguments: Any, **options: Any) -> Any:
         nonlocal grace
-        if os.name != "posix" or threading.current_thread() is not threading.main_thread():
+        if threading.current_thread() is not threading.main_thread():
             return call(*arguments, **options)
         limit, grace, beats = seconds + grace, 0.0, 0
 
         def beat(_: int, frame: FrameType | None) -> None:
             nonlocal beats
             beats += 1
-            if beats >= _BEATS and frame and frame.f_code is not watched.__code__:
+            # The call may have returned by now, and the ringing must then be stopped.
+            if beats >= _BEATS and frame and frame.f_code not in own_code:
                 raise _Overdue(traceback.extract_stack(frame, 1)[0])
 
-        pause, began = min(limit / _BEATS, _LONGEST_BEAT), time.monotonic()
-        handler = signal.signal(signal.SIGALRM, beat)
-        due, interval = signal.setitimer(signal.ITIMER_REAL, pause, pause)
+        stop_ringing = start_ringing(min(limit / _BEATS, _LONGEST_BEAT), beat)
+        own_code = watched.__code__, stop_ringing.__code__
         try:
             return call(*arguments, **options)
         except _Overdue as overdue:
@@ -83,10 +81,6 @@ def limited(call: Callable[..., Any], seconds: float, grace: float = 0.0) -> Cal
             hang.place = place
             raise hang from None
         finally:
-            signal.setitimer(signal.ITIMER_REAL, 0)
-            signal.signal(signal.SIGALRM, signal.SIG_DFL if handler is None else handler)
-            if due:  # The program had an alarm of its own.
-                left = max(due - (time.monotonic() - began), 1e-6)
-                signal.setitimer(signal.ITIMER_REAL, left, interval)
+            stop_ringing()
 
     return watched

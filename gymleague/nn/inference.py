@@ -57,9 +57,10 @@ def bf16_helps(device: torch.device, may_measure: bool) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     features = torch.cpu.get_capabilities()
-    if not any(features.get(name) for name in ("avx512_bf16", "amx_bf16", "bf16")):
-        return False
-    return not may_measure or _layer_seconds(torch.bfloat16) < 0.8 * _layer_seconds(torch.float32)
+    on_x86 = bool(features.get("avx512_bf16") or features.get("amx_bf16"))
+    if not (may_measure and (on_x86 or features.get("bf16"))):
+        return on_x86  # Apple's chips have the flag, and are several times slower with it.
+    return _layer_seconds(torch.bfloat16) < 0.8 * _layer_seconds(torch.float32)
 
 
 def drop_slow_bf16(networks: Iterable[nn.Module]) -> None:

@@ -44,7 +44,8 @@ class Soap(torch.optim.Optimizer):
                 [state["mean"] for state in states],
                 [state["square"] for state in states],
                 [],
-                [state["step"].to(parameters[0].device, torch.float32) for state in states],
+                # Filled on the device, since an upload would wait for it.
+                [moved[0].new_full((), int(state["step"])) for state in states],
                 fused=True,
                 amsgrad=False,
                 beta1=group["betas"][0],

@@ -1,6 +1,5 @@
 """Pools of workers, which are processes on this machine or actors on a cluster."""
 
-import select
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -8,6 +7,7 @@ from typing import Any, Self
 
 from gymleague.errors import GameError
 from gymleague.observation.shared import SharedMemory
+from gymleague.parallel.process import system
 from gymleague.parallel.worker import TIMEOUT_REMEDY, Worker, close_all
 
 MOST_DEATHS = 4
@@ -110,12 +110,9 @@ class ProcessPool(WorkerPool):
 
     def _first_to_answer(self, among: list[int], seconds: float) -> int | None:
         """Return the earliest called of the workers that answer within `seconds`, or None."""
-        poll = select.poll()
-        for worker in among:
-            poll.register(self.workers[worker], select.POLLIN)
-        ready = dict(poll.poll(seconds * 1000))
+        ready = system.readable([self.workers[worker].replies for worker in among], seconds)
         before, self._polled_at = self._polled_at, time.monotonic()
-        answering = [worker for worker in among if self.workers[worker].fileno() in ready]
+        answering = [worker for worker in among if self.workers[worker].replies in ready]
         for worker in set(among).difference(answering):
             self.workers[worker].count_waiting(min(self._polled_at - before, LONGEST_PAUSE))
         return answering[0] if answering else None

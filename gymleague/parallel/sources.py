@@ -36,6 +36,7 @@ def sources_of(modules: Iterable[str]) -> dict[str, Source]:
         found[name] = source = Source(str(file), file.read_bytes() if file.is_file() else b"")
         parent = name.rpartition(".")[0]
         package = name if file.stem == "__init__" else parent
+        package = getattr(sys.modules.get(name), "__package__", None) or package
         needed = {parent, *imported_modules(source.text, package)}
         waiting += needed - seen
         seen |= needed

@@ -11,23 +11,22 @@ import weakref
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import pairwise
+from multiprocessing import Pipe
 from typing import Any, Self
 
 from gymleague.errors import GameError, InputError
 from gymleague.observation.shared import SharedMemory
 from gymleague.parallel.calls import START_SECONDS, build_arguments, read_reply
 from gymleague.parallel.pickling import dumps
-from gymleague.parallel.process import Channel
+from gymleague.parallel.process import system
 from gymleague.parallel.resources import usable_cores as usable_cores
 
 TIMEOUT_REMEDY = "raise the limit with --set game.timeout=SECONDS"
 _POLL_SECONDS = 0.1
 _CLOSE_SECONDS = 10.0
-_PIPE_BYTES = 2**20
-"""The size of a pipe's buffer: Linux's usual limit, so a worker can write a rollout unblocked."""
 _MAIN = (
-    "import json, sys; sys.path[:], arguments = json.loads(sys.argv.pop()); "
-    "from gymleague.parallel.process import serve; serve(*arguments)"
+    "import json, sys; sys.path[:], arguments = json.loads(sys.argv.pop(1)); "
+    "from gymleague.parallel.process import serve; serve(*arguments, sys.argv.pop())"
 )
 
 
@@ -55,8 +54,6 @@ class Worker:
         remedy: str = TIMEOUT_REMEDY,
         spins: bool = True,
     ) -> None:
-        if os.name != "posix":
-            raise InputError("workers need Linux, macOS or WSL; use --workers 0")
         if timeout is not None and not timeout > 0:
             raise InputError(f"the timeout is {timeout}; give a number of seconds above 0")
         arguments = build_arguments(factory)
@@ -65,9 +62,12 @@ class Worker:
         self._remedy = remedy
         self._built = False
         self._unanswered, self._waited = 0, 0.0
-        self._process, ends = _launch([] if memory is None else [memory.descriptor], spins)
-        self._channel = Channel(*ends[:2])
-        self._end = weakref.finalize(self, _end, self._process, self._channel, ends[2], os.getpid())
+        (self.replies, their_replies), (their_requests, self._requests) = Pipe(False), Pipe(False)
+        with their_requests, their_replies:
+            pipes = [their_requests.fileno(), their_replies.fileno()]
+            self._process, kill = _launch(pipes, memory.descriptors if memory else [], spins)
+        ends = kill, self.replies.close, self._requests.close
+        self._end = weakref.finalize(self, _end, os.getpid(), *ends)
         self._write("build", arguments)
 
     @property
@@ -83,10 +83,6 @@ class Worker:
     def kill(self) -> None:
         """End the process at once."""
         self._end()
-
-    def fileno(self) -> int:
-        """Return the file descriptor that becomes readable when the worker answers."""
-        return self._channel.incoming
 
     def count_waiting(self, seconds: float, timeout: float | None = None) -> None:
         """Add `seconds` to the time spent waiting, and raise if the worker died or timed out."""
@@ -108,7 +104,7 @@ class Worker:
 
     def has_answered(self, seconds: float) -> bool:
         """Return whether the answer to the last call arrives within `seconds`."""
-        return self._channel.ready(seconds)
+        return bool(system.readable([self.replies], seconds))
 
     def receive(self, timeout: float | None = None) -> Any:
         """Wait for the result of the call that was sent, under `timeout` if one is given.
@@ -146,18 +142,18 @@ class Worker:
         self._require_open()
         self._unanswered += 1
         try:
-            self._channel.write(request)
+            self._requests.send_bytes(request)
         except BrokenPipeError:
             raise self._death() from None
 
     def _read(self, timeout: float | None = None) -> bytes:
         self._require_open()
         # Counting polls, not reading the clock, leaves out time spent suspended.
-        while not self._channel.ready(_POLL_SECONDS):
+        while not self.has_answered(_POLL_SECONDS):
             self.count_waiting(_POLL_SECONDS, timeout)
         self._waited = 0.0
         try:
-            reply = self._channel.read()
+            reply = self.replies.recv_bytes()
         except (EOFError, OSError):
             raise self._death() from None
         except BaseException:
@@ -184,7 +180,7 @@ class Worker:
 
     def _ask_to_close(self) -> bool:
         try:
-            if self._unanswered and self._end.alive and self._channel.ready(_POLL_SECONDS):
+            if self._unanswered and self._end.alive and self.has_answered(_POLL_SECONDS):
                 self._read()
             if self._unanswered:
                 return False
@@ -216,41 +212,21 @@ def split_evenly(count: int, blocks: int) -> list[slice]:
     return [slice(*ends) for ends in pairwise(count * i // blocks for i in range(blocks + 1))]
 
 
-def _launch(inherited: list[int], spins: bool) -> tuple[subprocess.Popen[bytes], list[int]]:
-    """Start a worker process, and return it with our ends of its reply, request and lifeline."""
-    requests, replies, lifeline = os.pipe(), os.pipe(), os.pipe()
-    theirs, ours = [requests[0], replies[1], lifeline[0]], [replies[0], requests[1], lifeline[1]]
-    if sys.platform == "linux":
-        import fcntl
-
-        with suppress(PermissionError):  # The user's pipes have used up their allowance.
-            for pipe in (requests, replies):
-                fcntl.fcntl(pipe[0], fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
-    setup = json.dumps([[str(entry) for entry in sys.path], [*theirs, os.getpid(), spins]])
-    try:
-        process = subprocess.Popen(
-            # -P: a file such as json.py in the working folder must not shadow the library.
-            [sys.executable, "-P", "-u", "-c", _MAIN, setup],
-            stdin=subprocess.DEVNULL,
-            stdout=2,
-            pass_fds=[*theirs, *inherited],
-            start_new_session=True,  # Ctrl-C is for the parent, which saves before it closes us.
-            env={"OMP_NUM_THREADS": "1", "PYGAME_HIDE_SUPPORT_PROMPT": "1", **os.environ},
-        )
-    except BaseException:
-        theirs += ours
-        raise
-    finally:
-        for descriptor in theirs:
-            os.close(descriptor)
-    return process, ours
+def _launch(
+    pipes: list[int], memory: list[int], spins: bool
+) -> tuple[subprocess.Popen[bytes], Callable[[], None]]:
+    setup = json.dumps([[str(entry) for entry in sys.path], [*pipes, spins]])
+    return system.launch(
+        # -P: a file such as json.py in the working folder must not shadow the library.
+        ["-P", "-u", "-c", _MAIN, setup],
+        pipes,
+        memory,
+        stdin=subprocess.DEVNULL,
+        stdout=2,
+        env={"OMP_NUM_THREADS": "1", "PYGAME_HIDE_SUPPORT_PROMPT": "1", **os.environ},
+    )
 
 
-def _end(process: subprocess.Popen[bytes], channel: Channel, lifeline: int, owner: int) -> None:
-    if os.getpid() != owner:  # A fork of the parent does not own the worker.
-        return
-    with suppress(ProcessLookupError, PermissionError):  # It has ended, with all that it started.
-        os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
-    channel.close()
-    os.close(lifeline)
+def _end(owner: int, *steps: Callable[[], None]) -> None:
+    for step in steps if os.getpid() == owner else ():  # A fork of the parent does not own them.
+        step()

@@ -11,11 +11,13 @@ from typing import Any, ParamSpec, Self
 import torch
 
 from gymleague.algorithms.registry import BUILT_IN
+from gymleague.errors import InputError
 from gymleague.games.exits import exits_as_errors
 from gymleague.games.options import GameOptions
 from gymleague.games.teams import teams_of
 from gymleague.players.search.players import can_search
 from gymleague.players.user_code import Code, UserCode
+from gymleague.training.device_trial import on_best_device
 from gymleague.training.monitoring.reporter import Metric, Reporter
 from gymleague.training.monitoring.status import TrainingResult, TrainingStatus
 from gymleague.training.run_folder import RunFolder
@@ -66,7 +68,11 @@ class Training:
         request = Request(game, options, code, workers, ray, device, start_from, imitate)
         folder = RunFolder(_unused_folder(game) if out is None else out)
         with _kept_on_success() as resources:
-            setup = prepare_new(folder, request, given, budget, seed, resources)
+            setup = on_best_device(
+                lambda asked: prepare_new(folder, asked, given, budget, seed, resources),
+                request,
+                budget,
+            )
             trainer = Trainer(setup, resources)
             resources.enter_context(folder.locked())
             folder.require_vacant()
@@ -104,8 +110,11 @@ class Training:
             resources.enter_context(folder.locked())
             checkpoint = folder.checkpoint()
             extended = granted != Budget()
-            setup = prepare_resumed(
-                folder, request, granted if extended else record.budget, checkpoint, resources
+            budget = granted if extended else record.budget
+            setup = on_best_device(
+                lambda asked: prepare_resumed(folder, asked, budget, checkpoint, resources),
+                request,
+                budget,
             )
             training._open(setup, Trainer(setup, resources), resources, metric, checkpoint)
             if record.rules is None:
@@ -150,6 +159,7 @@ class Training:
         self.teams = teams_of(record.sides, setup.game.spec.agents)
         self.workers, self.sampling = machine.workers, machine.sampling
         self.profile, self.reason, self.warm_start_notes = setup.profile, setup.reason, setup.kept
+        self.device, self.device_note = machine.device.type, setup.device_note
         self._setup, self.imitates = setup, setup.source is not None
         self._result: TrainingResult | None = None
         folder.rewind(checkpoint, setup.league)
@@ -162,7 +172,7 @@ class Training:
     def _statuses(self) -> Generator[TrainingStatus, None, None]:
         if self._result:
             return
-        with sigterm_unwinds(), exits_as_errors(), self._resources:
+        with sigterm_unwinds(), exits_as_errors(), _gpu_memory_errors(), self._resources:
             self._resources.callback(torch.set_num_threads, torch.get_num_threads())
             torch.set_num_threads(self._setup.machine.threads)
             try:
@@ -204,10 +214,10 @@ def train(*args: Any, **kwargs: Any) -> TrainingResult:
         compiled: Whether a compiled twin may stand in for the game.
         workers: The number of processes that play; 0 plays in this one.
         ray: "local", or a Ray cluster's address. `workers` then counts actors.
-        device: Where the networks run: "auto", "cpu" or "cuda".
+        device: Where the networks run: "cpu", "cuda", or "auto" for the faster in a short trial.
         network: Your own torch module, in place of the built-in one.
         sensor: Your own sensor, which turns observations into the network's input.
-        metric: Your own function from the learner, as a player, to a number for each status.
+        metric: Your own function from the learner, as a player, to a number or a dict of numbers.
     """
     return Training(*args, **kwargs).finish()
 
@@ -227,9 +237,20 @@ def resume(*args: Any, **kwargs: Any) -> TrainingResult:
 @contextmanager
 def _kept_on_success() -> Iterator[ExitStack]:
     """Yield a stack of resources that is closed only if the block raises."""
-    with exits_as_errors(), ExitStack() as on_failure:
+    with exits_as_errors(), _gpu_memory_errors(), ExitStack() as on_failure:
         yield on_failure.enter_context(ExitStack())
         on_failure.pop_all()
+
+
+@contextmanager
+def _gpu_memory_errors() -> Iterator[None]:
+    try:
+        yield
+    except torch.OutOfMemoryError:
+        raise InputError(
+            "the GPU is out of memory; use --device cpu, or lower learner.batch_size or "
+            "replay.capacity"
+        ) from None
 
 
 def _unused_folder(game: Any) -> Path:

@@ -1,7 +1,7 @@
 """Seeds and restores torch's global generators, which a user's layers such as Dropout draw from."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import torch
 
@@ -28,10 +28,23 @@ def reseed(device: torch.device, seed: int, moves: int) -> None:
 
 @contextmanager
 def borrowed(device: torch.device) -> Iterator[None]:
-    """Restore the global generators' states when the block ends."""
+    """Restore the global generators' states when the block ends. Within it, a GPU repeats."""
     before = [(generator, generator.get_state()) for generator in generators(device)]
     try:
-        yield
+        with _deterministic_kernels() if device.type == "cuda" else nullcontext():
+            yield
     finally:
         for generator, state in before:
             generator.set_state(state)
+
+
+@contextmanager
+def _deterministic_kernels() -> Iterator[None]:
+    """Have cuDNN and the scattered sums add in a fixed order. A kernel that cannot will warn."""
+    strict = torch.are_deterministic_algorithms_enabled()
+    lenient = torch.is_deterministic_algorithms_warn_only_enabled()
+    torch.use_deterministic_algorithms(True, warn_only=lenient or not strict)
+    try:
+        yield
+    finally:
+        torch.use_deterministic_algorithms(strict, warn_only=lenient)

@@ -11,11 +11,11 @@ metrics.jsonl         a line for each epoch
 import json
 import math
 import os
-import shlex
 import warnings
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,10 +26,13 @@ from gymleague.games.options import GameOptions
 from gymleague.league.manager import LeagueManager
 from gymleague.league.selection import MetaStrategy
 from gymleague.players.lookup import DELIVERED_FILE, SNAPSHOT_FOLDER
+from gymleague.shell import quoted
 from gymleague.storage import (
+    LITTER,
     LOCK_FILE,
     SCRATCH_SUFFIX,
     locked,
+    once_closed,
     read_json,
     read_tree,
     remove_scratch,
@@ -130,7 +133,7 @@ class RunFolder:
         ):
             raise InputError(
                 f"{self.path} already holds something; go on with a run there by "
-                f"`gymleague resume {self.path}`, or choose another --out"
+                f"`gymleague resume {quoted(self.path)}`, or choose another --out"
             )
 
     def locked(self) -> AbstractContextManager[None]:
@@ -220,7 +223,8 @@ class RunFolder:
         file = self._checkpoints / f"{number:08d}.safetensors"
         write_tree(file, CHECKPOINT, {**state, "metrics_bytes": logged})
         for stale in older[CHECKPOINTS_KEPT - 1 :]:
-            stale.unlink(missing_ok=True)
+            with writing(stale):
+                once_closed(partial(stale.unlink, missing_ok=True))
 
     def checkpoint(self) -> dict[str, Any] | None:
         """Return the latest readable checkpoint, or None if the run stopped before its first."""
@@ -245,7 +249,7 @@ class RunFolder:
 
     def way_to_start_over(self) -> str:
         """Return the advice to give when this run cannot be resumed."""
-        game, run = shlex.quote(self.record().source or "GAME"), shlex.quote(str(self.path))
+        game, run = quoted(self.record().source or "GAME"), quoted(self.path)
         return f"start a new run from its player with `gymleague train {game} --from {run}`"
 
     def rewind(self, checkpoint: Mapping[str, Any] | None, league: LeagueManager) -> None:
@@ -264,7 +268,7 @@ class RunFolder:
 
     def _is_from_a_start(self, path: Path) -> bool:
         """Whether a run writes this before its first checkpoint. A `run.json` must be our own."""
-        if path.name == LOCK_FILE or path.name.endswith(SCRATCH_SUFFIX):
+        if path.name in (LOCK_FILE, *LITTER) or path.name.endswith(SCRATCH_SUFFIX):
             return True
         if path == self._record_file:
             try:

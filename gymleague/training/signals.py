@@ -6,6 +6,10 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_STOPS = [signal.SIGINT, signal.SIGTERM]
+if sys.platform == "win32":
+    _STOPS.append(signal.SIGBREAK)
+
 
 class Interrupts:
     """Records the first SIGINT or SIGTERM in `received`. A second one stops the run at once."""
@@ -17,7 +21,7 @@ class Interrupts:
     def deferred(self) -> Iterator[None]:
         """Record signals within the block, in place of acting on them. Main thread only."""
         main = threading.current_thread() is threading.main_thread()
-        numbers = (signal.SIGINT, signal.SIGTERM) if main else ()
+        numbers = _STOPS if main else []
         handlers = {number: signal.signal(number, self._note) for number in numbers}
         try:
             yield

@@ -80,7 +80,13 @@ class Trainer(Stateful):
         training, recording = config.training, setup.algorithm.plan.recording
         timed = shows_the_step(setup.profile, setup.game.spec)
         actors = ActorSettings(
-            training.games_at_once, record.sides, shares, training.opening, recording, timed
+            training.games_at_once,
+            record.sides,
+            shares,
+            training.opening,
+            recording,
+            timed,
+            training.info_keys,
         )
         parts = self._learners, self._matchmaker, self._snapshots
         self._sampler = open_sampler(setup, actors, *parts, resources)
@@ -92,6 +98,10 @@ class Trainer(Stateful):
                 self._learners.adopt(learner, copies)
         self.moves += moves
         self._end_phase([0], 1, min(64 * self.game_moves, self.phase_moves))
+
+    def has_started(self) -> bool:
+        """Return whether the workers, if there are any, have finished starting."""
+        return self._sampler.has_started()
 
     def step(self, progress: float) -> None:
         """Collect one rollout, run the due updates, and end the phase if it is over."""

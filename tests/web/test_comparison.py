@@ -16,7 +16,7 @@ from gymleague.training.api import Training
 from gymleague.training.setup.budget import Budget
 from gymleague.training.setup.config import Config
 from gymleague.web.report.comparison import comparison_report
-from gymleague.web.report.seeds import LearningCurve, clearly_ahead, over_seeds, pooled
+from gymleague.web.report.seeds import LearningCurve, clearly_apart, over_seeds, pooled
 from tests.support.planted_runs import scoring_run
 from tests.support.reports import MARKUP, card, saved, section, show, texts, traces
 from tests.support.team_games import Rounds
@@ -161,7 +161,7 @@ def test_the_interval_and_the_test_are_scipys(ours, theirs):
     one, other = (over_seeds([(value,) * 3 for value in values]) for values in (ours, theirs))
     assert (one.low, one.high) == pytest.approx(stats.ttest_1samp(ours, 0).confidence_interval())
     welch = stats.ttest_ind(ours, theirs, equal_var=False)
-    assert clearly_ahead(one, other, 2) == (welch.pvalue < 0.05 and welch.statistic > 0)
+    assert clearly_apart(one, other, 2) == (welch.pvalue < 0.05)
 
 
 def test_a_mean_ends_with_its_shortest_seed():

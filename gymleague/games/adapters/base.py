@@ -14,6 +14,7 @@ import numpy as np
 from gymleague.errors import GameError, InputError
 from gymleague.games.contract import Allocator, Game, GameBatch
 from gymleague.games.global_dice import DiceUse, GlobalDice
+from gymleague.games.info_numbers import numbers_in
 from gymleague.games.simulator.frozen import Frozen
 from gymleague.games.spec import Encoder, GameSpec
 from gymleague.observation.sensors import Misfit
@@ -133,6 +134,13 @@ class Adapter(GameBatch):
             return np.array([np.ravel(env.state()) for env in envs], np.float32)
         except NotImplementedError:  # How PettingZoo's base classes say that there is none.
             return None
+
+    def info_numbers(self, which: np.ndarray) -> list[list[dict[str, float]]]:
+        seats = self._seats
+        return [
+            [numbers_in(info or {}) for _, info in self._views[first : first + seats]]
+            for first in (which * seats).tolist()
+        ]
 
     def live(self, game: int) -> Any:
         return self._envs[game]

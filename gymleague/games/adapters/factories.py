@@ -6,19 +6,23 @@ import inspect
 import sys
 import warnings
 from collections.abc import Callable, Mapping
+from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any
 
 import gymnasium
+from gymnasium.vector import VectorEnv
 from pettingzoo import AECEnv, ParallelEnv
 
 from gymleague.errors import GameError, InputError, unknown
 from gymleague.games.adapters.base import AdaptedGame, Adapter
 from gymleague.games.adapters.gymnasium import GymnasiumAdapter
+from gymleague.games.adapters.neighbours import modernised
 from gymleague.games.adapters.pettingzoo import AECAdapter, ParallelAdapter, TurnsAdapter
-from gymleague.games.adapters.players import Players, player_keys
+from gymleague.games.adapters.players import Players, PlayersAdapter, player_keys
 from gymleague.games.adapters.shared_step import SharedStep, TurnOrder, turn_order
 from gymleague.games.adapters.unwrapping import bare, turns_within
+from gymleague.games.adapters.vector import Lane, VectorAdapter, Vectors
 from gymleague.games.kit import Rules
 from gymleague.games.plain.survey import is_plain
 from gymleague.games.spec import GameSpec, SensorFactory
@@ -26,6 +30,7 @@ from gymleague.games.words.environments import declared_by
 from gymleague.observation.sensors import SENTENCE_FLAGS, SentenceSensor, leaves_of
 
 _ADAPTERS: dict[type, type[Adapter]] = {
+    Players: PlayersAdapter,
     AECEnv: AECAdapter,
     ParallelEnv: ParallelAdapter,
     gymnasium.Env: GymnasiumAdapter,
@@ -43,9 +48,18 @@ class Factory:
     """The key or index of each player, for a Gymnasium environment that has several."""
     order: TurnOrder | None = None
     """Who moves, for a Gymnasium environment whose players take turns in one `step`."""
+    vectors: Vectors | None = None
+    """The maker of any size of vector, for a function that returns a Gymnasium `VectorEnv`."""
 
     def __call__(self) -> Any:
-        made = self.function(**self.args)
+        if self.vectors:
+            return Lane(self.vectors)
+        size = _parameters(self.function).get("num_envs")
+        sized = {"num_envs": 1} if size and size.default is size.empty else {}
+        made = modernised(self.function(**{**sized, **self.args}))
+        if isinstance(made, VectorEnv):
+            with closing(made):
+                return Lane(Vectors.like(made, self.function, self.args))
         if self.order:
             return SharedStep(made, self.order)
         return Players(made, self.players) if self.players else bare(made)
@@ -54,7 +68,7 @@ class Factory:
         """Make one environment, OpenSpiel game or rules. Bad arguments raise `InputError`."""
         parameters = _parameters(self.function)
         for key, parameter in parameters.items():
-            if parameter.default is parameter.empty and key not in self.args:
+            if parameter.default is parameter.empty and key not in (*self.args, "num_envs"):
                 raise InputError(f"{self.name} needs {key!r}; add --game-arg {key}=VALUE")
         if not _takes_any(self.function):
             self._require_known(list(parameters))
@@ -93,6 +107,8 @@ class Factory:
             make = self._rendering(env) if render else self
             if isinstance(env, Players):
                 make = replace(make, players=env.keys)
+            if isinstance(env, Lane) and make is self:
+                make = replace(make, vectors=env.vectors)
             if isinstance(env, SharedStep):
                 make = replace(make, order=replace(env.order, together=together))
         finally:
@@ -106,6 +122,9 @@ class Factory:
         _warn_of_sentences(spec)
         game = AdaptedGame(spec, adapter, make, agents, max_steps)
         game.declared = declared
+        if isinstance(env, Lane):
+            game.bulk = AdaptedGame(spec, VectorAdapter, env.vectors, agents, max_steps)
+            game.bulk.replayable = False
         return game
 
     def _first(self) -> Any:
@@ -122,7 +141,7 @@ class Factory:
         if "seed" not in _parameters(made.reset) and not _takes_any(made.reset):
             raise GameError(f"{self.name}: reset takes no seed; define reset(seed, options)")
         started = made.reset(seed=0)
-        if isinstance(made, AECEnv):
+        if isinstance(made, AECEnv | Lane):
             return made
         if not (isinstance(started, tuple) and len(started) == 2 and _is_info(started[1])):
             raise GameError(f"{self.name}: reset gave no info; return (observation, info) from it")

@@ -11,6 +11,7 @@ from pettingzoo import ParallelEnv
 from gymleague.errors import GameError
 from gymleague.games.actions.factored import FactoredActions
 from gymleague.games.actions.lookup import actions_for
+from gymleague.games.adapters.pettingzoo import ParallelAdapter
 from gymleague.observation.sensors import Misfit
 
 
@@ -19,6 +20,8 @@ def player_keys(env: gymnasium.Env, observation: Any, info: Any) -> list[Any]:
 
     One player may have a `Tuple` or a `Dict` of spaces too, so the reward of a step decides.
     """
+    if agents := _listed_agents(env, observation):
+        return agents
     obs_space = getattr(env, "observation_space", None)
     act_space = getattr(env, "action_space", None)
     if isinstance(info, list | tuple) and isinstance(act_space, gymnasium.Space):
@@ -33,6 +36,35 @@ def player_keys(env: gymnasium.Env, observation: Any, info: Any) -> list[Any]:
     return keys if several else []
 
 
+def _listed_agents(env: gymnasium.Env, observation: Any) -> list[Any]:
+    """Return the agents of a game in RLlib's form, which lists them and keys observations so."""
+    for name in ("possible_agents", "_agent_ids", "agents"):
+        listed = getattr(env.unwrapped, name, None)
+        if isinstance(listed, list | tuple | set) and listed and isinstance(observation, Mapping):
+            agents = sorted(listed) if isinstance(listed, set) else list(listed)
+            return agents if observation and all(key in agents for key in observation) else []
+    return []
+
+
+class PlayersAdapter(ParallelAdapter):
+    """A batch of `Players` games, in which a player who gets no observation sits out that step."""
+
+    def _ask(self, slot: int, observation: Any, info: Any) -> None:
+        if observation is not None:
+            super()._ask(slot, observation, info)
+
+    def _start(self, game: int, seed: int) -> None:
+        first = game * self._seats
+        self._views[first : first + self._seats] = [(None, {})] * self._seats
+        super()._start(game, seed)
+
+    def _move_one(self, game: int, actions: list[int]) -> None:
+        super()._move_one(game, actions)
+        if self._live[game] and not self.acting[game].any():
+            fix = "give one to each player who is to move, or end the game"
+            raise self._fault(game * self._seats, "no player got an observation", fix)
+
+
 class Players(ParallelEnv):
     """Wraps a Gymnasium environment of several players as a PettingZoo Parallel one.
 
@@ -44,9 +76,8 @@ class Players(ParallelEnv):
         self.keys = tuple(keys)
         self._key_of = {key if isinstance(key, str) else f"player_{key}": key for key in keys}
         self.possible_agents = list(self._key_of)
-        # Some games give one player's spaces, and a list of observations.
-        self._spaces_shared = _keys(env.action_space) != list(keys)
-        self._by_key = isinstance(env.action_space, Mapping)
+        self._by_key = isinstance(getattr(env, "action_space", None), Mapping)
+        self._movers: Any = None  # In RLlib's form, the keys of the latest observations.
         self._asks_for_masks = env.has_wrapper_attr("action_masks")
         self._last: dict[Any, Any] = {}
 
@@ -55,20 +86,23 @@ class Players(ParallelEnv):
         return self.env.unwrapped
 
     def observation_space(self, agent: str) -> Any:
-        return self._space(self.env.observation_space, agent)
+        return self._space("observation_space", agent)
 
     def action_space(self, agent: str) -> Any:
-        return self._space(self.env.action_space, agent)
+        return self._space("action_space", agent)
 
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[Any, Any]:
         observations, info = self.env.reset(seed=seed)
         self.agents, self._last = list(self.possible_agents), {}
+        self._movers = list(observations) if _listed_agents(self.env, observations) else None
         return self._each(observations, "observation"), self._infos(info)
 
     def step(self, actions: dict[str, Any]) -> tuple[Any, ...]:
         # The game still wants an entry for a player who is out, so that one repeats its last.
         self._last = self._last | {self._key_of[agent]: actions[agent] for agent in actions}
         joint = self._last if self._by_key else tuple(self._last.values())
+        if self._movers is not None:
+            joint = {key: self._last[key] for key in self._movers}
         if len(outcome := self.env.step(joint)) != 5:
             return tuple(outcome)  # For the adapter to refuse.
         observations, rewards, terminated, truncated, info = outcome
@@ -76,6 +110,8 @@ class Players(ParallelEnv):
         results = self._each(observations, "observation"), self._each(rewards, "reward")
         infos = self._infos(info)
         self.agents = [agent for agent in self.agents if not any(end[agent] for end in ends)]
+        if self._movers is not None:
+            self._movers = [self._key_of[agent] for agent in self.agents if agent in results[0]]
         return *results, *ends, infos
 
     def render(self) -> Any:
@@ -84,8 +120,13 @@ class Players(ParallelEnv):
     def close(self) -> None:
         self.env.close()
 
-    def _space(self, space: Any, agent: str) -> Any:
-        return space if self._spaces_shared else space[self._key_of[agent]]
+    def _space(self, name: str, agent: str) -> Any:
+        key, by_agent = self._key_of[agent], getattr(self.env.unwrapped, f"{name}s", None)
+        if isinstance(by_agent, Mapping) and key in by_agent:
+            return by_agent[key]
+        # Some games give one player's spaces, and an observation for each player.
+        shared = set(_keys(self.env.action_space)) != set(self.keys)
+        return getattr(self.env, name) if shared else getattr(self.env, name)[key]
 
     def _each(self, values: Any, what: str) -> dict[str, Any]:
         keys = self._key_of
@@ -126,6 +167,8 @@ def _is_listed(values: Any) -> bool:
 def given_mask(env: gymnasium.Env, info: Any, asks: bool) -> Any:
     """Return the mask in `info`, or else that of `action_masks()` if `asks`, or else None."""
     mask = info.get("action_mask")
+    if mask is None and hasattr(inner := env.unwrapped, "current_player_num"):  # SIMPLE's form
+        return getattr(inner, "legal_actions", None)
     return env.get_wrapper_attr("action_masks")() if mask is None and asks else mask
 
 

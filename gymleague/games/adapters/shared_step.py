@@ -11,7 +11,7 @@ from pettingzoo import AECEnv
 from gymleague.errors import GameError
 from gymleague.games.adapters.players import given_mask, legal_action
 
-_NAMES = ("current_player", "to_play")
+_NAMES = ("current_player", "to_play", "current_player_num")
 TRIED_GAMES, TRIED_MOVES = 32, 2_000
 
 

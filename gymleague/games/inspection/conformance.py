@@ -9,7 +9,6 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
 import numpy as np
 from gymnasium import spaces
 
@@ -23,6 +22,7 @@ from gymleague.games.inspection.survey import games_differ, random_actions
 from gymleague.games.inspection.time_limit import TimeLimit
 from gymleague.games.inspection.wrappers import REMEDY, running_wrappers
 from gymleague.games.words.api import checked_names
+from gymleague.parallel.pickling import dumps_with_sources
 
 BATCH = 4
 MAX_ROUNDS = 25
@@ -55,7 +55,7 @@ def check_game(game: Game, seconds: float = MAX_SECONDS) -> CheckReport:
     checked = CheckReport(checked_names(game)[1])
     limit = TimeLimit(math.inf if game.compiled else seconds, f"Checking {game.spec.name}")
     try:
-        cloudpickle.dumps(game)
+        dumps_with_sources(game)
     except Exception as error:
         checked.sendable = False
         checked.faults.append(
@@ -98,6 +98,10 @@ def describe_failure(
             and _PLAIN.parent not in Path(called.filename).parents
         ):
             doing, fix = f"`{called.name}`", "fix that line, or the method that made its arguments"
+    if isinstance(error, ModuleNotFoundError):
+        fix = f"install the package that has {error.name}, or run this from its folder"
+    elif isinstance(error, ImportError):
+        fix = "install the version of that package that the game was written for"
     return f"{doing} raised {cause} ({frame.filename}, line {frame.lineno}); {fix}"
 
 

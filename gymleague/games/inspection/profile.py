@@ -1,6 +1,7 @@
 """What random play shows of a game: its teams, its length, its scale and its speed."""
 
 import math
+import time
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
@@ -9,13 +10,21 @@ import numpy as np
 from gymleague.errors import InputError
 from gymleague.games.contract import Game
 from gymleague.games.inspection.privacy import conceals_moves, sees_private_values
-from gymleague.games.inspection.survey import BATCH, CHANCE_STEPS, Episode, Survey, seed_matters
+from gymleague.games.inspection.survey import (
+    BATCH,
+    CHANCE_STEPS,
+    Episode,
+    Survey,
+    random_actions,
+    seed_matters,
+)
 from gymleague.games.inspection.team_guess import Basis, guess_sides, sides_paid_alike
 from gymleague.games.inspection.time_limit import TimeLimit
 from gymleague.games.teams import Sides, declared_sides, side_returns
 from gymleague.parallel.global_random import seeded_globals
 
 MAX_SECONDS = 20.0
+BULK_BATCH = 64
 TEAM_SECONDS = 10.0
 """The further time that games on shared seeds may take, where teams are not declared."""
 DECLARE_TEAMS = (
@@ -57,6 +66,8 @@ class Profile:
     """Whether seats that take turns hide cards or moves; None if it was not tested."""
     unexplained_masks: float = 0.0
     """The share of decisions whose observation had come before with another action mask."""
+    info_keys: tuple[str, ...] = ()
+    """The names of the numbers in the infos with which games ended."""
 
     @property
     def ended(self) -> bool:
@@ -106,7 +117,22 @@ def profile_game(game: Game, seconds: float = MAX_SECONDS, *, ask: bool = True) 
             f"random play of {game.spec.name} does not show who plays with whom; {DECLARE_TEAMS}"
         )
     zero_sum = len(sides) > 1 and _has_constant_sum(played, sides)
+    profile = _with_bulk_speed(profile, game.bulk) if game.bulk else profile
     return replace(profile, sides=sides, basis=basis, zero_sum=zero_sum)
+
+
+def _with_bulk_speed(profile: Profile, bulk: Game) -> Profile:
+    """Return a profile with the speed of random play in the game's `bulk` form."""
+    rng, seconds, steps = np.random.default_rng(0), 0.0, 0
+    with seeded_globals(0), bulk.open(BULK_BATCH) as games:
+        while steps < 32 and seconds < 1:
+            actions = random_actions(games, rng.random(games.acting.shape))
+            began, free = time.perf_counter(), np.flatnonzero(~games.acting[:, 0])
+            if steps:
+                games.step(actions)
+            games.reset(free, np.zeros_like(free))
+            seconds, steps = seconds + (time.perf_counter() - began) * bool(steps), steps + 1
+    return replace(profile, seconds_per_move=seconds / (steps - 1) / BULK_BATCH)
 
 
 def _find_sides(game: Game, profile: Profile, played: list[Episode]) -> tuple[Sides, Basis]:
@@ -176,6 +202,7 @@ def _play(game: Game, seconds: float, follow: bool) -> tuple[Profile, list[Episo
         chance_known=chance is not None,
         hides=hides,
         unexplained_masks=survey.unexplained_masks / survey.moves,
+        info_keys=tuple(survey.info_keys),
     )
     return profile, played
 

@@ -84,6 +84,8 @@ class Survey:
         self.unexplained_masks = 0
         """The number of decisions whose observation had come before with another action mask."""
         self._mask_for: dict[int, int] = {}
+        self.info_keys: dict[str, None] = {}
+        """The names of the numbers in the infos with which games ended."""
         self.narrowed = False
         """Whether some games were paused so that others could reach their end."""
         self.moves, self.seconds = 0, 0.0
@@ -132,6 +134,8 @@ class Survey:
                 logs[game].append((acting[game], rewards[game]))
             free = np.flatnonzero(acting.any(axis=1) & ~games.acting.any(axis=1))
             self._ended += len(free)
+            for seats in games.info_numbers(free):
+                self.info_keys |= {key: None for numbers in seats for key in numbers}
             yield from (_episode(logs.pop(game), True, seeds[game]) for game in free.tolist())
         yield from (_episode(log, False, seeds[game]) for game, log in logs.items() if log)
 

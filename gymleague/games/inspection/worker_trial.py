@@ -1,7 +1,5 @@
 """Tries a game in a real worker, where it is imported and made afresh as it is in training."""
 
-import os
-
 import numpy as np
 
 from gymleague.errors import GameError, InputError
@@ -12,8 +10,6 @@ from gymleague.games.sharded import open_games
 
 def worker_faults(game: Game) -> list[str]:
     """Return a fault, with its fix, if a worker cannot make the game, reset it and step it."""
-    if os.name != "posix":  # There are no workers.
-        return []
     try:
         with open_games(game, 1, workers=1) as games:
             games.reset(np.zeros(1, np.int64), np.zeros(1, np.int64))

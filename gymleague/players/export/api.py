@@ -17,6 +17,7 @@ from gymleague.games.fields import is_nested
 from gymleague.players.contract import Player
 from gymleague.players.export.fields import action_fields, observation_fields
 from gymleague.players.export.graph import PlayerGraph
+from gymleague.players.lookup import load
 from gymleague.players.network import NetworkPlayer
 from gymleague.storage import replacing, writing
 
@@ -25,8 +26,10 @@ _SIGNATURE = b"\n\tgymleague\x12"
 """The key of our metadata, as ONNX serialises it."""
 
 
-def export_onnx(player: Player, path: str | Path, agent: str | None = None) -> dict[str, Any]:
-    """Write `player` to `path`, and return the description that the file's metadata holds too.
+def export_onnx(
+    player: Player | str | Path, path: str | Path, agent: str | None = None
+) -> dict[str, Any]:
+    """Write a trained PLAYER to `path`, and return the description in the file's metadata.
 
     The inputs are `observation`, then `action_mask` unless all actions are continuous, `seat` if
     the seats differ, `member` if the player is a mixture, and `memory` if it has one. The outputs
@@ -34,6 +37,7 @@ def export_onnx(player: Player, path: str | Path, agent: str | None = None) -> d
     Where seats have unequal spaces, `agent` says whose network to write.
     """
     import_extra("onnxscript", "onnx")
+    player = player if isinstance(player, Player) else load(player)
     spec, path = player.spec, Path(path)
     members = [member for _, member in player.members if isinstance(member, NetworkPlayer)]
     if len(members) < len(player.members):

@@ -14,7 +14,7 @@ class TrainingClock(event.Listener):
 
     def __init__(self) -> None:
         self._lock = threading.Lock()  # The learner's thread compiles too.
-        self._depth, self._stopped_at, self._origin = 0, 0.0, time.monotonic()
+        self._depth, self._stopped_at, self._origin = 0, 0.0, time.perf_counter()
 
     def listening(self) -> AbstractContextManager[Any]:
         # The compiler's lock is also held while compiled code is loaded from the cache.
@@ -22,18 +22,18 @@ class TrainingClock(event.Listener):
 
     def seconds(self) -> float:
         with self._lock:
-            return (self._stopped_at if self._depth else time.monotonic()) - self._origin
+            return (self._stopped_at if self._depth else time.perf_counter()) - self._origin
 
     def on_start(self, _: event.Event) -> None:
         with self._lock:
             if not self._depth:
-                self._stopped_at = time.monotonic()
+                self._stopped_at = time.perf_counter()
             self._depth += 1
 
     def on_end(self, _: event.Event) -> None:
         with self._lock:
             if self._depth == 1:
-                self._origin += time.monotonic() - self._stopped_at
+                self._origin += time.perf_counter() - self._stopped_at
             self._depth = max(self._depth - 1, 0)
 
 

@@ -22,6 +22,8 @@ class EpochMetrics:
     lengths: list[np.ndarray] = field(default_factory=list)  # each [N] int64
     results: list[GameResults] = field(default_factory=list)
     staleness: list[float] = field(default_factory=list)
+    info: list[tuple[str, float]] = field(default_factory=list)
+    """Each number in the first learner's final infos, with its name."""
 
     def add(self, later: "EpochMetrics") -> None:
         """Append the series of `later` to these."""
@@ -41,6 +43,13 @@ class EpochMetrics:
             "score": (wins + draws / 2)[results.opponent != 0],
             "mean_return": returns[np.arange(len(side)), side],
         }
+
+    def info_means(self) -> dict[str, float]:
+        """Return the mean of each number in the first learner's final infos."""
+        values: dict[str, list[float]] = {}
+        for name, value in self.info:
+            values.setdefault(name, []).append(value)
+        return {name: mean(found) for name, found in values.items()}
 
     def opponents(self) -> Counter[int]:
         """Return the number of games that the first learner played against each member."""

@@ -1,13 +1,14 @@
 """Turns an epoch's metrics into its status, its metrics line and its alarms."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
+from gymleague.errors import InputError
 from gymleague.players.contract import Player
 from gymleague.stateful import Stateful
 from gymleague.training.monitoring.health import Alarm, Monitor
@@ -16,8 +17,8 @@ from gymleague.training.monitoring.status import TrainingStatus
 from gymleague.training.setup.preparation import Setup
 from gymleague.training.trainer import Trainer
 
-Metric = Callable[[Player], float]
-"""A user's function that scores the learner's current player."""
+Metric = Callable[[Player], float | Mapping[str, float]]
+"""A user's function that scores the learner's current player, by one number or several."""
 
 
 class Reporter(Stateful):
@@ -58,7 +59,8 @@ class Reporter(Stateful):
         if len(series["mean_return"]):
             self._last["mean_return"] = means["mean_return"]
         watched_only = {"speed": np.array([speed]), "action": np.array(metrics.bad_actions)}
-        metric_name, metric = self._measure()
+        own = self._own_metrics()
+        metric_name, metric = next(iter(own.items()), None) or self._default_metric()
         status = TrainingStatus(
             epoch=epoch,
             loss=means.pop("loss"),
@@ -74,13 +76,15 @@ class Reporter(Stateful):
             alarms=tuple(self._monitor.update(epoch, series | watched_only, trainer.games)),
             staleness=mean(metrics.staleness or [0]),
             guests=trainer.yardsticks.guest_scores(),
+            metrics={k: v for k, v in (metrics.info_means() | own).items() if math.isfinite(v)},
         )
         opponents = {league.members[id].name: games for id, games in metrics.opponents().items()}
         line = {**asdict(status), **means, "opponents": opponents}
         self._setup.folder.append_metrics(line)
         if self._board:
             # "metric" alone would run on across a change of yardstick.
-            for name, value in (line | {metric_name or "metric": metric}).items():
+            named = {f"metrics/{name}": value for name, value in status.metrics.items()}
+            for name, value in ({metric_name or "metric": metric} | line | named).items():
                 if isinstance(value, int | float) and math.isfinite(value):
                     self._board.add_scalar(name, value, moves)
         return status
@@ -123,11 +127,23 @@ class Reporter(Stateful):
             )
         return None
 
-    def _measure(self) -> tuple[str | None, float]:
+    def _own_metrics(self) -> dict[str, float]:
+        if not self._metric:
+            return {}
+        given = self._metric(self._trainer.live_player())
+        name = getattr(self._metric, "__name__", "metric")
+        numbers = {}
+        for key, value in (given if isinstance(given, Mapping) else {name: given}).items():
+            try:
+                numbers[str(key)] = float(value)
+            except (TypeError, ValueError):
+                raise InputError(
+                    f"metric= gave {value!r:.60} for {key}; return a number, or a dict of numbers"
+                ) from None
+        return numbers
+
+    def _default_metric(self) -> tuple[str | None, float]:
         league = self._setup.league
-        if self._metric:
-            player = self._trainer.live_player()
-            return getattr(self._metric, "__name__", "metric"), float(self._metric(player))
         if score := self._trainer.yardsticks.score():
             return f"score vs {score[0]}", score[1]
         if league.payoffs.sides == 1:

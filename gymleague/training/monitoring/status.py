@@ -37,6 +37,8 @@ class TrainingStatus:
     """With rollout workers: the mean number of updates by which the acting weights lagged."""
     guests: dict[str, float] = field(default_factory=dict, hash=False)
     """The latest snapshot's score against each guest that it is scored against, by name."""
+    metrics: dict[str, float] = field(default_factory=dict, hash=False)
+    """Your own numbers: those of `metric=`, and the means of those in the games' final infos."""
 
 
 @dataclass(frozen=True)

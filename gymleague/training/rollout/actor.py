@@ -32,6 +32,8 @@ class ActorSettings(NamedTuple):
     recording: Recording
     shows_the_step: bool = False
     """Whether observations show the step count, so that a truncated game has really ended."""
+    info_keys: Sequence[str] = ()
+    """The numbers in a game's final info that are logged."""
 
 
 @dataclass
@@ -69,7 +71,8 @@ class Actor(Stateful):
         kind = WholeGameRecorder if recording.whole_games else RecordingPlayer
         self._recorders = [kind(loop, own, sides, recording) for own in policies]
         self._opponents, self._holds_out = opponents, recording.held_out
-        self._shows_the_step = settings.shows_the_step
+        self._shows_the_step, self._sides = settings.shows_the_step, sides
+        self._info_keys = settings.info_keys
         rivals = recording.as_rival is not None
         self._seating = Seating(loop, sides, settings.shares, settings.opening, lineups, rivals)
 
@@ -95,7 +98,10 @@ class Actor(Stateful):
             self._gather(learner, rollout)
         if len(ended):
             rollout.metrics.lengths.append(loop.steps[ended])
-            rollout.metrics.results.append(self._seating.settle(ended))
+            rollout.metrics.results.append(results := self._seating.settle(ended))
+            if self._info_keys:
+                own = results.learner == 0
+                self._log_info(ended[own], results.side[own], rollout)
 
     def redraw(self) -> None:
         """Draw new lineups of opponents for the next games."""
@@ -124,6 +130,12 @@ class Actor(Stateful):
             for apart in (True, False):
                 if len(part := np.flatnonzero(held_out == apart)):
                     batches.append(Experience(group, apart, rows.take(part)))
+
+    def _log_info(self, ended: np.ndarray, sides: np.ndarray, rollout: Rollout) -> None:
+        """Note the numbers in the final infos of the seats of these `sides`, one for each game."""
+        for seats, side in zip(self._loop.games.info_numbers(ended), sides.tolist(), strict=True):
+            for numbers in (seats[seat] for seat in self._sides[side]):
+                rollout.metrics.info += [(k, numbers[k]) for k in self._info_keys if k in numbers]
 
     def _player(self, member: int) -> Player:
         if member < 0:

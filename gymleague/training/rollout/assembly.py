@@ -32,21 +32,22 @@ def open_sampler(
 ) -> Sampler:
     """Return the run's sampler. Its games and workers are closed with `resources`."""
     sampling, config = setup.machine.sampling, setup.record.config
+    game = setup.game.bulk or setup.game
 
     def local(workers: int) -> LocalSampler:
         def open_batch() -> GameBatch:
-            games = open_games(setup.game, settings.games, workers, config.game.timeout)
+            games = open_games(game, settings.games, workers, config.game.timeout)
             return resources.enter_context(games)
 
         opponents = snapshots.players(learners.policies[0])
         rng = np.random.default_rng([setup.record.seed, 1])
         actor = Actor(open_batch(), settings, learners.policies, opponents, matchmaker.lineups, rng)
-        return LocalSampler(actor, open_batch, snapshots.players())
+        return LocalSampler(actor, open_batch, snapshots.players(), game.replayable)
 
     if not sampling.asynchronous:
         return local(setup.machine.workers)
     policies = [on_the_cpu(own) for own in learners.policies]
-    worker = partial(RolloutWorker, setup.game, settings, policies, snapshots.room)
+    worker = partial(RolloutWorker, game, settings, policies, snapshots.room)
     try:
         pool = resources.enter_context(_pool(setup, worker))
     except InputError as error:  # The game cannot be sent to a worker.

@@ -96,6 +96,9 @@ class AsyncSampler(Sampler):
         self._evaluation, outcomes = self._jobs([]), [*jobs.results(), *outcomes]
         return Outcome.joined(outcomes) if len(outcomes) == len(parts) else None
 
+    def has_started(self) -> bool:
+        return self._has_workers() or self._failed_to_start
+
     def redraw(self) -> None:
         if self._own:
             self._own.redraw()

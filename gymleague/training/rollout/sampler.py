@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
 
+from gymleague.arena.loop import without_games
 from gymleague.arena.schedule import Outcome, Schedule, play_in_steps
 from gymleague.games.contract import GameBatch
 from gymleague.players.contract import Player
@@ -26,6 +27,10 @@ class Sampler(ABC):
 
         Meanwhile it may call `learn`, which trains on one rollout and returns whether it did.
         """
+
+    def has_started(self) -> bool:
+        """Return whether the workers, if there are any, have finished starting."""
+        return True
 
     def redraw(self) -> None:  # noqa: B027
         """Draw new opponents, because the league's distribution over them has changed."""
@@ -49,8 +54,13 @@ class LocalSampler(Sampler):
     """Steps one actor once between updates, so that a seed determines the whole run."""
 
     def __init__(
-        self, actor: Actor, open_games: Callable[[], GameBatch], players: Callable[[int], Player]
+        self,
+        actor: Actor,
+        open_games: Callable[[], GameBatch],
+        players: Callable[[int], Player],
+        replayable: bool = True,
     ) -> None:
+        self._replayable = replayable
         self._actor, self._evaluation_games, self._players = actor, cache(open_games), players
 
     def sample(self, explore: Mapping[str, Any], value_scale: float) -> Rollout:
@@ -77,4 +87,6 @@ class LocalSampler(Sampler):
 
     def restore(self, state: Mapping[str, Any] | None) -> None:
         if state:
-            self._actor.restore(state)
+            # Games that cannot be played again from their seeds are dropped.
+            loop = state["loop"] if self._replayable else without_games(state["loop"])
+            self._actor.restore({**state, "loop": loop})

@@ -46,6 +46,9 @@ class TrainingSettings(Settings):
     display_step: int = fixed(1, "The number of epochs between status reports.", ge=1)
     display_digits: int = fixed(4, "The decimal places that a status is rounded to.", ge=0, le=17)
     checkpoint_seconds: float = fixed(10.0, "The least seconds between checkpoints.", ge=0)
+    info_keys: list[str] = derived(
+        [], "The numbers in a game's final `info` that are logged.", max_length=64
+    )
     tensorboard: bool = fixed(False, "Also write metrics to `tensorboard/` in the run.")
 
 

@@ -13,6 +13,7 @@ from gymleague.training.setup.config import Config, LeagueSettings
 
 LEAST_EPOCHS = 100
 """The fewest epochs in a run: enough for a learning curve, and for spotting anomalies in it."""
+MOST_INFO_KEYS = 12
 
 
 def complete(given: Config, task: Task, plan: Plan) -> Config:
@@ -21,6 +22,7 @@ def complete(given: Config, task: Task, plan: Plan) -> Config:
     training = given.training.completed(
         games_at_once=plan.games_at_once,
         opening=plan.opening,
+        info_keys=list(task.profile.info_keys[:MOST_INFO_KEYS]),
         epoch_moves=math.ceil(plan.moves / epochs),
     )
     sections = {"league": _league(given.league, task, plan), "training": training}

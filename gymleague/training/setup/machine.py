@@ -1,7 +1,6 @@
 """Chooses the device, the workers and the threads that a run uses on this machine."""
 
 import math
-import os
 from dataclasses import dataclass
 
 import torch
@@ -56,12 +55,19 @@ class Machine:
 
 
 def find_device(name: str) -> torch.device:
-    """Return the torch device of this name. "auto" is a GPU if there is one, else the CPU."""
+    """Return the torch device of this name. "auto" is the CPU, until a trial favours a GPU."""
     if name not in DEVICES:
         raise unknown("device", name, DEVICES)
-    if name == "cuda" and not torch.cuda.is_available():
+    if name != "cuda":
+        return torch.device("cpu")
+    if not torch.cuda.is_available():
         raise InputError("torch finds no CUDA device here; use --device cpu")
-    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+    try:
+        torch.ones(2, device=name).sum().item()
+    except (RuntimeError, AssertionError) as error:  # An old card has no kernels.
+        cause = str(error).splitlines()[0]
+        raise InputError(f"torch cannot use this GPU ({cause}); use --device cpu") from None
+    return torch.device(name)
 
 
 def choose_sampling(
@@ -73,7 +79,7 @@ def choose_sampling(
         return Sampling()
     if workers:
         return Sampling(workers, learner_plays=False)
-    if (budget.seconds or 0) < SHORTEST_RUN_WITH_WORKERS or os.name != "posix":
+    if (budget.seconds or 0) < SHORTEST_RUN_WITH_WORKERS:
         return Sampling()
     if compiled:  # It plays beside the learner's thread already, and a worker measured no faster.
         return Sampling()
@@ -101,7 +107,7 @@ def worker_count(game: Game, profile: Profile, config: Config, budget: Budget, t
     step = profile.seconds_per_move * profile.mean_moves / profile.mean_steps * games
     seconds = min(budget.seconds or 1e9, (budget.moves or 1e18) * profile.seconds_per_move)
     cheap = step < SLOWEST_STEP_WITHOUT_WORKERS or seconds < SHORTEST_RUN_WITH_WORKERS
-    if game.compiled or cheap or cores == 1 or os.name != "posix":
+    if game.compiled or cheap or cores == 1:
         return 0
     spare = max(1, cores - threads)
     count = min(spare, games, int(step / SLOWEST_STEP_WITHOUT_WORKERS))

@@ -92,6 +92,8 @@ class Setup:
     """Why the algorithm was chosen; empty if the user named it."""
     kept: tuple[str, ...] = ()
     """What a warm start kept and what it assumed, in sentences."""
+    device_note: str = ""
+    """What the trial of a GPU showed, if there was one."""
 
 
 def prepare_new(
@@ -310,18 +312,15 @@ def _assemble(
     if config.training.tensorboard:
         import_extra("tensorboard", "tensorboard")
     workers, threads = sampling.workers or request.workers, thread_count(config, plan, sampling)
+    if game.bulk and not sampling.asynchronous:
+        workers = 0  # A seed fixes a vector only as a whole, so it is not split among workers.
     if workers is None:
         workers = worker_count(game, task.profile, config, budget, threads * plan.overlap)
     spare_core = usable_cores() > 1 and (sampling.ray or not sampling.asynchronous)
     overlap = plan.overlap and spare_core and (game.compiled or workers > 0)
     machine = Machine(task.hardware.device, workers, sampling, threads, overlap)
     guests = Guests.of(config.league, game, request.code._replace(network=task.network))
-    if league is None:
-        fade = 0.99 ** (1 / max(config.training.games_at_once / 256, 1))
-        sides = len(record.sides)
-        league = LeagueManager(roles_of(config, sides), sides=sides, fade=fade, seed=record.seed)
-        for name in guests.sources:
-            league.add(name, kind="baseline" if name.startswith(BASELINE_PREFIX) else "guest")
+    league = new_league(record, guests) if league is None else league
     source = None
     if record.imitate is not None and not league.ids("snapshot"):
         if type(policies[0][0]).imitation_loss is Policy.imitation_loss:
@@ -331,6 +330,16 @@ def _assemble(
     return Setup(
         folder, record, game, task.profile, machine, league, algorithm, policies, guests, source
     )
+
+
+def new_league(record: RunRecord, guests: Guests) -> LeagueManager:
+    """Return a run's league as it is before the first move."""
+    config, sides = record.config, len(record.sides)
+    fade = 0.99 ** (1 / max(config.training.games_at_once / 256, 1))
+    league = LeagueManager(roles_of(config, sides), sides=sides, fade=fade, seed=record.seed)
+    for name in guests.sources:
+        league.add(name, kind="baseline" if name.startswith(BASELINE_PREFIX) else "guest")
+    return league
 
 
 def _reference(source: Any) -> str:

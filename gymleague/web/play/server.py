@@ -1,6 +1,7 @@
 """The play page's server, which answers its own page on this machine and nobody else."""
 
 import asyncio
+import mimetypes
 import os
 import re
 import secrets
@@ -90,6 +91,7 @@ def make_app(roster: Roster, seed: int | None = None, title: str | None = None) 
     app.middleware("http")(partial(_guard, MAX_REQUEST_BYTES + BYTES_PER_VALUE * elements))
     for kind in (Refused, InputError, RequestValidationError, Exception):
         app.add_exception_handler(kind, _error_response)
+    mimetypes.add_type("text/javascript", ".js")  # The Windows registry may call it plain text.
     app.mount("/static", StaticFiles(directory=_STATIC))
 
     def find_table(key: str) -> Table:

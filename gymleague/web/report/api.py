@@ -25,6 +25,7 @@ def report(
     out: str | Path | None = None,
     *,
     replays: bool | None = None,
+    rank_by: str | None = None,
     anchor: str | tuple[str, float] | None = None,
     columns: Mapping[str, str] | str | None = None,
     encoding: str | None = None,
@@ -37,7 +38,8 @@ def report(
     to compare; or results files, to which the arguments from `anchor` on apply as in `rate`.
     `out` is `report.html` unless given: in the one folder named, or else in the working folder.
     `replays` says whether games are played again for the page. By default they are, unless that
-    would run the code of a game of someone's own.
+    would run the code of a game of someone's own. `rank_by` ranks compared runs by a number of your
+    own: the highest "NAME" is best, or the lowest for "min:NAME".
     """
     for module in ("jinja2", "PIL", "plotly"):
         import_extra(module, "web")
@@ -45,7 +47,10 @@ def report(
     out, anchor = _destination(sources, out), parse_anchor(anchor)
     rating = {"anchor": anchor, "columns": columns, "encoding": encoding, "min_games": min_games}
     rating = {name: value for name, value in rating.items() if value is not None}
-    document = _document(sources, replays, rating | ({"advantage": True} if advantage else {}))
+    rating |= {"advantage": True} if advantage else {}
+    if rank_by and rating:
+        raise InputError("--rank-by is for runs, and the options of `rate` are not; leave one out")
+    document = _runs_report(sources, rank_by) if rank_by else _document(sources, replays, rating)
     with writing(out):
         out.parent.mkdir(parents=True, exist_ok=True)
     with replacing(out) as scratch:
@@ -109,7 +114,7 @@ def _is_tournament(folder: Path) -> bool:
     return (folder / DESCRIPTION_FILE).is_file()
 
 
-def _runs_report(paths: list[Path]) -> "Document":
+def _runs_report(paths: list[Path], rank_by: str | None = None) -> "Document":
     # These import torch, which the other reports do without.
     from gymleague.training.run_folder import RunFolder
     from gymleague.web.report.comparison import comparison_report
@@ -134,4 +139,5 @@ def _runs_report(paths: list[Path]) -> "Document":
     if len(folders) > MOST_RUNS:
         raise InputError(f"these are {len(folders):,} runs; compare at most {MOST_RUNS} at a time")
     saved = list(map(SavedRun.read, folders.values()))
-    return run_report(saved[0]) if len(saved) == 1 else comparison_report(saved)
+    alone = len(saved) == 1 and not rank_by
+    return run_report(saved[0]) if alone else comparison_report(saved, rank_by)

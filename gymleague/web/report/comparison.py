@@ -3,20 +3,21 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import cast
 
 import numpy as np
 
 from gymleague.rating.formatting import counted, interval, listed, number, percent
-from gymleague.web.report import charts, epochs, tables
+from gymleague.web.report import charts, epochs, own_numbers, tables
 from gymleague.web.report.answer import saved_at
 from gymleague.web.report.document import Document, Section, duration, fact
 from gymleague.web.report.saved_run import SavedRun
 from gymleague.web.report.seeds import (
     LearningCurve,
     SeedEstimate,
-    clearly_ahead,
+    clearly_apart,
     over_seeds,
     pooled,
 )
@@ -36,14 +37,29 @@ class _Measure:
     """The length at which the runs are compared, if resuming made some longer than others."""
     timed: bool = False
     """Whether `horizon` is in seconds, and not in moves."""
+    own: own_numbers.RankBy | None = None
+    """The user's own number, if that is the measure."""
+
+    def rank(self, estimate: SeedEstimate) -> float:
+        """Return a key that sorts the best first."""
+        return estimate.mean if self.own and self.own.lowest else -estimate.mean
 
     @property
     def name(self) -> str:
+        if self.own:
+            return self.own.name
         return "mean return" if self.by_return else "score"
+
+    @property
+    def heading(self) -> str:
+        return self.name if self.own else self.name.capitalize()
 
     @property
     def subject(self) -> str:
         """The start of a sentence that says what is compared."""
+        if self.own:
+            best = "lowest" if self.own.lowest else "highest"
+            return f"The mean {self.name} in the last tenth of each run, where the {best} is best"
         if self.horizon == math.inf:
             return f"The delivered players' {self.name}{self.conditions}"
         length = duration(self.horizon) if self.timed else f"{self.horizon:,.0f} moves"
@@ -53,6 +69,9 @@ class _Measure:
         return number(value) if self.by_return else percent(min(max(value, 0), 1))
 
     def delivered(self, run: SavedRun) -> tuple[float, float, float] | None:
+        if self.own:
+            ages = run.column("elapsed" if self.timed else "moves")
+            return self.own.at_the_end(run, ages <= 1.02 * self.horizon)
         record, exam, league = None, run.evaluation, run.league
         if self.horizon < math.inf:
             ids = [i for i in league.ids("snapshot") if league.members[i].parent == 0]
@@ -79,17 +98,20 @@ class _Measure:
         )
 
 
-def comparison_report(runs: Sequence[SavedRun]) -> Document:
+def comparison_report(runs: Sequence[SavedRun], rank_by: str | None = None) -> Document:
     """Build the report: the best variant, the curves, the differing settings, and each run."""
     variants = variants_of(runs)
-    measure = _measure_of(runs, variants)
+    measure = strength = _measure_of(runs, variants)
+    if rank_by:  # Whoever names a number takes it to be comparable, even between games.
+        own = own_numbers.RankBy.parse(rank_by, runs)
+        measure = replace(measure, by_return=True, conditions="", incomparable=[], own=own)
     estimates = [
         over_seeds([found for run in variant.seeds if (found := measure.delivered(run))])
         for variant in variants
     ]
     sections = [
         _results(variants, estimates, measure),
-        *_strength(variants, measure),
+        *_strength(variants, strength),
         *_differences(variants),
         _runs(runs, variants, measure),
         *_training(variants),
@@ -149,7 +171,7 @@ def _answer(
             "These runs were measured differently, so their results do not rank them.",
             f"They differ in {', '.join(measure.incomparable)}. In one game, {tournament}",
         )
-    (label, best), *rest = sorted(measured, key=lambda item: -item[1].mean)
+    (label, best), *rest = sorted(measured, key=lambda item: measure.rank(item[1]))
     result = f"a {measure.name} of {measure.text(best.mean)}"
     basis = measure.subject
     if not rest:
@@ -158,11 +180,12 @@ def _answer(
         return f"{who} {result}.", f"{basis}; {ends}, from {counted(best.seeds, 'seed')}."
     figures = f"{result} against {measure.text(rest[0][1].mean)} for {rest[0][0]}"
     if min(estimate.seeds for _, estimate in measured) < 2:
+        top = "best" if measure.own else "highest"
         return (
-            f"{label} came out highest, with {figures}, but that may be luck.",
+            f"{label} came out {top}, with {figures}, but that may be luck.",
             f"{basis}. One seed cannot tell a setting from luck: train each with a few seeds.",
         )
-    close = [name for name, other in rest if not clearly_ahead(best, other, len(measured))]
+    close = [name for name, other in rest if not clearly_apart(best, other, len(measured))]
     if close:
         return (
             f"Too close to call: {label} has {figures}.",
@@ -194,7 +217,7 @@ def _results(
 ) -> Section | None:
     found = [(v, e) for v, e in zip(variants, estimates, strict=True) if e]
     if not measure.incomparable:
-        found.sort(key=lambda item: -item[1].mean)
+        found.sort(key=lambda item: measure.rank(item[1]))
     ends = np.array([(e.mean, e.low, e.high) for _, e in found])
     bars = tables.bars(ends) if measure.by_return else tables.bars(ends.clip(0, 1), 0.5, (0, 1))
     rows = [
@@ -211,9 +234,10 @@ def _results(
     ]
     note = (
         f"{measure.subject}. The interval is that of the "
-        "mean over seeds; with one seed it covers only the luck of the evaluation games."
+        "mean over seeds; with one seed it covers only the luck of "
+        + ("those epochs." if measure.own else "the evaluation games.")
     )
-    header = ("Variant", measure.name.capitalize(), "95% interval", "", "Seeds", "Moves", "Time")
+    header = ("Variant", measure.heading, "95% interval", "", "Seeds", "Moves", "Time")
     return Section("Results", note, header=header, rows=rows) if rows else None
 
 
@@ -221,7 +245,10 @@ def _strength(variants: list[Variant], measure: _Measure) -> Iterator[Section]:
     curve: Callable[[SavedRun], LearningCurve] = measure.snapshots
     what = f"Each snapshot's {measure.name}{measure.conditions}."
     if all(run.solo for variant in variants for run in variant.runs):
-        curve, what = _series("mean_return"), "The mean return of the training games."
+        curve, what = (
+            _series(partial(SavedRun.column, key="mean_return")),
+            "The mean return of the training games.",
+        )
     if any(len(variant.seeds) > 1 for variant in variants):
         what += " A band spans the seeds, and its line is their mean."
     axis = {} if measure.by_return else {"tickformat": ".0%"}
@@ -233,10 +260,11 @@ def _strength(variants: list[Variant], measure: _Measure) -> Iterator[Section]:
 
 
 def _training(variants: list[Variant]) -> Iterator[Section]:
-    loss = {"loss": ("Loss", "It compares only within one algorithm.")}
-    for key, (title, note) in (loss | epochs.SERIES).items():
-        if traces := _traces(variants, _series(key)):
-            axis = charts.loss_axis(traces) if key == "loss" else {}
+    loss = "Loss", "It compares only within one algorithm.", partial(SavedRun.column, key="loss")
+    runs = [run for variant in variants for run in variant.runs]
+    for title, note, column in (loss, *epochs.series_of(runs)):
+        if traces := _traces(variants, _series(column)):
+            axis = charts.loss_axis(traces) if column is loss[2] else {}
             yield Section(title, note, charts.over_moves(traces, "", **axis), half=True)
 
 
@@ -268,12 +296,12 @@ def _runs(runs: Sequence[SavedRun], variants: list[Variant], measure: _Measure) 
         for variant in variants
         for run in variant.runs
     ]
-    header = ("Run", "Variant", "Seed", "State", "Moves", "Time", measure.name.capitalize())
+    header = ("Run", "Variant", "Seed", "State", "Moves", "Time", measure.heading)
     return Section("Runs", header=header, rows=rows)
 
 
-def _series(key: str) -> Callable[[SavedRun], LearningCurve]:
-    return lambda run: LearningCurve(*charts.downsampled(run.column("moves"), run.column(key), 100))
+def _series(column: Callable[[SavedRun], np.ndarray]) -> Callable[[SavedRun], LearningCurve]:
+    return lambda run: LearningCurve(*charts.downsampled(run.column("moves"), column(run), 100))
 
 
 def _in_seconds(run: SavedRun, curve: LearningCurve) -> LearningCurve:

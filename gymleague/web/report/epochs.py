@@ -1,11 +1,12 @@
 """The sections of a run's report that come from metrics.jsonl, which has a line per epoch."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from gymleague.web.report import charts
+from gymleague.web.report import charts, own_numbers
 from gymleague.web.report.document import Section, pooling_note
 from gymleague.web.report.saved_run import SavedRun
 
@@ -77,12 +78,21 @@ def losses(run: SavedRun) -> Section | None:
 
 
 def other_series(run: SavedRun) -> Iterator[Section]:
-    """Yield a small chart for each of `SERIES` that the run has."""
-    for key, (title, note) in SERIES.items():
-        if traces := curves(run, **{key: (title, 0)}):
-            figure = charts.over_moves(traces, "")
+    """Yield a small chart for each of the user's own numbers, and of `SERIES`, that the run has."""
+    for title, note, column in series_of([run]):
+        if np.isfinite(values := column(run)).any():
+            trace = charts.curve(title, run.column("moves"), values, charts.COLOURS[0])
+            figure = charts.over_moves([trace], "")
             figure["layout"]["height"] = 190
             yield Section(title, note, figure, half=True)
+
+
+def series_of(runs: list[SavedRun]) -> Iterator[tuple[str, str, Callable[[SavedRun], np.ndarray]]]:
+    """Yield each small chart's title and note, and a function from a run to its values."""
+    for name in own_numbers.names_in(runs)[: own_numbers.MOST_CHARTS]:
+        yield name, own_numbers.NOTE, partial(own_numbers.column, name=name)
+    for key, (title, note) in SERIES.items():
+        yield title, note, partial(SavedRun.column, key=key)
 
 
 def curves(run: SavedRun, **wanted: tuple[str, int]) -> list[charts.Figure]:

@@ -1,6 +1,5 @@
 """The lists of games that a report's cells link to, with replays of the first few of each."""
 
-import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain, combinations, zip_longest
@@ -12,6 +11,7 @@ from gymleague.arena.replay import replaying
 from gymleague.errors import GameError, InputError
 from gymleague.games.teams import team_name
 from gymleague.rating.formatting import number
+from gymleague.shell import quoted
 from gymleague.web.replay.page import replay_page, without_folders
 from gymleague.web.report.document import Section
 
@@ -86,7 +86,7 @@ class GameLists:
             "first": first,
             "lists": lists,
             "rows": rows,
-            "command": f"gymleague replay {shlex.quote(_as_typed(self._folder))}",
+            "command": f"gymleague replay {quoted(_as_typed(self._folder))}",
             "replays": {"page": page, "games": shown},
         }
         return Section("Games", note, games=games)

@@ -47,12 +47,14 @@ def over_seeds(results: Sequence[tuple[float, float, float]]) -> SeedEstimate | 
     return SeedEstimate(mean, mean - margin, mean + margin, seeds, variance)
 
 
-def clearly_ahead(best: SeedEstimate, other: SeedEstimate, variants: int) -> bool:
+def clearly_apart(best: SeedEstimate, other: SeedEstimate, variants: int) -> bool:
     """Return whether `best` leads by Welch's test at 5%, corrected for the number of variants."""
     if not (variance := best.variance + other.variance):
-        return best.mean > other.mean
+        return best.mean != other.mean
     freedom = variance**2 / sum(e.variance**2 / (e.seeds - 1) for e in (best, other))
-    return bool(stdtr(freedom, (other.mean - best.mean) / math.sqrt(variance)) < 0.05 / variants)
+    return bool(
+        stdtr(freedom, -abs(other.mean - best.mean) / math.sqrt(variance)) < 0.05 / variants
+    )
 
 
 def pooled(curves: Sequence[LearningCurve]) -> tuple[np.ndarray, np.ndarray, list[LearningCurve]]:
