@@ -126,6 +126,7 @@ def test_an_old_gym_task_is_learned(tmp_path):
 
 
 def test_old_gym_without_shimmy_names_the_extra(monkeypatch):
+    monkeypatch.delitem(sys.modules, "gymleague.games.adapters.old_gym", raising=False)
     monkeypatch.setitem(sys.modules, "shimmy.openai_gym_compatibility", None)
     with pytest.raises(gymleague.InputError, match="'gym' extra"):
         gymleague.find_game(Guess)

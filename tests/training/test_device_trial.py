@@ -11,12 +11,15 @@ from gymleague.training.setup import preparation
 
 @pytest.fixture
 def mock_gpu(monkeypatch):
-    """A GPU that is really the CPU. The list holds the devices that runs were prepared for."""
+    """A GPU that is really the CPU. The list holds each setup's device, by its `threads`."""
     asked, assemble = [], preparation._assemble
 
     def marked(folder, request, *rest):
         asked.append(request.device)
-        return replace(assemble(folder, request, *rest), reason=request.device)
+        return replace(
+            setup := assemble(folder, request, *rest),
+            machine=replace(setup.machine, threads=len(asked)),
+        )
 
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(preparation, "find_device", lambda _: torch.device("cpu"))
@@ -35,10 +38,13 @@ def opened(out, **options):
 def test_the_gpu_is_taken_only_where_it_is_clearly_faster(
     tmp_path, monkeypatch, mock_gpu, speed, chosen
 ):
-    speeds = {"auto": 100, "cuda": speed}
-    monkeypatch.setattr(device_trial, "moves_per_second", lambda setup: speeds[setup.reason])
+    speeds = {1: 100, 2: speed}
+    monkeypatch.setattr(
+        device_trial, "moves_per_second", lambda setup: speeds[setup.machine.threads]
+    )
     training = opened(tmp_path, time="2m")
-    assert training.reason == chosen and f"{speed / 100:g} times" in training.device_note
+    assert mock_gpu[training._setup.machine.threads - 1] == chosen
+    assert f"{speed / 100:g} times" in training.device_note
 
 
 @pytest.mark.parametrize(

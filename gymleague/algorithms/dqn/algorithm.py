@@ -8,6 +8,7 @@ from gymleague.algorithms.contract import Algorithm
 from gymleague.algorithms.dqn import defaults
 from gymleague.algorithms.dqn.exploration import epsilon_at, temperature_at
 from gymleague.algorithms.dqn.learner import DQNLearner
+from gymleague.algorithms.dqn.network_defaults import coded_stones
 from gymleague.algorithms.dqn.policy import QPolicy
 from gymleague.algorithms.dqn.settings import DQNConfig
 from gymleague.algorithms.parts.own_module import own_module
@@ -64,6 +65,7 @@ class DQN(Algorithm):
             settings.normalised,
             tower=tower,
             sides=self.task.profile.sides if settings.zero_sum_targets else (),
+            stones=coded_stones(self.task) if settings.patterns else None,
         )
         policy.fit_inputs(self.task.profile.observations[group])
         policy.bf16 = settings.precision == "bf16"

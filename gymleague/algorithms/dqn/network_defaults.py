@@ -1,12 +1,14 @@
 """Which built-in network DQN gets, and how large it is."""
 
 import math
+from typing import Any
 
 from gymleague.algorithms.dqn.settings import DQNSettings
 from gymleague.algorithms.parts.sizing import SPEEDS, NetworkSize, has_grids
 from gymleague.algorithms.task import Task
 from gymleague.errors import InputError
 from gymleague.games.board.layout import BoardLayout
+from gymleague.games.board.stones import find_stones
 from gymleague.nn.patterns import holds_board
 
 SMALL_GAME = 48
@@ -23,7 +25,10 @@ def choose_network(given: DQNSettings, task: Task) -> NetworkSize:
     """Return the settings of the network, with a default for each that the user left out."""
     groups, profile = task.game.spec.groups, task.profile
     stones = all(map(holds_board, (group.sensor for group in groups), profile.observations))
+    coded = coded_stones(task) is not None
+    stones |= coded
     grids = given.given_or("grids", has_grids(task.game.spec, profile.observations))
+    grids &= not coded or "grids" in given.model_fields_set or "hidden" in given.model_fields_set
     if tower := _tower(given, task, only_stones=stones and not grids):
         return tower
     grids = grids and not task.network and any(group.grids for group in groups)
@@ -39,7 +44,7 @@ def choose_network(given: DQNSettings, task: Task) -> NetworkSize:
     wanted = allowed and task.traits.perfect_information and not (small or shaped or grids)
     if (patterns := given.given_or("patterns", 8 if wanted else 0)) and not allowed:
         raise InputError(
-            "learner.patterns needs a board of [rows, columns, 2] with at most one stone on a "
+            "learner.patterns needs a board with two kinds of stone and at most one on a "
             "cell, one frame and the built-in network; leave it out"
         )
     long_run = (task.seconds or 0) >= LONG_RUN_SECONDS or (task.moves or 0) >= LONG_RUN_MOVES
@@ -52,13 +57,22 @@ def choose_network(given: DQNSettings, task: Task) -> NetworkSize:
     return NetworkSize(given.given_or("hidden", hidden), frames, patterns, grids)
 
 
+def coded_stones(task: Task) -> dict[str, Any] | None:
+    """Return the stones of a board that is not observed as two planes at the end, if it has any."""
+    sensor, observations = task.game.spec.groups[0].sensor, task.profile.observations[0]
+    if task.layout is None or holds_board(sensor, observations):
+        return None
+    return find_stones(task.layout, observations)
+
+
 def _tower(given: DQNSettings, task: Task, only_stones: bool) -> NetworkSize | None:
     """Return the size of the residual network for a board, or None where another one is used."""
     group = task.game.spec.groups[0]
     others = given.given_or("patterns", 0) or given.given_or("frames", 1) > 1 or task.network
     # Whoever sets the widths or the grids expects a plain network.
     plain = given.model_fields_set & {"hidden", "grids", "patterns"}
-    lines = only_stones and task.layout and _suits_patterns(task.layout, group.actions.count)
+    lines = only_stones and task.layout and (coded_stones(task) or len(task.layout.sources) == 2)
+    lines = lines and task.layout and _suits_patterns(task.layout, group.actions.count)
     wanted = task.layout and not (others or plain or lines)
     if not given.given_or("channels", wanted and group.width + group.actions.count > SMALL_GAME):
         return None
@@ -79,9 +93,9 @@ def _tower(given: DQNSettings, task: Task, only_stones: bool) -> NetworkSize | N
 
 
 def _suits_patterns(layout: BoardLayout, actions: int) -> bool:
-    """Return whether a board is small, with two kinds of stone and no moves from cell to cell."""
+    """Return whether a board of stones is small, and has no moves from cell to cell."""
     cells = layout.grid.cells
-    return cells <= MOST_CELLS_FOR_PATTERNS and len(layout.sources) == 2 and actions <= 2 * cells
+    return cells <= MOST_CELLS_FOR_PATTERNS and actions <= 2 * cells
 
 
 def _moves(size: NetworkSize, task: Task) -> float:

@@ -33,7 +33,8 @@ class QPolicy(ScaledInputs, Policy):
     """A Q-network, built in or the user's own `module`, that plays greedily outside training.
 
     `symmetries` come from `Rules.symmetry_orders`, and `patterns` is the number of `LinePatterns`
-    features per cell. `tower` holds the `layout` (as a dict), `channels` and `layers` of a
+    features per cell. They read the `stones` of `find_stones`, or else two planes that come last.
+    `tower` holds the `layout` (as a dict), `channels` and `layers` of a
     `TowerBody`. `perturbed` marks a snapshot trained with `learner.mixing`. `sides` lists the seats
     of each side if the values are zero-sum. With more than two sides, a built-in network has
     `other_sides` more outputs, for the values of the sides that move later.
@@ -44,6 +45,8 @@ class QPolicy(ScaledInputs, Policy):
     action_sources: torch.Tensor  # [forms, A] int64, where each action of a form comes from
     action_places: np.ndarray  # [forms, A] int64, `action_orders` on the CPU
     board: torch.Tensor  # [rows, columns, 2] int64, with `patterns`: the board's indices in a row
+    stone_places: torch.Tensor  # [P, cells * 2] int64, with `stones`: those of each seat
+    stone_codes: torch.Tensor  # [P, cells * 2] float32, the value that marks a stone there
 
     def __init__(
         self,
@@ -60,6 +63,7 @@ class QPolicy(ScaledInputs, Policy):
         perturbed: bool = False,
         tower: Mapping[str, Any] | None = None,
         sides: Sequence[Sequence[int]] = (),
+        stones: Mapping[str, Any] | None = None,
     ) -> None:
         super().__init__(spec, group, frames, own=module is not None, grids=grids and not patterns)
         seats = spec.groups[group]
@@ -75,6 +79,7 @@ class QPolicy(ScaledInputs, Policy):
             "symmetries": self.symmetries,
             "tower": tower,
             "sides": [list(side) for side in sides],
+            "stones": stones,
         }
         self.sides, self.side_of = sides, side_of_seats(sides) if sides else np.zeros(0, np.int64)
         self.other_sides = len(sides) - 1 if len(sides) > 2 and not module else 0
@@ -109,9 +114,14 @@ class QPolicy(ScaledInputs, Policy):
                     layout, len(self.beside) + code, *size, hidden, self.other_sides
                 )
             elif patterns:
-                board = find_board(seats.sensor)
+                board = stones["places"][0] if stones else find_board(seats.sensor)
                 assert board is not None
                 beside = np.delete(np.arange(self.width), board.ravel())
+                if stones:
+                    beside, codes = stones["beside"], np.tile(stones["codes"], board.size // 2)
+                    places = stones["places"].reshape(codes.shape)
+                    self.register_buffer("stone_places", torch.tensor(places), persistent=False)
+                    self.register_buffer("stone_codes", torch.tensor(codes), persistent=False)
                 self.register_buffer("board", torch.tensor(board), persistent=False)
                 self.register_buffer("beside", torch.tensor(beside), persistent=False)
                 code += len(beside)
@@ -245,6 +255,10 @@ class QPolicy(ScaledInputs, Policy):
     def _values(
         self, observations: torch.Tensor, seats: torch.Tensor, masks: torch.Tensor | None = None
     ) -> torch.Tensor:
+        if self.architecture["stones"]:
+            values = observations.gather(1, self.stone_places[seats]).float()
+            board = (values == self.stone_codes[seats]).float()
+            return self.body(board, self._code(observations, seats))
         if self.patterns:
             board = observations[:, self.board.flatten()] if len(self.beside) else observations
             return self.body(board, self._code(observations, seats))

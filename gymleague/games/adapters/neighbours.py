@@ -1,7 +1,6 @@
 """Older and neighbouring forms of game, turned into the forms that the adapters play."""
 
 import importlib
-import inspect
 import sys
 from types import ModuleType
 from typing import Any
@@ -38,27 +37,13 @@ _selector_module()  # On import, since a game's file may ask for the class befor
 
 def modernised(made: Any) -> Any:
     """Return an old `gym.Env` as a Gymnasium one, and an alpha-zero-general game as plain rules."""
-    if isinstance(made, getattr(sys.modules.get("gym"), "Env", ())) and not isinstance(
-        made, gymnasium.Env
-    ):
-        return _from_gym(made)
+    old_env = getattr(sys.modules.get("gym"), "Env", ())
+    if isinstance(made, old_env) and not isinstance(made, gymnasium.Env):
+        return import_extra("gymleague.games.adapters.old_gym", "gym").from_gym(made)
     if all(hasattr(type(made), name) for name in _ZERO_METHODS):
         flat = np.ndim(_cells(made.getInitBoard())) != 2
         return (_ZeroValues if flat else _ZeroBoard)(made)
     return made
-
-
-def _from_gym(env: Any) -> gymnasium.Env:
-    shimmy = import_extra("shimmy.openai_gym_compatibility", "gym")
-    if "seed" in inspect.signature(env.unwrapped.reset).parameters:
-        return shimmy.GymV26CompatibilityV0(env=env)
-    if not hasattr(env, "seed"):  # Gym 0.26 dropped the method that older games inherited.
-        env.seed = _ignore_seed
-    return shimmy.GymV21CompatibilityV0(env=env)
-
-
-def _ignore_seed(seed: int | None = None) -> None:
-    """Seed nothing, in a game that draws only from the global generators, if at all."""
 
 
 def _cells(board: Any) -> np.ndarray:
