@@ -1,6 +1,6 @@
 """Encodes calls on an object in another process, and their replies, as bytes.
 
-A reply with no result and no warning is empty, so that a plain step pickles nothing.
+A reply with no result and no warning is one byte, so that a plain step pickles nothing.
 """
 
 import pickle
@@ -15,6 +15,8 @@ from gymleague.parallel.registries import Registered, registered_ids, restore_id
 
 START_SECONDS = 60.0
 """The extra seconds that a worker has for its first answer, to import and compile."""
+_NOTHING = b"-"
+"""The reply with nothing in it. Waiting on a Windows pipe would swallow an empty message."""
 
 
 class Failure(NamedTuple):
@@ -60,7 +62,7 @@ class Host:
 
     def _reply(self, result: Any) -> bytes:
         if result is None and not self._warnings:
-            return b""
+            return _NOTHING
         reply, self._warnings = dumps((result, self._warnings)), []
         return reply
 
@@ -87,7 +89,7 @@ def read_reply(reply: bytes, warned: set[str]) -> Any:
     Raises:
         GameError: The call raised. The message holds the traceback, and `__cause__` the exception.
     """
-    if not reply:
+    if reply == _NOTHING:
         return None
     result, caught = pickle.loads(reply)
     for text, category, filename, line in caught:

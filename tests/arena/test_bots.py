@@ -14,6 +14,7 @@ import pytest
 
 import gymleague
 from gymleague.arena.game_log import read_log
+from tests.support.systems import WINDOWS, posix_only
 from tests.support.tournament_toys import OneThrow, always, rows_in, throws
 
 pytestmark = pytest.mark.filterwarnings(
@@ -275,20 +276,23 @@ def test_a_slow_bot_is_no_hanging_game():
     assert (standings.games, standings["slow"].forfeits) == (8, 0)
 
 
-@pytest.mark.parametrize(("number", "workers"), [(signal.SIGINT, 0), (signal.SIGKILL, 1)])
+@pytest.mark.parametrize(
+    ("number", "workers"), [pytest.param(signal.SIGINT, 0, marks=posix_only), (9, 1)]
+)
 def test_no_process_is_left_behind(number, workers):
-    head = "import subprocess, pathlib; subprocess.Popen(['sleep', '100'])"
+    head = "import subprocess, pathlib, sys\n"
+    head += "subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(100)'])"
     stuck = bot("stuck.py", "pathlib.Path('moving').touch()\nwhile True: pass", head)
     command = ["tournament", "tictactoe_v3", stuck, "random", "--move-time", "100", "--out", "cup"]
     with subprocess.Popen(
         [sys.executable, "-m", "gymleague", *command, "--workers", str(workers)],
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+        preexec_fn=None if WINDOWS else lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as organiser:
         while not Path("moving").exists():
             assert organiser.poll() is None
             time.sleep(0.05)
         children = _living_children(organiser.pid)
-        organiser.send_signal(number)
+        os.kill(organiser.pid, number)
     assert len(children) == 2 + workers
     _, alive = psutil.wait_procs(children, timeout=3)
     assert [child for child in alive if child.status() != psutil.STATUS_ZOMBIE] == []

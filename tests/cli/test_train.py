@@ -10,6 +10,7 @@ import pytest
 
 from gymleague.training.run_folder import RunFolder
 from gymleague.training.setup.budget import Budget
+from tests.support.systems import posix_only
 
 GAME_FILE = """
 import gymnasium
@@ -136,8 +137,9 @@ def test_lengths_of_time(text, seconds):
 
 @pytest.mark.parametrize(
     ("sent", "status", "seconds_between_saves"),
-    [(signal.SIGINT, 130, 600), (signal.SIGTERM, 143, 600), (signal.SIGKILL, -9, 0)],
+    [(signal.SIGINT, 130, 600), (signal.SIGTERM, 143, 600), (9, -9, 0)],
 )
+@posix_only
 def test_a_signal_leaves_a_run_that_resumes_and_no_process(
     cli, sent, status, seconds_between_saves
 ):

@@ -1,5 +1,4 @@
 import os
-import signal
 import sys
 import time
 import warnings
@@ -15,6 +14,7 @@ from gymleague.games.lookup import find_game
 from gymleague.games.sharded import open_games
 from gymleague.games.simulator.frozen import Frozen
 from gymleague.players.random import RandomPlayer
+from tests.support.systems import WINDOWS
 
 CALM, RAISE, HANG, DIE, EXIT, NAN, SLOW = range(7)
 
@@ -31,7 +31,7 @@ def moody():
             if action == RAISE:
                 raise LookupError("no such card")
             if action == DIE:
-                os.kill(os.getpid(), signal.SIGKILL)
+                os.kill(os.getpid(), 9)
             if action == EXIT:
                 os._exit(3)
             time.sleep({HANG: 600, SLOW: 0.2}.get(action, 0))
@@ -83,7 +83,7 @@ def test_workers_give_what_one_process_gives(name):
     [
         (RAISE, r'(?s)test_sharded.py", line \d+, in step.*LookupError: no such card'),
         (HANG, "hangs.*game.timeout=SECONDS"),
-        (DIE, "died.*signal 9"),
+        (DIE, "died.*status 9" if WINDOWS else "died.*signal 9"),
         (EXIT, "died.*status 3"),
         (NAN, "(?i)^[^\n]*nan[^\n]*$"),
     ],

@@ -14,6 +14,7 @@ from gymnasium.wrappers import vector
 
 from gymleague.errors import GameError, InputError
 from gymleague.gym.vector.shared import SharedVectorEnv
+from tests.support.systems import open_handles
 
 
 def awkward():
@@ -199,9 +200,7 @@ def test_a_wait_that_runs_out_raises_gymnasiums_error_and_loses_nothing(tmp_path
 def test_closing_frees_every_handle_and_mapping_though_the_object_is_kept():
     def held():
         process = psutil.Process()
-        return process.num_fds(), sum(
-            "memfd:gymleague" in m.path for m in process.memory_maps(False)
-        )
+        return open_handles(), sum("memfd:gymleague" in m.path for m in process.memory_maps(False))
 
     gc.collect()
     before = held()

@@ -12,6 +12,7 @@ import pytest
 
 from gymleague.errors import GameError, InputError
 from gymleague.parallel.worker import Worker, split_evenly
+from tests.support.systems import WINDOWS, open_handles, posix_only
 
 SCRIPT = """
 import re, signal, time
@@ -69,7 +70,7 @@ def test_calls_errors_and_signals_leave_a_worker_usable():
         with pytest.raises(GameError, match="KeyError: 'absent'") as caught:
             worker.call("pop", "absent")
         assert isinstance(caught.value.__cause__, KeyError)
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in () if WINDOWS else (signal.SIGINT, signal.SIGTERM):
             os.kill(worker.pid, number)
         worker.send("get", "big")
         assert worker.call("get", "absent", 4) == 4
@@ -90,12 +91,12 @@ def test_a_factory_that_cannot_be_sent_is_refused():
 
 
 def test_a_dropped_worker_ends_and_leaks_no_descriptor():
-    before = psutil.Process().num_fds()
+    before = open_handles()
     worker = Worker(dict)
     pid = worker.pid
     del worker
     assert not psutil.pid_exists(pid)
-    assert psutil.Process().num_fds() <= before
+    assert open_handles() <= before
 
 
 def test_blocks_cover_everything_and_none_is_empty():
@@ -126,10 +127,11 @@ def test_workers_die_with_a_killed_parent_even_when_stuck_in_c(tmp_path):
         assert len(workers) == 2
         assert all_gone(workers)
     shared = [path for path in mapped if "memfd:gymleague" in path]
-    assert shared
+    assert shared or WINDOWS
     assert not any(map(os.path.exists, shared))
 
 
+@posix_only
 def test_ctrl_c_reaches_only_the_parent_and_leaves_nothing(tmp_path):
     body = """
         games = started(Notebook)

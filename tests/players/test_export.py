@@ -216,3 +216,8 @@ def test_board_networks_and_those_of_three_sides_pick_the_same_moves(tmp_path, n
     feed = {one.name: np.array([row[one.name] for row in rows]) for one in session.get_inputs()}
     assert len(set(actions)) > 3 and session.run(["action"], feed)[0].tolist() == actions
     assert session.run(["action"], {key: one[:1] for key, one in feed.items()})[0] == actions[0]
+
+
+def test_a_player_may_be_named_by_its_file(tmp_path, root):
+    export_onnx(root / "tests/samples/player.safetensors", file := tmp_path / "p.onnx")
+    onnx.checker.check_model(file)

@@ -24,6 +24,7 @@ from gymleague.training import snapshots
 from gymleague.training.monitoring import compiling
 from gymleague.training.run_folder import RunFolder
 from gymleague.training.setup import preparation
+from tests.support.systems import posix_only
 from tests.support.tiny_games import Quiz, Treadmill
 
 TINY = {
@@ -212,6 +213,7 @@ def test_a_game_file_that_exits_fails_the_command(cli, tmp_path, command):
     assert status == 1 and "quits.py, line 3" in out + err
 
 
+@posix_only
 def test_the_time_limit_leaves_the_programs_own_alarm(tmp_path):
     handler = signal.signal(signal.SIGALRM, own := lambda *_: None)
     timer = signal.setitimer(signal.ITIMER_REAL, 500)

@@ -22,6 +22,7 @@ from gymleague.web.play.server import MAX_TABLES, listen
 from tests.support.action_values import action_values
 from tests.support.browser import serving
 from tests.support.foreseeable_players import save_untrained
+from tests.support.systems import posix_only
 from tests.support.tab import LEFTMOST, Tab, client_of
 from tests.support.untrained_players import ppo_player
 
@@ -187,6 +188,7 @@ def test_leaving_one_pygame_game_does_not_break_another(game):
     assert Tab(client, "random").play(0)["step"] == 1
 
 
+@posix_only
 def test_the_command_serves_until_ctrl_c():
     command = [sys.executable, "-m", "gymleague", "play", "FrozenLake-v1", "random", "--port", "0"]
     heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A background job ignores it.
