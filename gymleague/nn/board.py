@@ -43,10 +43,8 @@ class BoardTower(nn.Module):
         for weights in self.blocks.parameters():
             weights.data *= (2 * len(self.blocks)) ** -0.5
 
-    def forward(
-        self, observations: torch.Tensor, seats: torch.Tensor, code: torch.Tensor
-    ) -> torch.Tensor:
-        """Return the features ([N, cells, F]) of `observations` ([N, D]) and their `code`."""
+    def planes(self, observations: torch.Tensor, seats: torch.Tensor) -> torch.Tensor:
+        """Return the boards of `observations` ([N, D]) in the seats' views: [N, cells, C]."""
         values = (
             observations.gather(1, self.places[seats]).float().unflatten(1, (self.grid.cells, -1))
         )
@@ -54,6 +52,13 @@ class BoardTower(nn.Module):
         if self.coded:
             codes = self.codes[seats]
             planes = torch.where(codes.isnan(), planes, (values == codes).float())
+        return planes
+
+    def forward(
+        self, observations: torch.Tensor, seats: torch.Tensor, code: torch.Tensor
+    ) -> torch.Tensor:
+        """Return the features ([N, cells, F]) of `observations` ([N, D]) and their `code`."""
+        planes = self.planes(observations, seats)
         features = self.stem(planes.unflatten(1, self.grid).permute(0, 3, 1, 2))
         features += self.cell_bias.view(1, *self.grid, -1).permute(0, 3, 1, 2).to(features.dtype)
         if self.code:

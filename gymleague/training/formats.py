@@ -27,7 +27,9 @@ def _run_2(run: dict[str, Any]) -> dict[str, Any]:
         switched_off = dict.fromkeys(("grids", "normalised", "soft_targets", "mixing"), False)
         switched_off["zero_sum_targets"] = False
         config["learner"] = (
-            {"patterns": 0, "channels": 0, "layers": 0} | switched_off | config["learner"]
+            {"patterns": 0, "channels": 0, "layers": 0, "foresight": 0.0}
+            | switched_off
+            | config["learner"]
         )
     elif run["algorithm"] == "ppo":
         config["learner"].setdefault("grids", False)

@@ -51,6 +51,7 @@ class DQN(Algorithm):
                 "layout": asdict(layout),
                 "channels": settings.channels,
                 "layers": settings.layers,
+                "foresees": settings.foresight > 0,
             }
         policy = QPolicy(
             game.spec,

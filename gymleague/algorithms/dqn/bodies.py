@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import nn
 
+from gymleague.algorithms.dqn.foresight import HORIZONS
 from gymleague.games.board.layout import BoardLayout
 from gymleague.nn.board import ActionReader, BoardTower
 from gymleague.nn.patterns import LinePatterns
@@ -84,6 +85,7 @@ class TowerBody(nn.Module):
         layers: int,
         hidden: Sequence[int],
         others: int,
+        foresees: bool = False,
     ) -> None:
         super().__init__()
         self.tower = BoardTower(layout, code, channels, layers)
@@ -91,6 +93,8 @@ class TowerBody(nn.Module):
         self.summary = nn.Sequential(*dense(sizes))
         self.value = nn.Linear(sizes[-1], 1)
         self.reader = ActionReader(layout, others, channels, sizes[-1])
+        if foresees:
+            self.later_boards = nn.Linear(channels, len(HORIZONS) * len(layout.sources))
 
     def forward(
         self,
@@ -101,7 +105,24 @@ class TowerBody(nn.Module):
         actions: torch.Tensor,  # [K] int64
     ) -> torch.Tensor:
         """Return the value of each of the `actions` in its one of the `rows`: [K] float32."""
-        cells = self.tower(observations, seats, code)
+        return self.read(self.tower(observations, seats, code), seats, code, rows, actions)
+
+    def surprise(
+        self, cells: torch.Tensor, later: torch.Tensor, seats: torch.Tensor
+    ) -> torch.Tensor:
+        """Return each row's error in predicting the boards of `later` ([N, H, D]): [N] float32."""
+        boards = torch.cat([self.tower.planes(one, seats) for one in later.unbind(1)], dim=2)
+        return (self.later_boards(cells).float() - boards).square().mean(dim=(1, 2))
+
+    def read(
+        self,
+        cells: torch.Tensor,  # [N, cells, F], from the tower
+        seats: torch.Tensor,
+        code: torch.Tensor,
+        rows: torch.Tensor,
+        actions: torch.Tensor,
+    ) -> torch.Tensor:
+        """Return what `forward` does, from the features of the cells."""
         with torch.autocast(cells.device.type, enabled=False):  # Close values need the precision.
             mean = cells.sum(dim=1).float() / cells.shape[1]  # `mean` would first copy to float32.
             summary = self.summary(torch.cat([mean, code], dim=1))

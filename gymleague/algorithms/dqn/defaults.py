@@ -118,6 +118,7 @@ def _pace(given: DQNConfig, size: NetworkSize, bf16: bool, task: Task) -> Pace:
         # A row costs two passes for its target, three to fit it, and its share of an update.
         row = 5 * forward + speed.seconds_per_update / batch
         affordable = max(playing / actors / row, scarcity)
+        affordable /= 3 if size.channels else 1  # It gains far less from old rows than from new.
         reuse = per_move or clip(affordable**power, 16 / 15, most_reuse)
         ratio = given.replay.given_or("replay_ratio", math.floor(max(1 - 1 / reuse, 0) * 16) / 16)
         reuse = per_move or (4.0 if ratio == 1 else 1 / (1 - ratio))
@@ -166,11 +167,15 @@ def _tuning(size: NetworkSize, pace: Pace, zero_sum: bool, task: Task) -> dict[s
         trace = max(0.5, 1 - 8 / max(task.decisions, 1))
         tuning |= {"trace": round(trace, 2), "n_step": 1}
     if zero_sum:  # Its targets are the softmax's values, so a warm one learns a weak player's.
-        temperature = round(clip(0.65 / task.decisions, 0.018, 0.07), 3)
+        temperature = round(clip(2.2 / task.decisions**1.5, 0.006, 0.07), 3)
         tuning |= {"soft_targets": True, "temperature": temperature, "trace": 0.8, "n_step": 1}
+        tuning["epsilon"] = round(clip(0.6 / task.decisions, 0.02, 0.05), 3)
+    if zero_sum and not (size.channels or size.patterns):
+        # Each action has weights of its own, which large steps fill with noise if it is rare.
+        rate *= min(128 / task.game.spec.groups[0].actions.count, 1) ** 0.5
     rate *= 1.5 if traits.perfect_information else 1
     if size.channels:  # Every cell of a row trains the same filters, so their gradient is steady.
-        rate = min(3 * rate, 0.01)
+        rate, tuning["foresight"] = min(3 * rate, 0.01), 1.0
     if size.patterns:  # Each entry of the table is seldom met, so it needs larger steps.
         rate = min(3 * rate, 0.02)
     return tuning | {"learning_rate": round(rate, 5)}

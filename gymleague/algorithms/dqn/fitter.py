@@ -14,10 +14,15 @@ from gymleague.nn.inference import to_device
 class PolicyFitter(DoubleDQN):
     """Also fits the other sides' values, if a batch has their returns as `others` ([N, S - 1]).
 
-    A NaN there leaves that value alone.
+    A NaN there leaves that value alone. With `later` observations ([N, H, D]), the error in
+    predicting their boards is added to the loss, times `foresight`.
     """
 
     online: QPolicy
+
+    def __init__(self, network: QPolicy, foresight: float, **options: Any) -> None:
+        super().__init__(network, **options)
+        self.foresight = foresight
 
     def _losses(self, columns: Mapping[str, np.ndarray], targets: torch.Tensor) -> torch.Tensor:
         actions = to_device(columns["action"], self.device).long()[:, None]
@@ -27,11 +32,12 @@ class PolicyFitter(DoubleDQN):
             actions = torch.cat([actions, extra.expand(len(actions), -1)], dim=1)
             wanted = torch.cat([wanted, to_device(columns["others"], self.device)], dim=1)
         states, seats = self._inputs(columns, "state")
-        values = self.online.selected(states, seats, actions)
+        later = to_device(columns["later"], self.device) if "later" in columns else None
+        values, surprise = self.online.fitted(states, seats, actions, later)
         wanted = torch.where(
             wanted.isnan() & (actions >= self.online.actions), values.detach(), wanted
         )
-        return self._loss(values, wanted).mean(dim=1)
+        return self._loss(values, wanted).mean(dim=1) + self.foresight * surprise
 
     def _next_values(self, network: Any, columns: Mapping[str, np.ndarray]) -> torch.Tensor:
         masks = to_device(columns["next_mask"], self.device)

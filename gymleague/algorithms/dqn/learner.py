@@ -41,6 +41,7 @@ class DQNLearner(Stateful, Learner):
         self._groups = [
             PolicyFitter(
                 trained.module,
+                self._settings.foresight,
                 optimizer=partial(_optimizer, trained.module, self._settings),
                 gamma=self._settings.gamma,
                 loss=self._settings.loss,

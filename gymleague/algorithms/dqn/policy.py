@@ -85,6 +85,8 @@ class QPolicy(ScaledInputs, Policy):
         self.other_sides = len(sides) - 1 if len(sides) > 2 and not module else 0
         if self.symmetries or perturbed:  # Both work on whole rows.
             self.observed = None
+        self.foresees = bool(tower and tower.get("foresees"))
+        """Whether the network also predicts later boards, which only training uses."""
         self.averaging = False
         """Whether values are averaged over the symmetries, whose errors partly cancel."""
         self.bf16 = False
@@ -111,7 +113,7 @@ class QPolicy(ScaledInputs, Policy):
                 size = tower["channels"], tower["layers"]
                 self.register_buffer("beside", torch.tensor(layout.beside), persistent=False)
                 self.body = TowerBody(
-                    layout, len(self.beside) + code, *size, hidden, self.other_sides
+                    layout, len(self.beside) + code, *size, hidden, self.other_sides, self.foresees
                 )
             elif patterns:
                 board = stones["places"][0] if stones else find_board(seats.sensor)
@@ -213,15 +215,22 @@ class QPolicy(ScaledInputs, Policy):
         """Return Q-values [N, A] float32 for raw `observations` [N, frames * D] and `seats` [N]."""
         return self._averaged(observations, seats)[:, : self.actions]
 
-    def selected(
-        self, observations: torch.Tensor, seats: torch.Tensor, outputs: torch.Tensor
-    ) -> torch.Tensor:
-        """Return the values of some `outputs` ([N, K] int64) of each row: [N, K] float32."""
+    def fitted(
+        self,
+        observations: torch.Tensor,  # [N, frames * D]
+        seats: torch.Tensor,  # [N] int64
+        outputs: torch.Tensor,  # [N, K] int64
+        later: torch.Tensor | None = None,  # [N, H, D]
+    ) -> tuple[torch.Tensor, torch.Tensor | float]:
+        """Return the values of some `outputs` of each row ([N, K] float32), and the mean squared
+        error in foreseeing the boards of its `later` observations ([N] float32, or 0 for none)."""
         if not isinstance(self.body, TowerBody):
-            return self._values(observations, seats).gather(1, outputs)
+            return self._values(observations, seats).gather(1, outputs), 0.0
         rows = torch.arange(outputs.shape[0], device=outputs.device)[:, None].expand_as(outputs)
-        inputs = observations, seats, self._code(observations, seats)
-        return self.body(*inputs, rows.flatten(), outputs.flatten()).view_as(outputs)
+        cells = self.body.tower(observations, seats, code := self._code(observations, seats))
+        values = self.body.read(cells, seats, code, rows.flatten(), outputs.flatten())
+        surprise = 0.0 if later is None else self.body.surprise(cells, later, seats)
+        return values.view_as(outputs), surprise
 
     def infer(
         self, observations: torch.Tensor, seats: torch.Tensor, masks: torch.Tensor, bf16: bool
@@ -266,9 +275,8 @@ class QPolicy(ScaledInputs, Policy):
             return self.body(self.inputs(observations, seats)).float()
         shape = seats.shape[0], self.actions + self.other_sides
         if masks is None:
-            return self.selected(
-                observations, seats, torch.arange(shape[1]).to(seats).expand(shape)
-            )
+            every = torch.arange(shape[1]).to(seats).expand(shape)
+            return self.fitted(observations, seats, every)[0]
         wanted = nn.functional.pad(masks, (0, self.other_sides), value=True).nonzero(as_tuple=True)
         values = self.body(observations, seats, self._code(observations, seats), *wanted)
         return values.new_zeros(shape).index_put_(wanted, values)

@@ -8,6 +8,7 @@ import torch
 from gymleague.algorithms.contract import Inputs
 from gymleague.algorithms.dqn.device_column import DeviceColumn
 from gymleague.algorithms.dqn.double_dqn import DoubleDQN
+from gymleague.algorithms.dqn.foresight import HORIZONS, rows_ahead
 from gymleague.algorithms.dqn.policy import QPolicy
 from gymleague.algorithms.dqn.returns import lambda_returns, n_step_rewards
 from gymleague.algorithms.dqn.settings import DQNConfig, DQNSettings
@@ -51,7 +52,7 @@ def replay_rows(
     rows: Trajectories, settings: DQNSettings, policy: QPolicy
 ) -> dict[str, np.ndarray]:
     """Return the columns that replay stores for a policy's trajectories."""
-    return {
+    columns = {
         "state": rows.observation,  # [N, D]
         "mask": rows.mask,  # [N, A] bool
         "action": rows.action,  # [N] int32
@@ -60,6 +61,10 @@ def replay_rows(
         "back": np.minimum(rows.place, settings.frames - 1).astype(np.uint8),  # earlier frames
         "weight": rows.trainable,  # [N] bool
     }
+    if policy.foresees:
+        seats, last = rows.seat.astype(np.int64), rows.terminal | rows.bootstrap
+        columns["later"] = rows_ahead(seats, last, np.array(HORIZONS))  # [N, H] int16
+    return columns
 
 
 def _own_seat(rows: Trajectories, settings: DQNSettings) -> dict[str, np.ndarray]:
@@ -114,6 +119,9 @@ def fitting_batch(
     names = ["action", "seat", "weight", "return", *["others"] * bool(acting.other_sides)]
     batch: dict[str, Any] = rows.take(positions, names)
     batch["state"] = stacked_states(rows, positions, acting.frames)
+    if acting.foresees:
+        ahead = positions[:, None] + rows.take(positions, ["later"])["later"]
+        batch["later"] = rows.take(ahead.ravel(), ["state"])["state"].reshape(*ahead.shape, -1)
     augment_with_symmetries(batch, acting)
     targets = to_device(batch.pop("return"), learner.device)
     first = len(draw.fresh) if traced else 0
@@ -161,10 +169,12 @@ def stacked_states(rows: ExperienceReplayBuffer, positions: np.ndarray, frames: 
 
 def augment_with_symmetries(batch: dict[str, Any], network: QPolicy) -> None:
     """Transform an equal share of a batch's rows, in place, by each of the game's symmetries."""
-    states, forms = batch["state"], len(network.cell_orders)
-    states = states.reshape(len(states), network.frames, -1)
+    count, forms = len(batch["state"]), len(network.cell_orders)
+    stacks = [batch["state"].reshape(count, network.frames, -1)]
+    stacks += [batch["later"]] if "later" in batch else []
     for form, (cells, _) in enumerate(network.symmetries, 1):
         rows = slice(form, None, forms)
-        order = cells if isinstance(states, np.ndarray) else network.cell_orders[form]
-        states[rows] = states[rows][:, :, order]
+        for states in stacks:
+            order = cells if isinstance(states, np.ndarray) else network.cell_orders[form]
+            states[rows] = states[rows][:, :, order]
         batch["action"][rows] = network.action_places[form][batch["action"][rows]]

@@ -20,6 +20,9 @@ class DQNSettings(LearnerSettings):
         0, "Channels of the residual network for boards; 0 turns that network off.", ge=0, le=512
     )
     layers: int = derived(0, "Residual convolutions in that network, after its first.", ge=0, le=64)
+    foresight: float = derived(
+        0.0, "The weight of that network's loss in predicting later boards; 0 turns it off.", ge=0
+    )
     normalised: bool = fixed(True, "Apply layer normalisation after the first dense layer.")
     samples_per_move: float | None = fixed(
         None, "Transitions trained on per move; if unset, the replay ratio decides.", gt=0, le=1024
