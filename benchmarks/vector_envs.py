@@ -8,11 +8,13 @@ import statistics
 import time
 from contextlib import ExitStack, closing
 from functools import partial
+from tempfile import TemporaryDirectory
 
 import gymnasium as gym
 import numpy as np
 import pettingzoo
 
+import gymleague
 from gymleague.gym.vector.shared import SharedVectorEnv
 
 
@@ -79,6 +81,17 @@ def connect_four(count, seconds):
     report(f"Connect Four, {count} games at once, random moves by both seats", "moves", rates)
 
 
+def training(seconds):
+    games = {"the vector": partial(gym.make_vec, "CartPole-v1"), "the single game": "CartPole-v1"}
+    rates = {}
+    for name, game in games.items():
+        with TemporaryDirectory() as out:
+            result = gymleague.train(game, out, time=seconds, seed=0)
+        rates[name] = result.moves_per_second
+        print(f"Trained on {name}, it gets {result.evaluation.mean_return:.0f}")
+    report("Training at CartPole", "moves", rates)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=5, help="for each contender")
@@ -87,3 +100,4 @@ if __name__ == "__main__":
     options = parser.parse_args()
     cartpoles(options.cartpoles, options.seconds)
     connect_four(options.games, options.seconds)
+    training(4 * options.seconds)

@@ -53,7 +53,9 @@ def sheets_in(path: Path, encoding: str | None) -> list[Sheet]:
     """Return the tables of a file, whose kind is told by its content and not by its name."""
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
+            # In parts, since one read of the limit would take that much memory on Windows.
+            parts = iter(partial(file.read, 2**20), b"")
+            data = b"".join(islice(parts, MAX_BYTES // 2**20 + 1))
     except OSError as error:
         raise InputError(
             f"cannot read {path}: {error.strerror}; name a CSV, JSON, PGN or .xlsx file"
