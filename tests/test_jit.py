@@ -21,7 +21,7 @@ def test_every_module_imports_with_nowhere_to_cache(root):
     names = [
         ".".join(path.relative_to(root).with_suffix("").parts)
         for path in (root / "gymleague").rglob("*.py")
-        if "cache=True" in path.read_text()
+        if "cache=True" in path.read_text(encoding="utf-8")
     ]
     nowhere = os.environ | {"NUMBA_CACHE_LOCATOR_CLASSES": "IPythonCacheLocator"}
     command = [sys.executable, "-c", f"import {', '.join(names)}"]

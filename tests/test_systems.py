@@ -44,7 +44,9 @@ def test_a_pattern_of_clocked_bots_gets_standings(root):
     flags = "--games 2 --move-time 0.5 --workers 1 --out cup --json"
     game = quoted(f"{root}/envs/nim.py:env")
     command = f"{quoted(sys.executable)} -m gymleague tournament {game} bots/*.py {flags}"
-    players = json.loads(subprocess.check_output(command, shell=True))["players"]
+    done = subprocess.run(command, shell=True, stdout=subprocess.PIPE)
+    players = json.loads(done.stdout)["players"]
+    assert done.returncode == 1  # For the forfeits.
     assert {one["name"]: one["forfeits"] for one in players} == {"ann": 0, "bob": 0, "slow": 4}
     assert Path("cup/logs/ann.log").read_text().startswith("thinking")
 

@@ -43,7 +43,7 @@ def test_one_of_version_1_goes_on_with_the_sides_that_it_began_with(tmp_path):
     stored, whole = json.loads(description.read_text()), results.read_text()
     del stored["reading"], stored["rules"]
     description.write_text(json.dumps(stored | {"version": 1}))
-    results.write_text("".join(whole.splitlines(keepends=True)[:3]))
+    results.write_text("".join(whole.splitlines(keepends=True)[:3]), newline="")
     tournament(Rope, PLAYERS, **call)
     assert results.read_text() == whole
 

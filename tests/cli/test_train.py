@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -48,7 +49,7 @@ def test_train_tells_how_it_goes_and_what_to_try_next(cli):
     assert "100%" in out
     assert "\x1b" not in out
     suggested = next(line for line in out.splitlines() if "gymleague tournament" in line)
-    assert "runs/tictactoe_v3" in suggested
+    assert str(Path("runs/tictactoe_v3")) in suggested
     assert cli(*suggested.split()[1:])[0] == 0
 
 
@@ -169,8 +170,8 @@ def test_a_script_with_no_main_guard_trains_a_lambda_in_a_worker(tmp_path):
         "gymleague.train(lambda: gymnasium.make('CartPole-v1'), 'run', moves=200, workers=1)\n"
     )
     assert (
-        subprocess.check_output([sys.executable, "script.py"], stderr=subprocess.STDOUT)
-        == b"begun\n"
+        subprocess.check_output([sys.executable, "script.py"], stderr=subprocess.STDOUT, text=True)
+        == "begun\n"
     )
 
 

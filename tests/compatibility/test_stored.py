@@ -233,7 +233,7 @@ def test_stored_games_replay_and_a_cup_takes_a_late_entrant(cli):
 
 def test_levels_play_as_they_did():
     release = expected("events")["levels"]
-    assert [level.file for level in read_levels("levels").levels] == list(release)
+    assert [Path(one.file).as_posix() for one in read_levels("levels").levels] == list(release)
     for file, chances in release.items():
         assert opening_chances(file) == pytest.approx(chances, abs=0.01)
 

@@ -82,8 +82,8 @@ def test_files_and_runs_get_absolute_paths_and_a_local_package_keeps_its_name(
     monkeypatch.chdir(tmp_path)
     Path("mine").mkdir()
     Path("game.py").touch()
-    assert absolute_reference("game.py:env") == f"{Path.cwd()}/game.py:env"
-    assert absolute_reference("mine@main-0001") == f"{Path.cwd()}/mine@main-0001"
+    assert absolute_reference("game.py:env") == str(Path.cwd() / "game.py:env")
+    assert absolute_reference("mine@main-0001") == str(Path.cwd() / "mine@main-0001")
     assert absolute_reference("mine:env") == "mine:env"
 
 

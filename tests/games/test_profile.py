@@ -9,6 +9,7 @@ from gymleague.games.lookup import find_game
 from gymleague.games.teams import side_returns
 from gymleague.training.game_check import BLIND_SHARE
 from tests.support.scripted_games import AtOnce, Beat, Turns
+from tests.support.systems import WINDOWS
 from tests.support.team_games import Clock, Rope, throws_paid
 
 
@@ -54,6 +55,7 @@ def test_a_run_of_draws_is_no_proof_of_a_team(pay):
     assert profile.return_scale(0.9) == pay
 
 
+@pytest.mark.skipif(WINDOWS, reason="OpenSpiel has no Hanabi there")
 def test_a_team_that_random_play_never_leaves_a_point():
     assert profile_of("openspiel:hanabi").sides == ((0, 1),)
 

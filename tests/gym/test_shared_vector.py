@@ -14,7 +14,7 @@ from gymnasium.wrappers import vector
 
 from gymleague.errors import GameError, InputError
 from gymleague.gym.vector.shared import SharedVectorEnv
-from tests.support.systems import open_handles
+from tests.support.systems import open_handles, posix_only
 
 
 def awkward():
@@ -197,6 +197,7 @@ def test_a_wait_that_runs_out_raises_gymnasiums_error_and_loses_nothing(tmp_path
     envs.close()
 
 
+@posix_only
 def test_closing_frees_every_handle_and_mapping_though_the_object_is_kept():
     def held():
         process = psutil.Process()

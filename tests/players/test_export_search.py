@@ -19,6 +19,7 @@ from gymleague.players.export.pasting import Pasted, as_function
 from gymleague.players.export.rules import NamedRules, rules_source, try_rules
 from gymleague.players.saved import save_player
 from tests.players.test_export_python import decisions
+from tests.support.systems import posix_only
 
 ROOT = Path(__file__).parents[2]
 CHAMPION = ROOT / "agents/connect_four_champion.safetensors"
@@ -124,8 +125,9 @@ def submission_of(bot, folder):
     return file
 
 
+@posix_only
 def test_a_search_plays_in_a_venv_that_has_only_numpy(bot, tmp_path):
-    venv.create(tmp_path / "venv", symlinks=os.name != "nt")
+    venv.create(tmp_path / "venv", symlinks=True)
     packages = next((tmp_path / "venv").rglob("site-packages"))
     for folder in Path(np.__file__).parents[1].glob("numpy*"):
         (packages / folder.name).symlink_to(folder)
@@ -136,7 +138,7 @@ import importlib.util, submission
 assert not any(map(importlib.util.find_spec, ["torch", "gymnasium", "gymleague", "numba"]))
 print([submission.agent(board, None) for board in {boards}])"""
     submission_of(bot, tmp_path)
-    python = tmp_path / ("venv/Scripts/python.exe" if os.name == "nt" else "venv/bin/python")
+    python = tmp_path / "venv/bin/python"
     printed = subprocess.check_output([python, "-E", "-c", script], cwd=tmp_path)
     assert json.loads(printed) in ([0, 6, 1], [0, 6, 4])
     assert bot.stat().st_size < 1_000_000

@@ -88,7 +88,7 @@ def test_it_follows_extra_turns(tmp_path, root):
 @pytest.mark.parametrize(
     ("game", "text", "message"),
     [
-        ("tictactoe_v3", "search:{}", "a budget and a trained player"),
+        ("tictactoe_v3", "search:runs", "a budget and a trained player"),
         ("tictactoe_v3", "search:fast:{}", "'fast' is neither"),
         ("tictactoe_v3", "search:0s:{}", "from 0.001s to 600s"),
         ("tictactoe_v3", "search:0:{}", "from 1 to 100,000"),

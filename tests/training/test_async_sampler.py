@@ -25,6 +25,7 @@ def processes(factory, size, timeout):
 
 @pytest.mark.parametrize(("league", "trains_on"), [("pfsp", True), ("psro", False)])
 def test_only_a_best_response_waits_for_evaluation(league, trains_on, tmp_path, monkeypatch):
+    pytest.importorskip("ray")
     gained, evaluate = [], Trainer.evaluate
 
     def counting(trainer, *arguments):

@@ -142,7 +142,7 @@ def test_a_tournament_teaches_its_winner_and_a_changed_record_is_refused(tmp_pat
     assert copied["moves"] + copied["held_out_moves"] == own
     sentence = f"agrees on {copied['agreement']:.0%} of {copied['held_out_moves']}"
     assert sentence in done.stderr
-    assert sentence in gymleague.report(run).read_text()
+    assert sentence in gymleague.report(run).read_text(encoding="utf-8")
 
     lines[6][3][3] = lines[6][3][0]
     (games / "games.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))

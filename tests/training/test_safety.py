@@ -299,7 +299,7 @@ def test_the_clock_stands_still_while_numba_compiles(monkeypatch):
         now[0] += 60
         told.append(clock.seconds())
 
-    monkeypatch.setattr(compiling, "time", type("Time", (), {"monotonic": lambda: now[0]}))
+    monkeypatch.setattr(compiling, "time", type("Time", (), {"perf_counter": lambda: now[0]}))
     clock = compiling.TrainingClock()
     with clock.listening(), compiling.on_compiling(compile_for_a_minute):
         now[0] += 1

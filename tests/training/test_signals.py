@@ -51,7 +51,9 @@ def test_a_signal_just_outside_an_epoch_saves_the_run(
         taking = getattr(handler, "__name__", "") == "_note"
         giving = getattr(signal.getsignal(number), "__name__", "") == "_note"
         due = False
-        if number == sent and (taking or giving):
+        names = {getattr(one, "__name__", "") for one in (handler, signal.getsignal(number))}
+        # On Windows a step's time limit borrows SIGINT too.
+        if number == sent and (taking or giving) and "on_sigint" not in names:
             swaps.append(handler)
             due = len(swaps) == swap
         if due and taking:

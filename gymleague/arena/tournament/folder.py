@@ -26,6 +26,7 @@ from gymleague.rating.results_file import csv_rows, header_of, parse_results
 from gymleague.rating.sprt import Sprt
 from gymleague.rating.standings import Standings
 from gymleague.storage import (
+    LITTER,
     LOCK_FILE,
     SCRATCH_SUFFIX,
     Format,
@@ -113,7 +114,7 @@ def earlier_description(folder: Path) -> dict[str, Any] | None:
     with _using(folder):
         if (folder / DESCRIPTION_FILE).exists():
             return read_description(folder)
-        leftovers = {LOCK_FILE, f".{DESCRIPTION_FILE}{SCRATCH_SUFFIX}"}
+        leftovers = {LOCK_FILE, *LITTER, f".{DESCRIPTION_FILE}{SCRATCH_SUFFIX}"}
         if folder.exists() and {path.name for path in folder.iterdir()} - leftovers:
             raise InputError(f"{folder} holds files that are no tournament; choose another --out")
     return None

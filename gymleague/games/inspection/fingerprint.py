@@ -84,11 +84,11 @@ def changed_rules(stored: dict[str, Any], game: Game) -> str | None:
     if "own_dice" not in stored and _has_own_dice(game):
         return None  # It was taken when all games drew from one state of the global generators.
     step, what = found
-    deadline = time.monotonic() + 5 * MAX_SECONDS
+    deadline = time.perf_counter() + 5 * MAX_SECONDS
     for _ in range(REPLAYS):
         if _first_difference(new, _play(game, step + 1, 2 * MAX_SECONDS)):
             return None
-        if time.monotonic() > deadline:
+        if time.perf_counter() > deadline:
             break
     # A game that deals from a set of strings deals otherwise in each process.
     if what != "its rewards" and not game.compiled and _differs_in_a_worker(game, new[: step + 1]):
@@ -161,10 +161,10 @@ def _play(game: Game, steps: int, seconds: float) -> np.ndarray:
     with seeded_globals(0), closing(game.open(1)) as games:
         played = _steps(games)
         records = list(itertools.islice(played, min(steps, 2)))  # These may compile the game.
-        deadline = time.monotonic() + seconds
+        deadline = time.perf_counter() + seconds
         for record in itertools.islice(played, steps - len(records)):
             records.append(record)
-            if time.monotonic() > deadline:
+            if time.perf_counter() > deadline:
                 break
     return np.array(records, _STEP)
 

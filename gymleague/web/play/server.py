@@ -1,6 +1,7 @@
 """The play page's server, which answers its own page on this machine and nobody else."""
 
 import asyncio
+import errno
 import mimetypes
 import os
 import re
@@ -161,7 +162,8 @@ def listen(port: int) -> socket.socket:
     try:
         return socket.create_server(("127.0.0.1", port))
     except OSError as error:
-        cause = os.strerror(error.errno or 0).lower()
+        in_use = error.errno == errno.EADDRINUSE  # Windows has no text for a socket's errors.
+        cause = "it is in use" if in_use else os.strerror(error.errno or 0).lower()
         raise InputError(f"cannot use port {port}: {cause}; choose another with --port") from None
 
 

@@ -167,7 +167,7 @@ def test_search_and_a_guest_and_a_report(trained, tmp_path):
     players = [f"search=search:100:{tmp_path}", "random"]
     best = gymleague.tournament("tictactoe_v3", players, 40, seed=0, opening=0).players[0]
     assert (best.name, best.score > 0.8) == ("search", True)
-    assert "ppo" in gymleague.report(tmp_path).read_text()
+    assert "ppo" in gymleague.report(tmp_path).read_text(encoding="utf-8")
 
 
 def test_a_player_with_bins_meets_one_without(tmp_path):
