@@ -64,6 +64,8 @@ def _import_file(given: Path) -> ModuleType:
         assert spec is not None
         module = sys.modules[name] = module_from_spec(spec)
         module.__name__ = name
+        if str(Path.cwd()) not in sys.path:  # As for a game that is named by its module.
+            sys.path.append(str(Path.cwd()))
         try:
             with _importing_from(path.parent), _importing_from(root):
                 exec(compile(source, path, "exec", dont_inherit=True), vars(module))

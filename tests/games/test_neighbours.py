@@ -164,12 +164,14 @@ def checked(folder, game, files):
         ("from ..rules import PAY", ["mine"]),
         ("from mine.rules import PAY", []),
         ("from .near import PAY", []),
+        ("from settings_here import PAY", []),
         ("from near import PAY", ["mine", "mine/envs"]),
     ],
 )
 def test_a_file_inside_a_package_plays_here_and_in_a_worker(tmp_path, imports, packages):
     files = {f"src/{package}/__init__.py": "" for package in packages}
     files |= {"src/mine/rules.py": "PAY = 1", "src/mine/envs/near.py": "PAY = 1"}
+    files["settings_here.py"] = "PAY = 1"
     files["src/mine/envs/task.py"] = TASK.format(imports=imports, pay="PAY")
     assert checked(tmp_path, "src/mine/envs/task.py:Task", files) == "[]"
 
