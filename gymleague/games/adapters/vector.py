@@ -95,7 +95,8 @@ class VectorAdapter(Adapter):
         self._waiting = np.zeros(size, np.bool_)  # [B] bool, reset but not yet begun
         self._fresh = np.zeros(size, np.bool_)  # [B] bool, lanes at the start of an episode
         self._stale = np.zeros(size, np.bool_)  # [B] bool, lanes whose next step only resets them
-        self._seed, self._batch = 0, (None, {})
+        self._seed = 0
+        self._batch: tuple[Any, Any] = None, {}  # The latest observations and infos
 
     def reset(self, which: np.ndarray, seeds: np.ndarray) -> None:
         self.acting[which] = self.terminated[which] = self.truncated[which] = False
@@ -203,7 +204,8 @@ def _mode_of(env: VectorEnv) -> AutoresetMode:
 
 def _batched(env: VectorEnv, actions: list[Any]) -> Any:
     space = env.single_action_space
-    return concatenate(space, actions, create_empty_array(space, len(actions)))
+    batch: Any = create_empty_array(space, len(actions))
+    return concatenate(space, actions, batch)
 
 
 def _view(env: VectorEnv, observations: Any, info: Any, lane: int) -> tuple[Any, Any]:

@@ -260,11 +260,12 @@ def _strength(variants: list[Variant], measure: _Measure) -> Iterator[Section]:
 
 
 def _training(variants: list[Variant]) -> Iterator[Section]:
-    loss = "Loss", "It compares only within one algorithm.", partial(SavedRun.column, key="loss")
+    loss: Callable[[SavedRun], np.ndarray] = partial(SavedRun.column, key="loss")
+    first = "Loss", "It compares only within one algorithm.", loss
     runs = [run for variant in variants for run in variant.runs]
-    for title, note, column in (loss, *epochs.series_of(runs)):
+    for title, note, column in [first, *epochs.series_of(runs)]:
         if traces := _traces(variants, _series(column)):
-            axis = charts.loss_axis(traces) if column is loss[2] else {}
+            axis = charts.loss_axis(traces) if column is loss else {}
             yield Section(title, note, charts.over_moves(traces, "", **axis), half=True)
 
 
