@@ -81,12 +81,17 @@ def _assumptions(training: Training) -> Iterator[str]:
 
 def _watch(training: Training, console: Console) -> None:
     first: tuple[float, float] | None = None
-    printed, untold = -math.inf, training.imitates
+    printed, untold, told = -math.inf, training.imitates, len(training.result.trials)
     with Live(console=console, auto_refresh=False, redirect_stdout=False) as live:
         for status in training:
             if untold and (imitation := training.result.imitation):
                 console.print(imitation.sentence())
                 untold = False
+            for trial in training.result.trials[told:]:
+                console.print(trial.sentence())
+                told += 1
+            if status.notice:
+                console.print(status.notice)
             for alarm in status.alarms:
                 console.print(f"Alarm in epoch {alarm.epoch}: {alarm.message}", style="yellow")
             now = time.monotonic()

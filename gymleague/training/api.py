@@ -22,9 +22,11 @@ from gymleague.training.monitoring.reporter import Metric, Reporter
 from gymleague.training.monitoring.status import TrainingResult, TrainingStatus
 from gymleague.training.run_folder import RunFolder
 from gymleague.training.run_loop import RunLoop
+from gymleague.training.setup.assembly import Request, Setup
 from gymleague.training.setup.budget import DEFAULT_SECONDS, Budget
+from gymleague.training.setup.config import Config
 from gymleague.training.setup.config_input import ALGORITHM_KEY, read_config
-from gymleague.training.setup.preparation import Request, Setup, prepare_new, prepare_resumed
+from gymleague.training.setup.preparation import prepare_new, prepare_resumed
 from gymleague.training.signals import sigterm_unwinds
 from gymleague.training.trainer import Trainer
 
@@ -117,7 +119,8 @@ class Training:
                 budget,
             )
             training._open(setup, Trainer(setup, resources), resources, metric, checkpoint)
-            if record.rules is None:
+            if record.rules is None or record.trials != setup.record.trials:
+                record = record.with_recipe(recipe) if (recipe := setup.record.recipe()) else record
                 folder.write_record(record.model_copy(update={"rules": setup.record.rules}))
         if extended:
             training._loop.grant(granted)
@@ -132,9 +135,14 @@ class Training:
         return self._result or self._loop.result()
 
     @property
+    def config(self) -> Config:
+        """All of the run's settings. They change if it stalls and goes on by another recipe."""
+        return self._loop.setup.record.config
+
+    @property
     def can_search(self) -> bool:
         """Whether `search:` can add a search to the run's player."""
-        setup, policy = self._setup, self._setup.policies[0][0]
+        setup, policy = self._loop.setup, self._loop.setup.policies[0][0]
         plain = policy.frames == 1 and not (policy.memory_size or setup.record.sensor)
         scored = setup.record.algorithm in BUILT_IN
         return plain and scored and can_search(setup.game, setup.profile, dice=True)
@@ -155,12 +163,12 @@ class Training:
         checkpoint: Mapping[str, Any] | None,
     ) -> None:
         folder, record, machine = setup.folder, setup.record, setup.machine
-        self.run, self.config, self.sides = folder.path, record.config, len(record.sides)
+        self.run, self.sides = folder.path, len(record.sides)
         self.teams = teams_of(record.sides, setup.game.spec.agents)
         self.workers, self.sampling = machine.workers, machine.sampling
         self.profile, self.reason, self.warm_start_notes = setup.profile, setup.reason, setup.kept
         self.device, self.device_note = machine.device.type, setup.device_note
-        self._setup, self.imitates = setup, setup.source is not None
+        self.imitates = setup.source is not None
         self._result: TrainingResult | None = None
         folder.rewind(checkpoint, setup.league)
         reporter = Reporter(trainer, setup, metric, resources)
@@ -174,7 +182,7 @@ class Training:
             return
         with sigterm_unwinds(), exits_as_errors(), _gpu_memory_errors(), self._resources:
             self._resources.callback(torch.set_num_threads, torch.get_num_threads())
-            torch.set_num_threads(self._setup.machine.threads)
+            torch.set_num_threads(self._loop.setup.machine.threads)
             try:
                 yield from self._loop.run()
             finally:

@@ -1,21 +1,15 @@
 """Chooses a run's device under `--device auto`, by training briefly on each."""
 
-import copy
-import sys
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
 from dataclasses import replace
-from tempfile import TemporaryDirectory
 
 import torch
 
 from gymleague.errors import InputError
-from gymleague.training import randomness
-from gymleague.training.run_folder import RunFolder
+from gymleague.training.setup.assembly import Request, Setup
 from gymleague.training.setup.budget import Budget
-from gymleague.training.setup.preparation import Request, Setup, new_league
-from gymleague.training.trainer import Trainer
+from gymleague.training.throwaway import throwaway
 
 SHORTEST_RUN = 60.0
 """The least budget in seconds that can repay a trial."""
@@ -46,16 +40,7 @@ def on_best_device(prepare: Callable[[Request], Setup], request: Request, budget
 
 def moves_per_second(setup: Setup) -> float:
     """Return the speed at which a throwaway copy of a run trains, with its workers."""
-    with ExitStack() as resources:
-        folder = RunFolder(resources.enter_context(TemporaryDirectory()))
-        policies, league = copy.deepcopy(setup.policies), new_league(setup.record, setup.guests)
-        trainer = Trainer(
-            replace(setup, folder=folder, policies=policies, league=league), resources
-        )
-        trainer.phase_moves = sys.maxsize  # No snapshots, and so no evaluation.
-        resources.enter_context(randomness.borrowed(setup.machine.device))
-        resources.callback(torch.set_num_threads, torch.get_num_threads())
-        torch.set_num_threads(setup.machine.threads)
+    with throwaway(setup) as trainer:
         while not trainer.has_started():
             trainer.step(0.0)
         for _ in range(2):

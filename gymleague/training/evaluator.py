@@ -12,7 +12,7 @@ from gymleague.league.selection import Fixtures, MetaStrategy, SnapshotSelection
 from gymleague.replay.batches import spans
 from gymleague.stateful import Stateful
 from gymleague.training.monitoring.repeats import Repeats
-from gymleague.training.setup.preparation import Setup
+from gymleague.training.setup.assembly import Setup
 from gymleague.training.yardsticks import Yardsticks
 
 MOST_GAMES_IN_A_ROUND = 2**20

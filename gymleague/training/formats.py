@@ -33,7 +33,7 @@ def _run_2(run: dict[str, Any]) -> dict[str, Any]:
         )
     elif run["algorithm"] == "ppo":
         config["learner"].setdefault("grids", False)
-    return dict.fromkeys(("rules", "given", "start_from", "imitate", "imitation")) | run
+    return dict.fromkeys(("rules", "given", "start_from", "imitate", "imitation", "trials")) | run
 
 
 def _league_1(content: dict[str, Any]) -> dict[str, Any]:
@@ -103,7 +103,7 @@ def _checkpoint_2(checkpoint: dict[str, Any]) -> dict[str, Any]:
         rename_log_std(learner["policies"])
     trainer["layout"] = None
     trainer["whole_images"] = True  # For `finish_upgrade`.
-    return {"granted_at": 0} | checkpoint
+    return {"granted_at": 0, "checks": 0, "recipe": None} | checkpoint
 
 
 def finish_upgrade(trainer: Mapping[str, Any], policies: Sequence[Policy]) -> None:

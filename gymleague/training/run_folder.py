@@ -44,11 +44,13 @@ from gymleague.training.formats import CHECKPOINT, LEAGUE, METRICS, RUN
 from gymleague.training.leftovers import later_snapshots
 from gymleague.training.monitoring.evaluation import Evaluation
 from gymleague.training.monitoring.repeats import Repeats
-from gymleague.training.monitoring.status import Imitation, Moment
+from gymleague.training.monitoring.status import Imitation, Moment, Trial
 from gymleague.training.setup.budget import Budget
 from gymleague.training.setup.config import Config
 
 CHECKPOINTS_KEPT = 2
+RECIPE_FIELDS = {"algorithm", "config", "value_scale", "trials"}
+"""The fields of a record that a trial can change."""
 
 
 class RunRecord(BaseModel):
@@ -90,6 +92,18 @@ class RunRecord(BaseModel):
     imitate: str | None = None
     """The PLAYER or folder that the run first copies; empty if that was a Python object."""
     imitation: Imitation | None = None
+    trials: list[Trial] | None = None
+    """What the run tried when it stalled; None if it is not to try anything."""
+
+    def recipe(self) -> dict[str, Any] | None:
+        """Return what a trial can change, for a checkpoint; None if the run holds no trials."""
+        return None if self.trials is None else self.model_dump(mode="json", include=RECIPE_FIELDS)
+
+    def with_recipe(self, recipe: Mapping[str, Any]) -> "RunRecord":
+        """Return the record as it was at a checkpoint, which a kill may part from `run.json`."""
+        if len(recipe["trials"]) == len(self.trials or ()):
+            return self
+        return RunRecord.model_validate(self.model_dump(mode="json") | dict(recipe))
 
     @property
     def game_options(self) -> GameOptions:

@@ -6,8 +6,10 @@ import sys
 import time
 import warnings
 from collections.abc import Callable, Generator, Mapping
-from dataclasses import asdict
-from typing import Any
+from dataclasses import asdict, replace
+from typing import Any, ClassVar
+
+import torch
 
 from gymleague.games.exits import exits_as_errors
 from gymleague.league.selection import MetaStrategy
@@ -19,8 +21,9 @@ from gymleague.training.monitoring.compiling import TrainingClock
 from gymleague.training.monitoring.health import Alarm
 from gymleague.training.monitoring.reporter import Reporter
 from gymleague.training.monitoring.status import Moment, RunState, TrainingResult, TrainingStatus
+from gymleague.training.scouting import CHECKS, Scouting
+from gymleague.training.setup.assembly import Setup
 from gymleague.training.setup.budget import SECONDS_PER_EPOCH, Budget
-from gymleague.training.setup.preparation import Setup
 from gymleague.training.signals import Interrupts
 from gymleague.training.trainer import Trainer
 
@@ -33,17 +36,18 @@ EXAM_SHARES, EXAM_GAMES = (0.03, 0.2), 24
 class RunLoop(Stateful):
     """Runs one call to `train` or `resume`. Its budget counts from the start of the whole run."""
 
-    saved = ("_trainer", "_reporter", "_finished", "_epoch", "_epoch_moves", "_granted_at")
+    saved: ClassVar[tuple[str, ...]] = ("_trainer", "_reporter", "_finished", "_epoch")
+    saved += ("_epoch_moves", "_granted_at", "_checks")
 
     def __init__(self, trainer: Trainer, reporter: Reporter, setup: Setup) -> None:
         record, self._folder, self._league = setup.record, setup.folder, setup.league
-        self._trainer, self._reporter, self._setup = trainer, reporter, setup
+        self._trainer, self._reporter, self.setup = trainer, reporter, setup
         self._record, self._settings = record, record.config.training
         self.budget = record.budget
         self._epoch, self._seconds_before, self._moves_before = 0, 0.0, 0
-        self._granted_at = (
-            0  # The move count at the last new budget. It sizes the final evaluation.
-        )
+        self._granted_at = 0  # The moves at the last new budget, which size the last evaluation.
+        self._checks = 0  # How often the run has looked for a stall.
+        self._scouting: Scouting | None = None
         self._epoch_moves, self._finished = self._settings.epoch_moves, False
         self._clock, self._next_save = TrainingClock(), time.monotonic()
         self._device, self._seeded_at = setup.machine.device, -1
@@ -55,7 +59,8 @@ class RunLoop(Stateful):
 
     def state(self) -> dict[str, Any]:
         spent = {"budget": asdict(self.budget), "seconds": self._seconds()}
-        return {"league": self._league.state()} | super().state() | spent
+        recipe = {"recipe": self._record.recipe()}
+        return {"league": self._league.state()} | super().state() | spent | recipe
 
     def restore(self, state: Mapping[str, Any]) -> None:
         with randomness.borrowed(self._device):
@@ -69,7 +74,7 @@ class RunLoop(Stateful):
         self._finished = False
         if self.budget == before or not self._moves_before:
             return
-        self._granted_at = self._moves_before
+        self._granted_at, self._checks = self._moves_before, len(CHECKS)
         # Phases and epochs that were sized for a short run would swamp a long one.
         speed = self._moves_before / self._seconds_before
         moves = budget.moves or speed * (budget.seconds or 0)
@@ -118,6 +123,7 @@ class RunLoop(Stateful):
             stopped=self._stopped.message if self._stopped else None,
             evaluation=trainer.evaluation,
             imitation=self._record.imitation,
+            trials=tuple(self._record.trials or ()),
             algorithm=self._record.algorithm,
         )
 
@@ -150,9 +156,11 @@ class RunLoop(Stateful):
     def _next_status(self) -> TrainingStatus | None:
         """Train until a status is due and return it, or None if a signal came first."""
         alarms: list[Alarm] = []
-        if self._setup.source and not self._league.ids("snapshot"):
+        if self.setup.source and not self._league.ids("snapshot"):
             self._imitate()
         while True:
+            if scouting := self._due_scouting():
+                self._scout(scouting)
             if not self._train_epoch():
                 return None
             self._epoch += 1
@@ -162,7 +170,10 @@ class RunLoop(Stateful):
             status = self._reporter.end_epoch(self._epoch, self._seconds(), progress)
             alarms += status.alarms
             self._stopped = next((alarm for alarm in alarms if alarm.stop), None)
-            if self._finished or self._stopped or self._epoch % self._settings.display_step == 0:
+            ended = self._finished or self._stopped
+            if scouting := None if ended else self._due_scouting():
+                status = replace(status, notice=scouting.notice())
+            if ended or scouting or self._epoch % self._settings.display_step == 0:
                 self._status = self._reporter.shown(status, alarms)
                 return self._status
 
@@ -175,7 +186,7 @@ class RunLoop(Stateful):
             return math.inf if self._interrupts.received else (self._seconds() - began) / left
 
         randomness.reseed(self._device, record.seed, 0)
-        copies, imitation, moves = imitate(self._setup, self.budget.moves or math.inf, used)
+        copies, imitation, moves = imitate(self.setup, self.budget.moves or math.inf, used)
         if not self._interrupts.received:
             record.imitation = imitation
             self._folder.write_record(
@@ -183,6 +194,44 @@ class RunLoop(Stateful):
             )
             self._trainer.adopt(copies, moves)
             self._save()
+
+    def _due_scouting(self) -> Scouting | None:
+        """Look for a stall if the last epoch has passed a check, and return the scouts to send."""
+        if self._scouting or self._record.trials is None or self._checks == len(CHECKS):
+            return self._scouting
+        progress = self.budget.progress(self._reporter.seconds, self._reporter.moves)
+        if progress < CHECKS[self._checks][0]:
+            return None
+        # Ray's actors hold the cluster's CPUs, and a late trial would leave no time to go on.
+        possible = not self.setup.machine.sampling.ray and progress < CHECKS[self._checks][0] + 0.1
+        if possible and self._league.ids("snapshot"):
+            scouting = Scouting(self.setup, self._checks)
+            self._scouting = scouting if scouting.scouts else None
+        self._checks += not self._scouting
+        return self._scouting
+
+    def _scout(self, scouting: Scouting) -> None:
+        """Hold a trial, and go on from its winner. A signal discards it, so `resume` repeats it."""
+        began = self._seconds()
+        found = scouting.run(self._trainer, self._seconds, lambda: bool(self._interrupts.received))
+        if self._interrupts.received:
+            return
+        self._scouting, self._checks = None, self._checks + 1
+        if found is None:
+            return
+        self._trainer.count(found.moves, found.games)
+        self._reporter.skip(found.moves, self._seconds() - began)
+        trials = [*(self._record.trials or ()), found.trial]
+        if found.winner:
+            setup, learned = found.winner
+            self.setup, setup.record.seed = setup, self._record.seed
+            self._record = setup.record
+            self._trainer.switch(setup, learned)
+            self._reporter.follow(setup)
+            torch.set_num_threads(setup.machine.threads)
+        self._record.trials = trials
+        self._save()
+        self._folder.write_record(self._folder.record().with_recipe(self._record.recipe() or {}))
 
     def _train_epoch(self) -> bool:
         """Train to the end of an epoch or of the budget. Return False if a signal came first."""

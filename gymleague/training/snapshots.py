@@ -18,7 +18,7 @@ from gymleague.players.random import RandomPlayer
 from gymleague.players.saved import PLAYER, declared_names, load_policies, save_player, warmed
 from gymleague.players.weakened import Weakened
 from gymleague.storage import read_tree, write_tree, writing
-from gymleague.training.setup.preparation import Setup
+from gymleague.training.setup.assembly import Setup
 
 CACHE_BYTES = 96 * 2**20
 TEMPERATURES = 0.03, 0.25

@@ -31,7 +31,7 @@ from gymleague.training.rollout.actor import ActorSettings, Rollout
 from gymleague.training.rollout.assembly import open_sampler
 from gymleague.training.rollout.clock import shows_the_step
 from gymleague.training.rollout.matchmaker import Matchmaker
-from gymleague.training.setup.preparation import Setup
+from gymleague.training.setup.assembly import Setup
 from gymleague.training.snapshots import SnapshotStore
 
 UNREAD_LOSSES = 64
@@ -55,19 +55,24 @@ class Trainer(Stateful):
     saved += ("phase_moves", "_phase_began", "_value_scale", "_recent_steps", "_examined")
 
     def __init__(self, setup: Setup, resources: ExitStack) -> None:
-        self._setup = setup
-        record, config, league = setup.record, setup.record.config, setup.league
         for fault in running_wrappers(setup.game):
-            warnings.warn(f"{record.game}: {fault}; {REMEDY}", stacklevel=1)
-        self._league, self._metrics = league, EpochMetrics()
+            warnings.warn(f"{setup.record.game}: {fault}; {REMEDY}", stacklevel=1)
+        self._league, self._metrics = setup.league, EpochMetrics()
         self.moves = self.games = self._phase_began = 0
-        self.phase_moves = config.league.phase_moves
         self.diverged = False
         """Whether a loss, a value or an action in this call was NaN or infinite."""
-        self._value_scale, self._recent_steps = record.value_scale, record.mean_steps
-        self._progress: Callable[[], float] = _spent
+        self._recent_steps = setup.record.mean_steps
         self._latest = Progress(1.0, 1.0)
         self._unread_losses: list[torch.Tensor] = []
+        self._resources = resources.enter_context(ExitStack())
+        self._open(setup)
+
+    def _open(self, setup: Setup) -> None:
+        """Build all that depends on the algorithm and its settings."""
+        self._setup, resources = setup, self._resources
+        record, config, league = setup.record, setup.record.config, setup.league
+        self.phase_moves, self._value_scale = config.league.phase_moves, record.value_scale
+        self._progress: Callable[[], float] = _spent
         shares = [league.role_of(learner).games for learner in league.learners]
         thread = resources.enter_context(ThreadPoolExecutor(1)) if setup.machine.overlap else None
         self._learners = LearnerGroup(setup.algorithm, setup.policies, shares, record.seed, thread)
@@ -98,6 +103,38 @@ class Trainer(Stateful):
                 self._learners.adopt(learner, copies)
         self.moves += moves
         self._end_phase([0], 1, min(64 * self.game_moves, self.phase_moves))
+
+    def learned(self) -> dict[str, Any]:
+        """Return the learners' whole state, for `switch`."""
+        return {"learners": self._learners.state(), "value_scale": self._value_scale}
+
+    def switch(self, setup: Setup, learned: Mapping[str, Any]) -> None:
+        """Go on by the algorithm and settings of `setup`, from what its own trainer `learned`.
+
+        The earlier snapshots stay in the league, but are no longer candidates for delivery.
+        """
+        self._resources.close()
+        self._open(setup)
+        self._learners.restore(learned["learners"])
+        self._value_scale = learned["value_scale"]
+        self._learners.set_value_unit(self._value_scale or 1.0)
+        self._end_phase([0], 1)
+
+    def count(self, moves: int, games: int) -> None:
+        """Charge the run for moves and games that scouts played."""
+        self.moves, self.games = self.moves + moves, self.games + games
+        self._phase_began += moves
+
+    def appraise(self, seed: int, trained: int, seconds_left: Callable[[], float]) -> Evaluation:
+        """Measure the latest snapshot in a game with one side, and take one if there is none.
+
+        `seed` and the moves `trained` fix the deals and their number, as in a run's exam.
+        """
+        if not self._mains():
+            self._end_phase([0], 1)
+        self._progress, record = _spent, self._setup.record.model_copy(update={"seed": seed})
+        exam = Exam(self._league, record, self._play, trained, self.game_moves, seconds_left)
+        return exam.measure([(1.0, self._mains()[-1:])], 0.0, {})
 
     def has_started(self) -> bool:
         """Return whether the workers, if there are any, have finished starting."""

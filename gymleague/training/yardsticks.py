@@ -11,7 +11,7 @@ from gymleague.games.simulator.lookup import simulator_of
 from gymleague.players.search.players import can_search
 from gymleague.stateful import Stateful
 from gymleague.training.monitoring.evaluation import BASELINE_PREFIX
-from gymleague.training.setup.preparation import Setup
+from gymleague.training.setup.assembly import Setup
 
 SATURATED, SATURATED_GAMES = 0.9, 30
 """A yardstick is replaced once the latest snapshots reach this score in this many games."""

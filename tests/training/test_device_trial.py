@@ -12,7 +12,7 @@ from gymleague.training.setup import preparation
 @pytest.fixture
 def mock_gpu(monkeypatch):
     """A GPU that is really the CPU. The list holds each setup's device, by its `threads`."""
-    asked, assemble = [], preparation._assemble
+    asked, assemble = [], preparation.assemble
 
     def marked(folder, request, *rest):
         asked.append(request.device)
@@ -23,7 +23,7 @@ def mock_gpu(monkeypatch):
 
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(preparation, "find_device", lambda _: torch.device("cpu"))
-    monkeypatch.setattr(preparation, "_assemble", marked)
+    monkeypatch.setattr(preparation, "assemble", marked)
     return asked
 
 
@@ -43,7 +43,7 @@ def test_the_gpu_is_taken_only_where_it_is_clearly_faster(
         device_trial, "moves_per_second", lambda setup: speeds[setup.machine.threads]
     )
     training = opened(tmp_path, time="2m")
-    assert mock_gpu[training._setup.machine.threads - 1] == chosen
+    assert mock_gpu[training._loop.setup.machine.threads - 1] == chosen
     assert f"{speed / 100:g} times" in training.device_note
 
 
@@ -57,7 +57,7 @@ def test_a_run_that_a_seed_fixes_or_that_is_short_gets_no_trial(tmp_path, mock_g
 def test_a_trial_trains_a_copy_and_leaves_the_run_as_it_was(tmp_path, monkeypatch):
     monkeypatch.setattr(device_trial, "TRIAL_SECONDS", 0.1)
     tried = gymleague.Training("tictactoe_v3", tmp_path / "tried", moves=2000, seed=0)
-    assert device_trial.moves_per_second(tried._setup) > 100
+    assert device_trial.moves_per_second(tried._loop.setup) > 100
     tried.finish()
     gymleague.train("tictactoe_v3", tmp_path / "plain", moves=2000, seed=0)
     assert len({file.read_bytes() for file in tmp_path.glob("*/player.safetensors")}) == 1

@@ -321,7 +321,7 @@ def test_each_machine_decides_on_bf16_for_itself(tmp_path, monkeypatch):
     def policy_where(bf16_helps, begin):
         monkeypatch.setattr(defaults, "bf16_helps", lambda *_, **__: bf16_helps)
         (training := begin())._resources.close()
-        return training._setup.policies[0][0]
+        return training._loop.setup.policies[0][0]
 
     first = policy_where(True, lambda: start(tmp_path, settings={"learner.hidden": [256, 256]}))
     later = policy_where(False, lambda: Training.resume(tmp_path, game=Quiz))

@@ -12,7 +12,7 @@ from gymleague.players.contract import Player
 from gymleague.training.imitation.cloning import agreements, clone
 from gymleague.training.imitation.sources import watch
 from gymleague.training.monitoring.status import Imitation
-from gymleague.training.setup.preparation import Setup
+from gymleague.training.setup.assembly import Setup
 
 WATCHING_SHARE, CLONING_SHARE = 0.15, 0.2
 """The largest shares of a budget that go to the teacher's games, and to fitting them."""

@@ -14,7 +14,7 @@ from gymleague.stateful import Stateful
 from gymleague.training.monitoring.health import Alarm, Monitor
 from gymleague.training.monitoring.metrics import mean
 from gymleague.training.monitoring.status import TrainingStatus
-from gymleague.training.setup.preparation import Setup
+from gymleague.training.setup.assembly import Setup
 from gymleague.training.trainer import Trainer
 
 Metric = Callable[[Player], float | Mapping[str, float]]
@@ -30,9 +30,8 @@ class Reporter(Stateful):
     def __init__(
         self, trainer: Trainer, setup: Setup, metric: Metric | None, resources: ExitStack
     ) -> None:
-        self._trainer, self._setup, self._metric = trainer, setup, metric
-        self._config = config = setup.record.config
-        self._monitor = Monitor(config.health.watch, config.health.defaults)
+        self._trainer, self._metric, config = trainer, metric, setup.record.config
+        self.follow(setup)
         self._last = {"moves": 0, "elapsed": 0.0, "mean_return": math.nan}
         self._seen = {"loss": False, "reward": False}  # In the whole run.
         self._board = None
@@ -40,6 +39,21 @@ class Reporter(Stateful):
             from torch.utils.tensorboard import SummaryWriter  # An extra.
 
             self._board = resources.enter_context(SummaryWriter(setup.folder.path / "tensorboard"))
+
+    def follow(self, setup: Setup) -> None:
+        """Report on this setup from now on, with detectors that have seen nothing yet."""
+        self._setup, self._config = setup, setup.record.config
+        self._monitor = Monitor(self._config.health.watch, self._config.health.defaults)
+
+    def skip(self, moves: int, seconds: float) -> None:
+        """Leave the moves and seconds of scouts out of the next epoch."""
+        self._last["moves"] += moves
+        self._last["elapsed"] += seconds
+
+    @property
+    def seconds(self) -> float:
+        """The seconds of training by the end of the last epoch."""
+        return self._last["elapsed"]
 
     @property
     def moves(self) -> int:
@@ -80,6 +94,7 @@ class Reporter(Stateful):
         )
         opponents = {league.members[id].name: games for id, games in metrics.opponents().items()}
         line = {**asdict(status), **means, "opponents": opponents}
+        del line["notice"]
         self._setup.folder.append_metrics(line)
         if self._board:
             # "metric" alone would run on across a change of yardstick.

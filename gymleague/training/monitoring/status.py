@@ -5,11 +5,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
+from gymleague.rating.formatting import listed, number
 from gymleague.training.monitoring.evaluation import Evaluation
 from gymleague.training.monitoring.health import Alarm
 
 RunState = Literal["training", "finished", "interrupted", "stopped", "failed", "unknown"]
 """A run's state: "stopped" by an alarm, "failed" by an error. A killed run stays at "training"."""
+Stall = Literal["chance", "plateau"]
+"""Where a run's returns have stopped rising: at the level of random play, or above it."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,8 @@ class TrainingStatus:
     """The latest snapshot's score against each guest that it is scored against, by name."""
     metrics: dict[str, float] = field(default_factory=dict, hash=False)
     """Your own numbers: those of `metric=`, and the means of those in the games' final infos."""
+    notice: str = ""
+    """What the run is about to try, if it has stalled. It sends no status meanwhile."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +81,37 @@ class Imitation:
 
 
 @dataclass(frozen=True)
+class Trial:
+    """What a stalled run tried. Each mean return is of fresh games, on the same deals."""
+
+    moves: int
+    """The run's moves when it stalled."""
+    stall: Stall
+    recipe: str
+    mean_return: float
+    """`recipe` names how the run had been learning, and `mean_return` is its player's."""
+    scouts: dict[str, float | None]
+    """The mean return that each recipe reached in a short run; None if it has no result."""
+    chosen: str | None
+    """The scout that the run went on from; None if none was clearly ahead."""
+
+    def sentence(self) -> str:
+        """Return these figures in words."""
+        level = "were at random play's level" if self.stall == "chance" else "had stopped improving"
+        tried = [f"{_figure(mean)} by {name}" for name, mean in self.scouts.items()]
+        kept = f"from the new start by {self.chosen}" if self.chosen else "as it was"
+        return (
+            f"After {self.moves:,} moves by {self.recipe}, the training games {level}, and the "
+            f"player got {_figure(self.mean_return)}. Starting anew got {listed(tried)}, so the "
+            f"run went on {kept}."
+        )
+
+
+def _figure(mean_return: float | None) -> str:
+    return "no result" if mean_return is None else number(mean_return)
+
+
+@dataclass(frozen=True)
 class TrainingResult:
     """How a call to `train` or `resume` ended. Counts are of the whole run; times, of the call."""
 
@@ -96,4 +132,6 @@ class TrainingResult:
     """The delivered player's results in the exam; None unless the run used up its budget."""
     imitation: Imitation | None = None
     """How well the run copied what it was to `imitate`; None unless it has done so."""
+    trials: tuple[Trial, ...] = ()
+    """What the run tried, each time that it had stalled."""
     algorithm: str = field(kw_only=True)

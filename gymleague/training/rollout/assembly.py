@@ -18,7 +18,7 @@ from gymleague.training.rollout.async_sampler import AsyncSampler, warn_of_no_wo
 from gymleague.training.rollout.matchmaker import Matchmaker
 from gymleague.training.rollout.sampler import LocalSampler, Sampler
 from gymleague.training.rollout.worker import RolloutWorker
-from gymleague.training.setup.preparation import Setup
+from gymleague.training.setup.assembly import Setup
 from gymleague.training.snapshots import SnapshotStore, on_the_cpu
 
 

@@ -26,6 +26,8 @@ class GivenConfig(NamedTuple):
     """The algorithm as the user named it, or None if it is to be chosen for the game."""
     candidates: dict[type[Algorithm], Settings]
     """The algorithms that have all of the given settings, each with its own sections."""
+    without_memory: bool = False
+    """Whether `learner.memory` was given as 0, which suits an algorithm without that setting."""
 
 
 def read_config(file: str | Path | None, settings: Mapping[str, Any] | None) -> GivenConfig:
@@ -35,8 +37,9 @@ def read_config(file: str | Path | None, settings: Mapping[str, Any] | None) -> 
     asked = values.pop(ALGORITHM_KEY, None)
     if isinstance(asked, str) and asked.lower() == "auto":
         asked = None
-    if values.get("learner.memory") == 0 and str(asked).lower() in ("none", "dqn"):
-        del values["learner.memory"]  # No memory suits DQN too.
+    without_memory = values.get("learner.memory") == 0
+    if without_memory and str(asked).lower() in ("none", "dqn"):
+        del values["learner.memory"]
     common = {key: values.pop(key) for key, _ in setting_fields(Config) if key in values}
     algorithms = list(map(find_algorithm, BUILT_IN if asked is None else [asked]))
     for key in values:
@@ -52,7 +55,7 @@ def read_config(file: str | Path | None, settings: Mapping[str, Any] | None) -> 
             refusals.append(refusal)
     if not candidates:
         raise refusals[0]
-    return GivenConfig(validated(Config, _nested(common)), asked, candidates)
+    return GivenConfig(validated(Config, _nested(common)), asked, candidates, without_memory)
 
 
 def setting_fields(model: type[BaseModel]) -> Iterator[tuple[str, Any]]:

@@ -6,94 +6,45 @@ import re
 import secrets
 from collections.abc import Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from gymleague.algorithms.choice import choose_algorithm
-from gymleague.algorithms.contract import Algorithm, Policy
+from gymleague.algorithms.contract import Algorithm
 from gymleague.algorithms.registry import BUILT_IN, find_algorithm, name_of
-from gymleague.algorithms.task import Hardware, Task
-from gymleague.errors import InputError, import_extra
+from gymleague.algorithms.task import Task
+from gymleague.errors import InputError
 from gymleague.games.board.api import find_layout
 from gymleague.games.board.layout import BoardLayout
 from gymleague.games.contract import Game
 from gymleague.games.inspection.fingerprint import changed_rules, rules_fingerprint
 from gymleague.games.inspection.profile import Profile, profile_game
-from gymleague.games.inspection.traits import Traits
-from gymleague.games.options import GameOptions, absolute_reference
+from gymleague.games.options import absolute_reference
 from gymleague.games.spec import GameSpec
 from gymleague.games.teams import teams_of
 from gymleague.games.watchdog import with_timeout
 from gymleague.league.manager import LeagueManager
 from gymleague.parallel.ray_cluster import ray_cluster
-from gymleague.parallel.resources import usable_cores
-from gymleague.players.contract import Player
 from gymleague.players.names import split_name
 from gymleague.players.run_options import with_runs
-from gymleague.players.user_code import UserCode, resolve
-from gymleague.training.imitation.move_log import MoveLog
-from gymleague.training.imitation.sources import open_source
+from gymleague.players.user_code import resolve
 from gymleague.training.run_folder import RunFolder, RunRecord
+from gymleague.training.setup.assembly import Request, Setup, assemble, initial_policies, task_for
 from gymleague.training.setup.budget import Budget
 from gymleague.training.setup.config import Config
-from gymleague.training.setup.config_input import GivenConfig
-from gymleague.training.setup.guests import BASELINE_PREFIX, Guests
-from gymleague.training.setup.league_defaults import complete, may_average, phase_moves, roles_of
+from gymleague.training.setup.config_input import GivenConfig, read_config
+from gymleague.training.setup.league_defaults import complete, roles_of
 from gymleague.training.setup.machine import (
-    Machine,
     Sampling,
     choose_sampling,
     find_device,
-    thread_count,
-    worker_count,
 )
 from gymleague.training.setup.room import require_room, require_small_spaces, require_time
 from gymleague.training.setup.warm_start import WarmStart
 from gymleague.validation import validated
 
 MAX_WORKERS = 256
-
-
-@dataclass(frozen=True)
-class Request:
-    """The arguments of `train` or `resume` that are neither config nor budget."""
-
-    game: Any
-    options: GameOptions
-    code: UserCode
-    workers: int | None
-    ray: str | None
-    device: str
-    start_from: str | Path | None = None
-    imitate: Any = None
-
-
-@dataclass(frozen=True)
-class Setup:
-    """All that a run is made of, checked and ready."""
-
-    folder: RunFolder
-    record: RunRecord
-    game: Game
-    profile: Profile
-    machine: Machine
-    league: LeagueManager
-    algorithm: Algorithm
-    policies: list[list[Policy]]
-    """The initial policies, indexed by learner and then by group of seats."""
-    guests: Guests
-    source: Player | MoveLog | None
-    """The teacher or the recorded moves that the run has yet to imitate."""
-    reason: str = ""
-    """Why the algorithm was chosen; empty if the user named it."""
-    kept: tuple[str, ...] = ()
-    """What a warm start kept and what it assumed, in sentences."""
-    device_note: str = ""
-    """What the trial of a GPU showed, if there was one."""
 
 
 def prepare_new(
@@ -120,19 +71,15 @@ def prepare_new(
     profile = profile_game(timed, *_time_limit(budget))
     sampling = _sampling(request, game, profile, budget, resources)
     layout = find_layout(timed, profile, *_time_limit(budget))
-    task = _task(request, given.config, game, profile, layout, budget, sampling)
+    task = task_for(request, given.config, game, profile, layout, budget, sampling)
     code = request.code._replace(algorithm=given.algorithm)
     if warm := request.start_from and WarmStart(request.start_from, game, layout, code):
         given = warm.shaped(given)
     kinds = {name_of(kind): kind for kind in given.candidates}
     name, reason = choose_algorithm(task, kinds) if given.algorithm is None else (min(kinds), "")
-    algorithm = kinds[name](given.candidates[kinds[name]], task)
+    algorithm, config = _planned(given, kinds[name], task)
     if name not in BUILT_IN:
         request = replace(request, code=code)
-    config = complete(given.config, task, algorithm.plan)
-    learners = sum(role.learners for role in roles_of(config, len(profile.sides)))
-    require_room(config, algorithm.plan, game.spec, learners)
-    require_time(task, algorithm.plan)
     if len(profile.sides) == 1 and config.league.solver != "returns":
         raise InputError(f"{game.spec.name} has one side, so league.solver can only be 'returns'")
     guests = [
@@ -141,8 +88,8 @@ def prepare_new(
     ]
     config = config.with_sections({"league": config.league.model_copy(update={"players": guests})})
     seed = secrets.randbelow(2**31) if seed is None else seed
-    policies = _initial_policies(algorithm, task, learners, seed)
     roles = [role for role in roles_of(config, len(profile.sides)) for _ in range(role.learners)]
+    policies = initial_policies(algorithm, task, len(roles), seed)
     for role, own in zip(roles, policies, strict=True):
         if warm and not role.reset:  # A role that resets returns to its seeded weights.
             warm.give(own)
@@ -151,6 +98,8 @@ def prepare_new(
     branching = max(group.actions.count for group in game.spec.groups)
     repeats = not profile.chance and all(policy.deterministic for policy in policies[0])
     scale = profile.return_scale(algorithm.plan.gamma)
+    # A run that was told what to start from, or how to learn, keeps to that.
+    told = warm or request.imitate is not None or given.algorithm or given.without_memory
     record = RunRecord(
         game=request.game if isinstance(request.game, str) else game.spec.name,
         source=absolute_reference(request.game) if request.options.args_are_json else None,
@@ -178,8 +127,9 @@ def prepare_new(
         ],
         start_from=_absolute_player(str(request.start_from)) if request.start_from else None,
         imitate=None if request.imitate is None else _reference(request.imitate),
+        trials=None if told or len(profile.sides) > 1 else [],
     )
-    setup = _assemble(folder, request, record, task, algorithm, policies, budget, sampling, None)
+    setup = assemble(folder, request, record, task, algorithm, policies, budget, sampling, None)
     return replace(setup, reason=reason, kept=tuple(warm.kept) if warm else ())
 
 
@@ -192,6 +142,8 @@ def prepare_resumed(
 ) -> Setup:
     """Return the setup of a stored run, with the league of its checkpoint."""
     record, code = folder.record(), request.code
+    if checkpoint and (recipe := checkpoint["recipe"]):
+        record = record.with_recipe(recipe)
     for name, missing in (
         ("game", request.game is None),
         ("network", record.custom_network and code.network is None),
@@ -226,7 +178,7 @@ def prepare_resumed(
         layout = (stored := checkpoint["trainer"]["layout"]) and BoardLayout(**stored)
     else:
         layout = find_layout(timed, profile, *_time_limit(record.budget))
-    task = _task(request, record.config, game, profile, layout, record.budget, sampling)
+    task = task_for(request, record.config, game, profile, layout, record.budget, sampling)
     kind = find_algorithm(record.algorithm if record.algorithm in BUILT_IN else code.algorithm)
     if name_of(kind) != record.algorithm:
         raise InputError(f"{folder.path} was trained by {record.algorithm}; give that algorithm")
@@ -234,8 +186,39 @@ def prepare_resumed(
     record.config = record.config.with_sections(algorithm.plan.config)
     learners = sum(role.learners for role in roles_of(record.config, len(record.sides)))
     require_room(record.config, algorithm.plan, game.spec, learners)
-    policies = _initial_policies(algorithm, task, learners, record.seed)
-    return _assemble(folder, request, record, task, algorithm, policies, budget, sampling, league)
+    policies = initial_policies(algorithm, task, learners, record.seed)
+    return assemble(folder, request, record, task, algorithm, policies, budget, sampling, league)
+
+
+def prepare_other(setup: Setup, recipe: Mapping[str, Any], number: int) -> Setup:
+    """Return the setup of a new run at the same game with one side, by the settings of `recipe`.
+
+    The user's own settings stay, and `number` varies the seed. `InputError` says that the recipe
+    does not suit them or the game.
+    """
+    record, request, sampling = setup.record, setup.request, setup.machine.sampling
+    stored = record.config.model_dump()
+    keys = (key.split(".") for key in record.given or ())
+    given = read_config(None, {**recipe, **{f"{a}.{b}": stored[a][b] for a, b in keys}})
+    seen = setup.game, setup.profile, setup.algorithm.task.layout
+    task = task_for(request, given.config, *seen, record.budget, sampling)
+    (kind,) = given.candidates
+    algorithm, config = _planned(given, kind, task)
+    seed, scale = (record.seed + number) % 2**32, task.profile.return_scale(algorithm.plan.gamma)
+    changed = {"algorithm": name_of(kind), "config": config, "value_scale": scale, "seed": seed}
+    other, policies = record.model_copy(update=changed), initial_policies(algorithm, task, 1, seed)
+    parts = task, algorithm, policies, record.budget, sampling, setup.league
+    return assemble(setup.folder, request, other, *parts)
+
+
+def _planned(given: GivenConfig, kind: type[Algorithm], task: Task) -> tuple[Algorithm, Config]:
+    """Return the algorithm and the whole config, if the machine has the room and the time."""
+    algorithm = kind(given.candidates[kind], task)
+    config = complete(given.config, task, algorithm.plan)
+    learners = sum(role.learners for role in roles_of(config, len(task.profile.sides)))
+    require_room(config, algorithm.plan, task.game.spec, learners)
+    require_time(task, algorithm.plan)
+    return algorithm, config
 
 
 def _sampling(
@@ -255,91 +238,6 @@ def _sampling(
 def _time_limit(budget: Budget) -> tuple[float, ...]:
     """Return the arguments that lift an inspection's time limit where a seed must fix the run."""
     return () if budget.seconds else (math.inf,)
-
-
-def _task(
-    request: Request,
-    config: Config,
-    game: Game,
-    profile: Profile,
-    layout: BoardLayout | None,
-    budget: Budget,
-    sampling: Sampling,
-) -> Task:
-    traits = Traits.of(game, profile)
-    return Task(
-        game=game,
-        profile=profile,
-        traits=traits,
-        seconds=budget.seconds,
-        moves=budget.moves,
-        hardware=Hardware(find_device(request.device), sampling.actors),
-        network=resolve(request.code.network),
-        games_at_once=config.training.given_or("games_at_once", None),
-        phase_moves=partial(phase_moves, config.league, profile, traits),
-        may_average=may_average(config.league),
-        best_responses=any(role.best_response for role in roles_of(config, len(profile.sides))),
-        layout=layout,
-    )
-
-
-def _initial_policies(
-    algorithm: Algorithm, task: Task, learners: int, seed: int
-) -> list[list[Policy]]:
-    def policies(learner: int) -> list[Policy]:
-        seeds = torch.Generator().manual_seed(seed * 256 + learner)
-        return [
-            algorithm.new_policy(group, int(torch.randint(2**31, (), generator=seeds)))
-            for group in range(len(task.game.spec.groups))
-        ]
-
-    device = task.hardware.device
-    return [[one.to(device).eval() for one in policies(learner)] for learner in range(learners)]
-
-
-def _assemble(
-    folder: RunFolder,
-    request: Request,
-    record: RunRecord,
-    task: Task,
-    algorithm: Algorithm,
-    policies: list[list[Policy]],
-    budget: Budget,
-    sampling: Sampling,
-    league: LeagueManager | None,
-) -> Setup:
-    config, game, plan = record.config, task.game, algorithm.plan
-    if config.training.tensorboard:
-        import_extra("tensorboard", "tensorboard")
-    workers, threads = sampling.workers or request.workers, thread_count(config, plan, sampling)
-    if game.bulk and not sampling.asynchronous:
-        workers = 0  # A seed fixes a vector only as a whole, so it is not split among workers.
-    if workers is None:
-        workers = worker_count(game, task.profile, config, budget, threads * plan.overlap)
-    spare_core = usable_cores() > 1 and (sampling.ray or not sampling.asynchronous)
-    overlap = plan.overlap and spare_core and (game.compiled or workers > 0)
-    machine = Machine(task.hardware.device, workers, sampling, threads, overlap)
-    guests = Guests.of(config.league, game, request.code._replace(network=task.network))
-    league = new_league(record, guests) if league is None else league
-    source = None
-    if record.imitate is not None and not league.ids("snapshot"):
-        if type(policies[0][0]).imitation_loss is Policy.imitation_loss:
-            raise InputError(f"{record.algorithm} cannot imitate; define Policy.imitation_loss")
-        given = record.imitate if request.imitate is None else request.imitate
-        source = open_source(given, game, guests.code)
-    return Setup(
-        folder, record, game, task.profile, machine, league, algorithm, policies, guests, source
-    )
-
-
-def new_league(record: RunRecord, guests: Guests) -> LeagueManager:
-    """Return a run's league as it is before the first move."""
-    config, sides = record.config, len(record.sides)
-    fade = 0.99 ** (1 / max(config.training.games_at_once / 256, 1))
-    league = LeagueManager(roles_of(config, sides), sides=sides, fade=fade, seed=record.seed)
-    for name in guests.sources:
-        league.add(name, kind="baseline" if name.startswith(BASELINE_PREFIX) else "guest")
-    return league
 
 
 def _reference(source: Any) -> str:

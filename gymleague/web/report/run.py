@@ -24,6 +24,9 @@ def run_report(run: SavedRun) -> Document:
         ]
     if record.imitation:
         sections.append(Section("Imitation", record.imitation.sentence()))
+    if record.trials:
+        tried = " ".join(trial.sentence() for trial in record.trials)
+        sections.append(Section("What it tried", tried))
     if run.moment.moves and not run.epochs:
         note = "metrics.jsonl has no line for these moves, so the course of training is not shown."
         sections.append(Section("No metrics", note))

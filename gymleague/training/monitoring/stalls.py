@@ -1,0 +1,37 @@
+"""Tells from its training games whether a run at a game with one side has stopped learning."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from gymleague.games.inspection.profile import Profile
+from gymleague.rating.returns import margin_of_mean
+from gymleague.training.monitoring.status import Stall
+
+LEAST_GAMES, LEAST_MOVES, LEAST_EPOCHS = 100, 4_000, 12
+"""What a run must have behind it before a lack of progress says anything."""
+LEAST_RISE = 0.05
+"""The rise, as a share of the lead over random play, that still counts as progress."""
+
+
+def stall_of(lines: Sequence[Mapping[str, Any]], profile: Profile) -> Stall | None:
+    """Return how the run that logged these epochs has stalled, or None if it is still learning.
+
+    The last third of the epochs is compared with the third before it, and with random play.
+    """
+    returns = np.array([line["mean_return"] for line in lines if line["mean_return"] is not None])
+    random = np.array([one.rewards.sum(axis=0).mean() for one in profile.episodes if one.finished])
+    if len(returns) < LEAST_EPOCHS or len(random) < 2:
+        return None
+    if lines[-1]["games"] < LEAST_GAMES or lines[-1]["moves"] < LEAST_MOVES:
+        return None
+    _, earlier, recent = np.array_split(returns, 3)
+    lead, rise = recent.mean() - random.mean(), recent.mean() - earlier.mean()
+    if rise > max(_margin(recent, earlier), LEAST_RISE * lead):
+        return None
+    return "plateau" if lead > _margin(recent, random) else "chance"
+
+
+def _margin(one: np.ndarray, other: np.ndarray) -> float:
+    return float(np.hypot(margin_of_mean(one), margin_of_mean(other)))
