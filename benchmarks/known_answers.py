@@ -26,6 +26,14 @@ def cartpole():
         print(f"CartPole, 60 s, seed {seed}: {total / 50:.1f} after {run['moves']:,} moves")
 
 
+def stalls():
+    for game, moves in ("MountainCar-v0", 500_000), (f"{ENVS}/cue.py:Cue", 20_000):
+        for seed in range(5):
+            with trained(game, "--moves", moves, "--seed", seed, "--workers", 0) as run:
+                chosen = [trial["chosen"] for trial in run["trials"]]
+            print(f"{game}, seed {seed}: {run['evaluation']['mean_return']:.4g}, after {chosen}")
+
+
 def nim():
     with trained(f"{ENVS}/nim.py:env", "--time", "30s", "--seed", 0) as run:
         player = gymleague.load(run["run"])
@@ -75,6 +83,7 @@ def kit():
 
 if __name__ == "__main__":
     parts = {"cartpole": cartpole, "tic-tac-toe": tic_tac_toe, "nim": nim, "kit": kit}
+    parts["stalls"] = stalls
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     print(machine())

@@ -3,11 +3,11 @@
 import signal
 from types import SimpleNamespace
 
-import gymnasium
 import numpy as np
 import pytest
 
 import gymleague
+from envs import cue
 from gymleague.training.monitoring.stalls import stall_of
 from gymleague.training.run_folder import RunFolder
 from tests.support.runs import weights
@@ -16,26 +16,15 @@ from tests.support.tiny_games import Quiz
 QUICK = {"moves": 16_000, "seed": 0, "workers": 0}
 
 
-class Cue(gymnasium.Env):
-    """The last of four moves must repeat what the first step showed. Without memory it pays 0.5."""
-
-    observation_space = gymnasium.spaces.Box(-1, 1, (2,))
-    action_space = gymnasium.spaces.Discrete(2)
+class Cue(cue.Cue):
     steps_until_signal = None
-
-    def reset(self, seed=None, options=None):
-        super().reset(seed=seed)
-        self.time, self.cue = 0, int(self.np_random.integers(2))
-        return np.float32([2 * self.cue - 1, 0]), {}
 
     def step(self, action):
         if Cue.steps_until_signal is not None:
             Cue.steps_until_signal -= 1
             if not Cue.steps_until_signal:
                 signal.raise_signal(signal.SIGINT)
-        self.time += 1
-        over = self.time == 4
-        return np.float32([0, self.time / 4]), float(over and action == self.cue), over, False, {}
+        return super().step(action)
 
 
 @pytest.fixture(scope="module")
@@ -115,7 +104,7 @@ def test_what_the_user_chose_stands(tmp_path, options, tried):
 
 def test_the_terminal_says_what_was_tried(tmp_path, cli):
     flags = ["--moves", 16_000, "--seed", 1, "--workers", 0, "--out", tmp_path]
-    _, output, _ = cli("train", f"{__file__}:Cue", *flags)
+    _, output, _ = cli("train", f"{cue.__file__}:Cue", *flags)
     assert output.index("18% of the budget tries ppo") < output.index("by ppo with memory")
 
 
