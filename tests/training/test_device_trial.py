@@ -6,7 +6,7 @@ import torch
 
 import gymleague
 from gymleague.training import device_trial
-from gymleague.training.setup import preparation
+from gymleague.training.setup import assembly, preparation
 
 
 @pytest.fixture
@@ -22,7 +22,8 @@ def mock_gpu(monkeypatch):
         )
 
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(preparation, "find_device", lambda _: torch.device("cpu"))
+    for module in (assembly, preparation):
+        monkeypatch.setattr(module, "find_device", lambda _: torch.device("cpu"))
     monkeypatch.setattr(preparation, "assemble", marked)
     return asked
 

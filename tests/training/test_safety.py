@@ -23,7 +23,7 @@ from gymleague.nn import inference
 from gymleague.training import snapshots
 from gymleague.training.monitoring import compiling
 from gymleague.training.run_folder import RunFolder
-from gymleague.training.setup import preparation
+from gymleague.training.setup import assembly
 from tests.support.systems import posix_only
 from tests.support.tiny_games import Quiz, Treadmill
 
@@ -253,7 +253,7 @@ def noisy(shape, actions):
 @pytest.mark.parametrize("algorithm", ["dqn", "ppo"])
 def test_dropout_and_lazy_layers_follow_the_seed(tmp_path, monkeypatch, algorithm):
     def begin(name, cores):
-        monkeypatch.setattr(preparation, "usable_cores", lambda: cores)
+        monkeypatch.setattr(assembly, "usable_cores", lambda: cores)
         torch.rand(1)
         settings = {"league.baseline": None}
         return start(
