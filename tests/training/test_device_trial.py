@@ -1,5 +1,7 @@
 from contextlib import ExitStack
 from dataclasses import replace
+from itertools import count
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -56,9 +58,13 @@ def test_a_run_that_a_seed_fixes_or_that_is_short_gets_no_trial(tmp_path, mock_g
 
 
 def test_a_trial_trains_a_copy_and_leaves_the_run_as_it_was(tmp_path, monkeypatch):
-    monkeypatch.setattr(device_trial, "TRIAL_SECONDS", 0.1)
+    monkeypatch.setattr(device_trial, "TRIAL_SECONDS", 10)
+    monkeypatch.setattr(device_trial, "time", SimpleNamespace(perf_counter=count().__next__))
     tried = gymleague.Training("tictactoe_v3", tmp_path / "tried", moves=2000, seed=0)
-    assert device_trial.moves_per_second(tried._loop.setup) > 100
+    setup = tried._loop.setup
+    # The clock ticks once a step, so ten seconds hold nine steps, each a move in every game.
+    games = setup.record.config.training.games_at_once
+    assert device_trial.moves_per_second(setup) == pytest.approx(0.9 * games)
     tried.finish()
     gymleague.train("tictactoe_v3", tmp_path / "plain", moves=2000, seed=0)
     assert len({file.read_bytes() for file in tmp_path.glob("*/player.safetensors")}) == 1
