@@ -320,6 +320,14 @@ def test_other_boards_get_the_residual_network(name, settings, residual):
     assert bool(defaults(name, MEDIUM, settings)[0].learner.channels) == residual
 
 
+@pytest.mark.parametrize("name", ["connect four", "othello"])
+def test_a_long_run_leaves_line_patterns_for_the_residual_network(name):
+    """Patterns level off within minutes, so more time would buy little."""
+    short, long = (defaults(name, seconds=seconds)[0].learner for seconds in (60, 600))
+    assert short.patterns and not short.channels
+    assert long.channels and not long.patterns
+
+
 def test_the_residual_network_grows_with_the_budget_and_shrinks_with_the_board():
     """A larger one learns more from each move, but must still get enough of them."""
 

@@ -17,6 +17,8 @@ LONG_RUN_SECONDS, LONG_RUN_MOVES = 600, 6e7
 """The budget from which a run gets a larger network, which then repays its slower moves."""
 MOST_CELLS_FOR_PATTERNS = 64
 """The largest board of stones that gets line patterns, whose lines then span most of it."""
+PATTERN_SECONDS = 240
+"""The budget from which a residual network beats line patterns, which level off early."""
 TOWERS = {(32, 2): 0, (32, 4): 1.5e5, (32, 7): 1.5e6, (64, 6): 4e6, (64, 10): 1.2e7}
 """The channels and layers of residual networks, each with the moves that it takes to pay."""
 
@@ -73,6 +75,7 @@ def _tower(given: DQNSettings, task: Task, only_stones: bool) -> NetworkSize | N
     plain = given.model_fields_set & {"hidden", "grids", "patterns"}
     lines = only_stones and task.layout and (coded_stones(task) or len(task.layout.sources) == 2)
     lines = lines and task.layout and _suits_patterns(task.layout, group.actions.count)
+    lines = lines and (task.seconds or 0) < PATTERN_SECONDS
     wanted = task.layout and not (others or plain or lines)
     if not given.given_or("channels", wanted and group.width + group.actions.count > SMALL_GAME):
         return None
