@@ -1,8 +1,8 @@
-"""Default settings beside the best Stable-Baselines3 learner, on twelve games in plain Python.
+"""Default settings beside the best Stable-Baselines3 learner, on sixteen games in plain Python.
 
     python benchmarks/plain_games [GAME ...] [--seconds 120] [--out runs/plain_games]
 
-It takes nearly two hours on two cores. Runs that `--out` already holds are not made again.
+It takes over two hours on two cores. Runs that `--out` already holds are not made again.
 """
 
 import argparse
@@ -20,7 +20,7 @@ def compare(games, seeds, seconds, folder):
         game: [
             Run(game, OURS, 0, seconds),
             Run(game, peer, 0, seconds),
-            Run(game, OURS, 0, seconds / 3, (1 / 2, 1)),
+            Run(game, OURS, 0, seconds / 4, (1 / 2, 1)),
         ]
         for game, peer in peers.items()
     }

@@ -29,6 +29,7 @@ class Entry(NamedTuple):
 
 GAMES = {
     "LunarLander": Entry("Control", "LunarLander-v3", 48),
+    "MountainCar": Entry("Sparse", "MountainCar-v0", 48),
     "BipedalWalker": Entry("Continuous", "BipedalWalker-v3", 16),
     "MinAtar Breakout": Entry("Pixels", "MinAtar/Breakout-v1", 192),
     "simple_spread": Entry("Cooperative", "simple_spread_v4", 320),
@@ -36,18 +37,17 @@ GAMES = {
     "Knights Archers Zombies": Entry("Cooperative", "knights_archers_zombies_v11", 32),
     "Pursuit": Entry("Cooperative", "pursuit_v6", 8, {"max_cycles": 200}),
     "Leduc poker": Entry("Cards", "openspiel:leduc_poker", 0),
-    "Hopper": Entry("Continuous", "Hopper-v5", 24, held_out=True),
+    "Hopper": Entry("Continuous", "Hopper-v5", 24),
     "simple_tag": Entry(
-        "Two against two",
-        "simple_tag_v4",
-        320,
-        {"num_good": 2, "num_adversaries": 2},
-        held_out=True,
+        "Two against two", "simple_tag_v4", 320, {"num_good": 2, "num_adversaries": 2}
     ),
     "Breakthrough": Entry(
-        "Board", "openspiel:breakthrough(rows=6,columns=6)", 64, opponent="mcts:500", held_out=True
+        "Board", "openspiel:breakthrough(rows=6,columns=6)", 64, opponent="mcts:500"
     ),
-    "Oh Hell": Entry("Three players", "openspiel:oh_hell", 1800, held_out=True),
+    "Oh Hell": Entry("Three players", "openspiel:oh_hell", 1800),
+    "MinAtar Asterix": Entry("Pixels", "MinAtar/Asterix-v1", 128, held_out=True),
+    "Reacher": Entry("Continuous", "Reacher-v5", 200, held_out=True),
+    "Hearts": Entry("Four players", "openspiel:hearts", 1600, held_out=True),
 }
 
 

@@ -74,6 +74,11 @@ CANDIDATES = {
         "PPO": TUNED_PPO | {"gamma": 0.995},
         "DQN": TUNED_DQN,
     },
+    "MountainCar": {
+        "PPO, Zoo": ppo(16, 16, 64, 4, 0.99, 0.98, scaled=True),
+        "PPO": TUNED_PPO,
+        "DQN": TUNED_DQN,
+    },
     "BipedalWalker": {
         "PPO, Zoo": ppo(32, 2048, 64, 10, 0.999, 0.95, clip_range=0.18, scaled=True),
         "SAC, Zoo": ZOO_WALKER_SAC,
@@ -96,6 +101,12 @@ CANDIDATES = {
     "simple_tag": {"PPO": SHORT_PPO, "DQN": PARTICLES["DQN"]},
     "Breakthrough": TURNS,
     "Oh Hell": TURNS,
+    "MinAtar Asterix": {
+        "PPO": TUNED_PPO | convolved(10, 10, 4),
+        "DQN": TUNED_DQN | convolved(10, 10, 4),
+    },
+    "Reacher": {"PPO": TUNED_PPO, "PPO, short horizon": SHORT_PPO},
+    "Hearts": TURNS,
 }
 
 

@@ -17,7 +17,7 @@ class Comparison(NamedTuple):
     random: float
     ours: np.ndarray  # [seeds, marks, 3] float64
     theirs: np.ndarray  # the same
-    brief: np.ndarray  # the same, of our runs that have a third of the time
+    brief: np.ndarray  # the same, of our runs that have a quarter of the time
 
     def finals(self):
         """The scores at the end, ours and then the peer's: [2, seeds]."""
@@ -43,7 +43,7 @@ def _reaches(curves, wanted):
 
 def table(comparisons):
     """In Markdown. A score is the mean of the seeds, with half their range."""
-    lines = ["| Game | Kind | Random | Peer | Its score | Ours | Ours, a third | Time share |"]
+    lines = ["| Game | Kind | Random | Peer | Its score | Ours | Ours, a quarter | Time share |"]
     lines.append("|---" * 8 + "|")
     for name, found in comparisons.items():
         scores = (curves[:, -1, 2] for curves in (found.theirs, found.ours, found.brief))
@@ -81,7 +81,7 @@ def plot(comparisons, file):
         axes = figure.add_subplot(rows, 4, place)
         tools = {"gymleague": found.ours, "Best peer": found.theirs}
         for label, curves in (
-            tools | {"gymleague, given a third of the time": found.brief}
+            tools | {"gymleague, given a quarter of the time": found.brief}
         ).items():
             seconds, scores = curves[:, :, 0].mean(axis=0), curves[:, :, 2]
             axes.plot(seconds, scores.mean(axis=0), "o-", markersize=3, label=label)

@@ -105,6 +105,10 @@ class Policy(nn.Module):
         them. By default a layer with an output for each numbered action is taken to score those."""
         return {self: sources.actions}
 
+    def exploring(self) -> "Policy | None":
+        """Return a form of this policy that acts as in training, if no softmax reproduces that."""
+        return None
+
     def sparring(self, live: "Policy") -> "Policy":
         """Return this snapshot as a training opponent, which may use `live`'s faster inference."""
         return self

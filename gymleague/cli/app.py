@@ -1,5 +1,7 @@
 """The `gymleague` program: its commands, and how their failures reach the user."""
 
+import atexit
+import gc
 import io
 import signal
 import sys
@@ -55,6 +57,9 @@ def main(arguments: list[str] | None = None) -> None:
     """Run a command and exit: 0 done, 1 the user's code failed, 2 bad input, 130 Ctrl-C."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # A name must not crash a narrow encoding.
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Torch and numba make a million lasting objects, which each full collection would visit.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, exit_on_signal)
     if sys.platform == "win32":
         signal.signal(signal.SIGBREAK, exit_on_signal)

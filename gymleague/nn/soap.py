@@ -4,6 +4,7 @@ A small network's updates cost far less than the moves that they learn from, so 
 products per update are affordable.
 """
 
+import inspect
 from collections.abc import Iterable
 from typing import Any
 
@@ -21,6 +22,11 @@ class Soap(torch.optim.Optimizer):
 
     Vectors get plain Adam, as do matrices with more than `widest` inputs, where rotating is costly.
     """
+
+    # Torch wraps these to hide them from its compiler, which it then takes a second to import.
+    add_param_group = inspect.unwrap(torch.optim.Optimizer.add_param_group)
+    zero_grad = inspect.unwrap(torch.optim.Optimizer.zero_grad)
+    state_dict = inspect.unwrap(torch.optim.Optimizer.state_dict)
 
     def __init__(
         self,
@@ -63,7 +69,7 @@ class Soap(torch.optim.Optimizer):
                     weights += change.view_as(weights)
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        super().load_state_dict(state_dict)
+        inspect.unwrap(torch.optim.Optimizer.load_state_dict)(self, state_dict)
         for state in self.state.values():
             if "axes" in state:  # By columns, as `eigh` gives them: products round by the layout.
                 state["axes"] = state["axes"].T.contiguous().T

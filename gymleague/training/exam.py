@@ -25,6 +25,8 @@ LARGEST_FIRST_ROUND = 32
 """The most games in a first round under a clock. They take little longer than four do."""
 CHALLENGERS = 3
 """The most snapshots that are compared with the one that the league's results favour."""
+CHOICE_SHARE = 0.35
+"""The share of the exam's time in which the player is chosen."""
 MOVES_SHARE, SHORT_RUN_SHARE, SHORT_RUN_MOVES = 0.1, 0.5, 20_000
 """An exam plays a tenth as many moves as training did, or half as many up to 20,000."""
 
@@ -53,26 +55,42 @@ class Exam:
         self._moves = max(MOVES_SHARE * trained, min(SHORT_RUN_SHARE * trained, SHORT_RUN_MOVES))
         self._rng = np.random.default_rng([record.seed, 4, trained])
 
-    def choose(self, favourite: int, contenders: Sequence[int]) -> tuple[int, float]:
+    def choose(
+        self, favourite: int, contenders: Sequence[int], trained: Sequence[float] = ()
+    ) -> tuple[int, float]:
         """Return the snapshot to deliver, and the temperature to sample at (0 for none).
 
         The latest `contenders` and the sampling forms of the `favourite` each play in its place,
-        on the same deals. One replaces it only if it is clearly better.
+        on the same deals. One replaces it only if it is clearly better. `trained` has the returns
+        of the last epochs in a game with one side, which are free evidence of PPO's own sampling.
         """
         record = self._record
         others = [id for id in contenders if id != favourite][-CHALLENGERS:]
         forms = [(id, 0.0) for id in [favourite, *others]]
-        if "ppo.play" not in (record.given or ()):
+        may_sample = "ppo.play" not in (record.given or ())
+        if may_sample:
             forms += [(favourite, temperature) for temperature in TEMPERATURES]
+        witnessed = may_sample and record.algorithm == "ppo" and len(trained) >= FIRST_GAMES
         moves = 0.4 * self._moves
-        if len(forms) == 1 or FIRST_GAMES * len(forms) * self._game_moves > 2 * moves:
+        if FIRST_GAMES * len(forms) * self._game_moves > 2 * moves or self._too_slow(len(forms)):
+            forms = forms[:1]
+        if len(forms) == 1 and not witnessed:
             return forms[0]
         players = [self._alone(sampling_id(*form)) for form in forms]
-        returns, _ = self._games(players, favourite, record.opening, moves, 2 * moves, 0.35)
+        moves *= 1 if len(forms) > 1 else 0.25
+        first_moves = max(2 * moves, 2 * FIRST_GAMES * self._game_moves)
+        returns, _ = self._games(
+            players, favourite, record.opening, moves, first_moves, CHOICE_SHARE
+        )
         if not returns.size:
             return forms[0]
         # 99% allows for the five or so challengers, of which one may be lucky.
-        return forms[int(np.argmax([_lead(own, returns[0], 0.99)[0] for own in returns]))]
+        best = int(np.argmax([_lead(own, returns[0], 0.99)[0] for own in returns]))
+        if witnessed:
+            margin = math.hypot(margin_of_mean(returns[best]), margin_of_mean(np.array(trained)))
+            if np.mean(trained) - returns[best].mean() > margin:
+                return favourite, TEMPERATURES[-1]
+        return forms[best]
 
     def measure(
         self, strategy: MetaStrategy, temperature: float, yardsticks: Mapping[int, float]
@@ -108,6 +126,11 @@ class Exam:
         better = True if least > 0 else False if most <= 0 else None
         figures = float(own.mean()), float(low), float(high), float(chance.mean()), better, len(own)
         return Evaluation(*figures, temperature, opponents)
+
+    def _too_slow(self, players: int) -> bool:
+        """Return whether the clock would cut a first round of so many players short."""
+        seconds = FIRST_GAMES * players * self._game_moves / (self._moves_per_second or math.inf)
+        return seconds > 2 * CHOICE_SHARE * self._seconds_left()
 
     def _alone(self, member: int) -> MetaStrategy:
         return [(1.0, [member] * len(self._record.sides))]

@@ -27,12 +27,13 @@ def _run_2(run: dict[str, Any]) -> dict[str, Any]:
         switched_off = dict.fromkeys(("grids", "normalised", "soft_targets", "mixing"), False)
         switched_off["zero_sum_targets"] = False
         config["learner"] = (
-            {"patterns": 0, "channels": 0, "layers": 0, "foresight": 0.0}
+            {"patterns": 0, "channels": 0, "layers": 0, "foresight": 0.0, "gap_share": 0.0}
             | switched_off
             | config["learner"]
         )
     elif run["algorithm"] == "ppo":
         config["learner"].setdefault("grids", False)
+        config["ppo"]["min_std"] = 0.5
     return dict.fromkeys(("rules", "given", "start_from", "imitate", "imitation", "trials")) | run
 
 

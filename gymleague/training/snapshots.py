@@ -68,6 +68,9 @@ class SnapshotStore:
         snapshots = {name: self._policies(name) for _, names in recipe for name in names}
         if not snapshots and live:
             snapshots = {self._members[0].name: list(live)}
+        exploring = {name: _exploring(own, temperature) for name, own in snapshots.items()}
+        if all(exploring.values()):
+            snapshots, temperature = exploring, 0.0
         if snapshots:
             file = self._setup.folder.player_file
             save_player(file, self._spec, record.algorithm, snapshots, recipe, self._action_names)
@@ -97,13 +100,20 @@ class SnapshotStore:
         if not form:
             return policies
         sampling = partial(Weakened, temperature=TEMPERATURES[form - 1])
-        return list(map(sampling, policies, self._spec.groups))
+        exploring = _exploring(policies, TEMPERATURES[form - 1])
+        return exploring or list(map(sampling, policies, self._spec.groups))
 
     def _read(self, name: str) -> list[Policy]:
         setup = self._setup
         path = snapshot_path(setup.folder.path, name)
         policies = load_policies(path, self._spec, setup.guests.code)
         return [policy.to(setup.machine.device) for policy in policies]
+
+
+def _exploring(policies: Sequence[Policy], temperature: float) -> list[Policy]:
+    """Return the forms that stand for the last of `TEMPERATURES`, if all the policies have one."""
+    forms = [form for policy in policies if (form := policy.exploring())]
+    return forms if temperature == TEMPERATURES[-1] and len(forms) == len(policies) else []
 
 
 def _move_aside(path: Path) -> None:

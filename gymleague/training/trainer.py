@@ -183,7 +183,8 @@ class Trainer(Stateful):
         if len(members) == 1 and record.config.league.evaluation:
             own = {*self._evaluator.contenders, *self._mains()[-1:]} - {*league.ids("guest")}
             copied = self._mains()[:1] if record.imitation else []  # Self-play may not beat it yet.
-            champion, temperature = exam.choose(members.pop(), [*sorted(own - {*copied}), *copied])
+            rivals = [*sorted(own - {*copied}), *copied]
+            champion, temperature = exam.choose(members.pop(), rivals, self._last_returns())
             strategy = [(1.0, [champion] * len(record.sides))]
         evaluation = asdict(exam.measure(strategy, temperature, self.yardsticks.costs()))
         self._examined = {"moves": self.moves, "strategy": strategy, "evaluation": evaluation}
@@ -298,6 +299,12 @@ class Trainer(Stateful):
         earned = record.config.league.evaluation * (self.moves - self._phase_began) + extra_moves
         self._phase_began = self.moves
         self._evaluator.enter(snapshots, earned, self.game_moves, rounds)
+
+    def _last_returns(self) -> list[float]:
+        """Return the mean returns of the last third of the epochs, in a game with one side."""
+        lines = self._setup.folder.metrics() if len(self._setup.record.sides) == 1 else []
+        returns = [line["mean_return"] for line in lines[2 * len(lines) // 3 :]]
+        return [mean for mean in returns if mean is not None]
 
     def _mains(self) -> list[int]:
         return [id for id in self._league.ids("snapshot") if self._league.role_of(id).main]

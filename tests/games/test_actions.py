@@ -138,6 +138,7 @@ def test_any_space_samples_decodes_and_encodes_alike(space, draw):
     assert actions.legal(masks, sampled).all()
     assert space.contains(decoded := actions.decode(sampled[0]))
     assert str(actions.decode(actions.encode(decoded))) == str(decoded)
+    assert repr(actions.decode_all(sampled.repeat(2, axis=0))) == repr([decoded, decoded])
 
 
 def test_factored_actions_follow_their_masks_and_reach_their_bounds():

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 import torch
 
@@ -42,3 +45,16 @@ def test_the_layout_of_weights_in_memory_changes_nothing(channels):
             optimizer.step()
         found.append(layer.weight.detach())
     torch.testing.assert_close(*found)
+
+
+def test_it_does_not_import_torchs_compiler_which_takes_a_second():
+    program = """
+import sys, torch
+from gymleague.nn.soap import Soap
+layer = torch.nn.Linear(2, 2)
+optimizer = Soap(layer.parameters(), lr=0.1)
+layer(torch.ones(2)).sum().backward()
+optimizer.step(), optimizer.zero_grad(), optimizer.load_state_dict(optimizer.state_dict())
+sys.exit("torch._dynamo" in sys.modules)
+"""
+    assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0

@@ -270,9 +270,9 @@ def test_exploration_repeats_actions_only_to_steer_and_avoids_plain_blunders(nam
 
 def test_the_less_one_move_decides_the_lower_the_temperature():
     """The values of the actions then lie closer, and the softmax must still tell them apart."""
-    names = "tic-tac-toe", "connect four", "hex", "mountain car"
-    first, second, third, last = (defaults(name, MEDIUM)[0].learner.temperature for name in names)
-    assert first > second > max(third, last)
+    names = "tic-tac-toe", "connect four", "hex"
+    first, second, third = (defaults(name, MEDIUM)[0].learner.temperature for name in names)
+    assert first > second > third
 
 
 @pytest.mark.parametrize(

@@ -111,10 +111,10 @@ def test_the_last_contenders_are_compared_on_the_game_as_it_is_at_the_end(tmp_pa
     assert exam.random_return == pytest.approx(0.5, abs=0.1)
 
 
-def exams(tmp_path, returns_of, count, trained=300):
+def exams(tmp_path, returns_of, count, trained=300, algorithm="dqn"):
     """Yield exams whose games are stood in for by `returns_of(rng, the players' ids)`."""
     record, league = started_run(tmp_path, sides=1).record(), LeagueManager(sides=1)
-    rng = np.random.default_rng(0)
+    rng, record.algorithm = np.random.default_rng(0), algorithm
 
     def play(schedule, stop):
         returns = returns_of(rng, schedule.seating)
@@ -133,6 +133,31 @@ def test_luck_neither_chooses_the_player_nor_inflates_its_figure(tmp_path):
     assert abs(np.mean([result.mean_return for result in results])) < 0.03
     assert np.mean([result.low < 0 < result.high for result in results]) > 0.93
     assert np.mean([result.better_than_random is None for result in results]) > 0.93
+
+
+@pytest.mark.parametrize(("trained", "temperature"), [(5, 0.25), (0, 0), (-5, 0)])
+def test_where_forms_are_too_costly_to_compare_the_training_games_speak_for_sampling(
+    tmp_path, trained, temperature
+):
+    [exam] = exams(tmp_path, lambda rng, ids: rng.normal(size=ids.shape), 1, 20, algorithm="ppo")
+    assert exam.choose(1, [1], trained + np.array([-1, 0, 1, 0])) == (1, temperature)
+
+
+class Rattle(Task):
+    """A jam that only a change of the action works loose, so no constant action earns anything."""
+
+    action_space, limit, last = gym.spaces.Box(-1, 1, (1,)), 10, 0.0
+
+    def pay(self, action):
+        change, self.last = abs(action[0] - self.last), action[0]
+        return change * (self.steps > 1), False
+
+
+def test_a_continuous_player_that_needs_its_noise_is_delivered_with_it(tmp_path):
+    exam = gymleague.train(Rattle, tmp_path, moves=3000, seed=0, workers=0).evaluation
+    [own] = gymleague.tournament(Rattle, [str(tmp_path)], 200, seed=1, workers=0).players
+    # Two draws with a standard deviation of a half lie 0.56 apart, or a little less if clipped.
+    assert own.mean_return > 9 * 0.45 and exam.low - 0.3 < own.mean_return < exam.high + 0.3
 
 
 def test_the_interval_allows_for_a_rare_loss_that_was_not_seen(tmp_path):

@@ -115,6 +115,7 @@ def test_the_terminal_says_what_was_tried(tmp_path, cli):
         (np.full(24, -3.0), 500, "chance"),
         (np.minimum(np.arange(24), 5), 500, "plateau"),
         (np.arange(24) / 4, 500, None),
+        (np.arange(24) / 4 + np.resize([3, -3], 24), 500, None),  # Too noisy to call level.
         (np.arange(24) / 4 - 9, 500, None),  # Still below random play, but on its way.
         (np.zeros(24), 50, None),
         (np.zeros(6), 500, None),

@@ -81,6 +81,7 @@ class DQN(Algorithm):
         return {
             "epsilon": epsilon_at(settings, progress.run),
             "temperature": temperature_at(settings, progress.run),
+            "gap_share": 0 if settings.soft else settings.gap_share,
             "persistence": settings.persistence,
             "soft": settings.soft,
         }

@@ -7,7 +7,12 @@ learning, the targets and exploration, and last the size of replay.
 import math
 from typing import Any, NamedTuple
 
-from gymleague.algorithms.dqn.mixing import mixing_settings, should_mix, snapshots_to_average
+from gymleague.algorithms.dqn.mixing import (
+    FEW_DECISIONS,
+    mixing_settings,
+    should_mix,
+    snapshots_to_average,
+)
 from gymleague.algorithms.dqn.network_defaults import choose_network
 from gymleague.algorithms.dqn.settings import DQNConfig, DQNSettings
 from gymleague.algorithms.parts.sizing import (
@@ -22,8 +27,6 @@ from gymleague.algorithms.trajectories import LONGEST_TRAJECTORY
 from gymleague.errors import InputError
 from gymleague.nn.inference import bf16_helps
 
-SHORT_CONTEST = 15
-"""The most decisions per seat at which targets use the maximum value, not the softmax's mean."""
 LEAST_FLOPS_FOR_BF16 = 5e4
 """The smallest forward pass that uses bfloat16. Below it, conversion costs what bfloat16 saves."""
 MOST_REPLAY_BYTES = 2**29
@@ -50,6 +53,8 @@ def plan(given: DQNConfig, task: Task) -> Plan:
     pace = _pace(given, size, precision == "bf16", task)
     tuning = _tuning(size, pace, zero_sum, task)
     tuning |= mixing_settings(pace.moves, pace.batch_size, task) if mixing else {}
+    if "temperature" in given.learner.model_fields_set | tuning.keys():
+        tuning["gap_share"] = 0.0
     learner = given.learner.completed(**size._asdict(), batch_size=pace.batch_size, **tuning)
     learner = learner.model_copy(update={"precision": precision})
     if pace.replay_ratio == 1 and not learner.samples_per_move:
@@ -149,23 +154,17 @@ def _tuning(size: NetworkSize, pace: Pace, zero_sum: bool, task: Task) -> dict[s
     tuning: dict[str, Any] = {
         "gamma": 0.95 if traits.short or profile.mean_steps <= 4 else 0.99,
         "zero_sum_targets": zero_sum,
-        # Rewards must travel far in few updates, which is worth some noise.
-        "trace": 0.6,
-        "n_step": 3,
-        # One move decides little of a long task, so the values of its moves lie close.
-        "temperature": 0.01,
         # Independent random actions cancel out in control tasks (Dabney et al. 2021).
         "persistence": 64 if traits.steering else 1,
     }
     if traits.decided_at_the_end or traits.perfect_information:
         # A whole game is discounted by about a tenth, so that a quick win is a little better.
         tuning["gamma"] = round(1 - 0.2 / max(profile.mean_moves, 20), 4)
-        # The longer a game, the less one move decides, and the closer the values of its moves.
-        tuning["temperature"] = round(clip(2 / profile.mean_moves, 0.02, 0.1), 3)
-        # The maximum of noisy values overestimates, and with gamma near 1 the bias accumulates.
-        tuning["soft_targets"] = task.decisions > SHORT_CONTEST
-        trace = max(0.5, 1 - 8 / max(task.decisions, 1))
-        tuning |= {"trace": round(trace, 2), "n_step": 1}
+        tuning["n_step"] = 1
+        if task.decisions <= FEW_DECISIONS:  # Action gaps are wide, or vanish at an equilibrium.
+            tuning |= {"temperature": 0.1, "trace": 0.5}
+        elif traits.perfect_information:  # The bias of a maximum of noisy values would accumulate.
+            tuning |= {"soft_targets": True, "temperature": 0.03}
     if zero_sum:  # Its targets are the softmax's values, so a warm one learns a weak player's.
         temperature = round(clip(2.2 / task.decisions**1.5, 0.006, 0.07), 3)
         tuning |= {"soft_targets": True, "temperature": temperature, "trace": 0.8, "n_step": 1}

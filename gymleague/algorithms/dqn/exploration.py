@@ -24,6 +24,12 @@ def temperature_at(settings: DQNSettings, progress: float) -> float:
     return settings.temperature * INITIAL_TEMPERATURE_FACTOR**exponent
 
 
+def mean_gap(q: np.ndarray, masks: np.ndarray) -> float:
+    """Return the mean lead of the best legal action over the average one. Both are [N, A]."""
+    best = q.max(axis=1, where=masks, initial=-np.inf)
+    return float((best - q.sum(axis=1, where=masks) / masks.sum(axis=1)).sum()) / len(q)
+
+
 def hold(
     memory: np.ndarray,  # [N, 2] float32, the steps left and the action that is held
     masks: np.ndarray,  # [N, A] bool

@@ -11,7 +11,7 @@ from torch import nn
 from gymleague.algorithms.advice import PRIOR_TEMPERATURE, Advice
 from gymleague.algorithms.contract import Decision, Inputs, Policy
 from gymleague.algorithms.dqn.bodies import BoardBody, TowerBody, plain_body
-from gymleague.algorithms.dqn.exploration import hold, softmax_or_random
+from gymleague.algorithms.dqn.exploration import hold, mean_gap, softmax_or_random
 from gymleague.algorithms.dqn.perturbation import Perturbation
 from gymleague.algorithms.dqn.zero_sum import later_sides, side_offsets
 from gymleague.algorithms.parts.imitation import known_error, smoothed
@@ -300,6 +300,8 @@ class QPolicy(ScaledInputs, Policy):
         q, others = self._infer(inputs)
         draws, temperature = rng.random((2, len(q))), explore["temperature"]
         at_random = draws[0] < explore["epsilon"]
+        if share := explore.get("gap_share"):
+            temperature = min(temperature, share * mean_gap(q, inputs.masks))
         actions, best, mean = softmax_or_random(q, inputs.masks, draws[1], at_random, temperature)
         actions, memory = actions if forced is None else forced, None
         if self.memory_size:

@@ -32,12 +32,12 @@ class DQNSettings(LearnerSettings):
     )
     loss: LossName = fixed("mse", "`mse`, or `huber` to weigh large errors less.")
     trace: float | None = derived(
-        0.6, "The λ of fresh transitions' λ-returns; `none` for Double DQN targets.", ge=0, le=1
+        0.8, "The λ of fresh transitions' λ-returns; `none` for Double DQN targets.", ge=0, le=1
     )
-    n_step: int = derived(3, "The number of rewards in a Double DQN target.", ge=1, le=32)
+    n_step: int = derived(5, "The number of rewards in a Double DQN target.", ge=1, le=32)
     target_period: int = fixed(10, "The number of updates between target network syncs.", ge=1)
     soft_targets: bool = derived(
-        False, "Bootstrap from the softmax's expected value, not the max; on in long board games."
+        False, "Bootstrap from the softmax's expected value, not the max; on in board games."
     )
     zero_sum_targets: bool = derived(
         False, "Bootstrap from the next mover's value; on where rivals take turns and hide nothing."
@@ -47,6 +47,9 @@ class DQNSettings(LearnerSettings):
     )
     epsilon: float = derived(0.05, "The final probability of a random action.", ge=0, le=1)
     temperature: float = derived(0.05, "The temperature of softmax exploration.", ge=0)
+    gap_share: float = derived(
+        0.2, "Caps that temperature at this share of the mean action gap; 0 for no cap.", ge=0
+    )
     persistence: int = derived(1, "The most steps for which a random action is repeated.", ge=1)
 
     @property

@@ -43,9 +43,8 @@ def plan(given: PPOConfig, task: Task) -> Plan:
     row_seconds = 6 * forward + speed.seconds_per_update / (256 if traits.python_env else 2048)
     # Each further pass gains much less, so their number grows slowly with the cost of a new move.
     worthwhile = 1.6 * (task.seconds_per_move / row_seconds) ** (1 / 3)
-    epochs = given.ppo.given_or(
-        "epochs", power_of_two(worthwhile, 4 if traits.python_env else 2, 8)
-    )
+    fewest = 4 if traits.python_env and not (images and task.seconds) else 2
+    epochs = given.ppo.given_or("epochs", power_of_two(worthwhile, fewest, 8))
     per_move = (task.seconds_per_move + forward) / task.hardware.actors + epochs * row_seconds
     moves = min((task.seconds or math.inf) / per_move, task.moves or math.inf)
     # A longer run can afford both more updates and less noise in each.
@@ -59,6 +58,9 @@ def plan(given: PPOConfig, task: Task) -> Plan:
         rollout=rollout,
         epochs=epochs,
         entropy=0.05 if traits.hidden_information else 0.01,
+        # Noise gets a lone learner out of local optima. In a contest it handicaps the rivals too,
+        # so that the learner would never meet a precise one.
+        min_std=0.1 if len(profile.sides) > 1 and not _greedy_is_exploitable(task) else 0.5,
         critic="seats" if _wants_central_critic(task) else "own",
         play="sample" if _greedy_is_exploitable(task) else "best",
     )

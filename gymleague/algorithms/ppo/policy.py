@@ -1,5 +1,6 @@
 """The policy of PPO: an actor, with a critic of its own unless the learner has a central one."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -129,6 +130,13 @@ class ActorCritic(ScaledInputs, Policy):
                 self.critic(features), returns.gather(1, inputs.seats[:, None])[:, 0]
             )
         return loss
+
+    def exploring(self) -> Policy | None:
+        if self.head.numbered:
+            return None
+        form = copy.copy(self)
+        form.architecture, form.deterministic = self.architecture | {"samples": True}, False
+        return form
 
     def output_labels(self, sources: Sources) -> Mapping[nn.Module, Sequence[Any]]:
         means = sources.continuous.tolist()

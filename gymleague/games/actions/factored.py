@@ -44,9 +44,21 @@ class FactoredActions(Actions):
         self._spans = [slice(*ends) for ends in pairwise(accumulate(self.choices, initial=0))]
 
     def decode(self, action: Any) -> Any:
-        values = np.asarray(action, np.float64)[self.columns] + self.offsets
+        return elements.assemble(self._space, self._elements(np.asarray(action, np.float64)))
+
+    def decode_all(self, actions: np.ndarray) -> list[Any]:
+        values, space = self._elements(actions.astype(np.float64)), self._space
+        if (
+            isinstance(space, spaces.Box) and space.shape
+        ):  # The usual case, so it is converted whole.
+            return list(values.astype(space.dtype, order="C").reshape(-1, *space.shape))
+        return [elements.assemble(space, row) for row in values]
+
+    def _elements(self, actions: np.ndarray) -> np.ndarray:
+        """Return the elements of actions ([..., K] float64) in the space's order and bounds."""
+        values = actions[..., self.columns] + self.offsets
         values = np.minimum(np.maximum(values, self.minimum), self.maximum)
-        return elements.assemble(self._space, np.where(self.integral, values.round(), values))
+        return np.where(self.integral, values.round(), values)
 
     def encode(self, action: Any) -> np.ndarray:
         values = elements.elements_of(self._space, action)

@@ -4,7 +4,6 @@ Letters: N moves, P seats, C planes. A board is [N, cells, C] bool.
 """
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from gymleague.games.board.geometry import Grid
 
@@ -57,6 +56,8 @@ def seat_views(
     """
     cells = np.tile(np.arange(grid.cells), (count, 1))
     planes = np.tile(np.arange(before.shape[2]), (count, 1))
+    from scipy.optimize import linear_sum_assignment  # Slow to import, and only boards need it.
+
     first, *others = np.unique(seats)
     wanted = _frequencies(before[seats == first], after[seats == first])
     for seat in others:

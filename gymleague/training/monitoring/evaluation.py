@@ -75,7 +75,6 @@ class Evaluation:
             f"{who} gets a mean return of {number(self.mean_return)}{against}, where random play"
             f"{place} gets {number(self.random_return)}. {verdict}",
             f"That mean is of {self.games:,} fresh games{in_brackets(self.low, self.high)}."
-            + " It samples its actions from a softmax, since that form did best."
-            * bool(self.temperature)
+            + " It samples its actions, since that form did best." * bool(self.temperature)
             + "".join(scores),
         )

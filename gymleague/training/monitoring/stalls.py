@@ -13,6 +13,8 @@ LEAST_GAMES, LEAST_MOVES, LEAST_EPOCHS = 100, 4_000, 12
 """What a run must have behind it before a lack of progress says anything."""
 LEAST_RISE = 0.05
 """The rise, as a share of the lead over random play, that still counts as progress."""
+WIDEST_MARGIN = 0.25
+"""The margin of error, as a share of that lead, within which a rise must be known for a plateau."""
 
 
 def stall_of(lines: Sequence[Mapping[str, Any]], profile: Profile) -> Stall | None:
@@ -30,7 +32,9 @@ def stall_of(lines: Sequence[Mapping[str, Any]], profile: Profile) -> Stall | No
     lead, rise = recent.mean() - random.mean(), recent.mean() - earlier.mean()
     if rise > max(_margin(recent, earlier), LEAST_RISE * lead):
         return None
-    return "plateau" if lead > _margin(recent, random) else "chance"
+    if lead <= _margin(recent, random):
+        return "chance"
+    return "plateau" if _margin(recent, earlier) < WIDEST_MARGIN * lead else None
 
 
 def _margin(one: np.ndarray, other: np.ndarray) -> float:
