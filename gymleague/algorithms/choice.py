@@ -16,7 +16,7 @@ def choose_algorithm(task: Task, possible: Collection[str]) -> tuple[str, str]:
         return "dqn", f"{'--network' if task.network else 'game.action_bins'} was given"
     if len(task.profile.sides) > 1:
         return "dqn", "this is a contest with numbered actions"
-    images = any(len(group.sensor.shape) > 1 for group in spec.groups)
+    images = any(group.image or group.grids for group in spec.groups)
     if task.traits.cooperative and not (task.profile.turn_based or images):
-        return "ppo", "the seats are one team that acts at once, on vectors"
+        return "ppo", "the seats are one team that acts at once, and sees no grid"
     return "dqn", "the actions are numbered, and replay makes the most of each move"

@@ -17,6 +17,9 @@ MetaStrategy = list[tuple[float, list[int]]]
 FEWEST_GAMES = 2
 SMALLEST_WEIGHT = 1e-3
 WARM_UP_SHARE = 0.25
+CLEAR_LEAD = 2.5
+"""The standard errors by which an earlier snapshot's return must lead for it to be delivered. The
+contenders were kept for their results, so the luckiest of them usually leads by one or two."""
 
 
 def time_average(league: LeagueManager, snapshots: list[int]) -> MetaStrategy:
@@ -72,7 +75,7 @@ class SnapshotSelection:
         allowed = np.flatnonzero(self._own if to_deliver else np.ones_like(self._own))
         weights = np.zeros((self._sides, len(self.contenders)))
         if self._solver == "returns":
-            weights[:, self._champion(certainty=0.5)] = 1
+            weights[:, self._champion(CLEAR_LEAD if to_deliver else 0.5)] = 1
         elif self._solver == "alpharank":
             edges = self._advantages()[0][np.ix_(allowed, allowed)]
             weights[:, allowed] = alpha_rank(edges / (np.abs(edges).max() or 1))

@@ -25,6 +25,8 @@ LARGEST_FIRST_ROUND = 32
 """The most games in a first round under a clock. They take little longer than four do."""
 CHALLENGERS = 3
 """The most snapshots that are compared with the one that the league's results favour."""
+FEW_RESULTS = 5_000
+"""The training games below which an exam could give each form no more than about thirty."""
 CHOICE_SHARE = 0.35
 """The share of the exam's time in which the player is chosen."""
 MOVES_SHARE, SHORT_RUN_SHARE, SHORT_RUN_MOVES = 0.1, 0.5, 20_000
@@ -69,7 +71,9 @@ class Exam:
         forms = [(id, 0.0) for id in [favourite, *others]]
         may_sample = "ppo.play" not in (record.given or ())
         if may_sample:
-            forms += [(favourite, temperature) for temperature in TEMPERATURES]
+            forms += [(favourite, temperature) for temperature in TEMPERATURES[1:]]
+        if self._greedy_is_a_guess():
+            forms.insert(0, (favourite, TEMPERATURES[0]))
         witnessed = may_sample and record.algorithm == "ppo" and len(trained) >= FIRST_GAMES
         moves = 0.4 * self._moves
         if FIRST_GAMES * len(forms) * self._game_moves > 2 * moves or self._too_slow(len(forms)):
@@ -89,7 +93,7 @@ class Exam:
         if witnessed:
             margin = math.hypot(margin_of_mean(returns[best]), margin_of_mean(np.array(trained)))
             if np.mean(trained) - returns[best].mean() > margin:
-                return favourite, TEMPERATURES[-1]
+                return max(favourite, *contenders), TEMPERATURES[-1]
         return forms[best]
 
     def measure(
@@ -126,6 +130,15 @@ class Exam:
         better = True if least > 0 else False if most <= 0 else None
         figures = float(own.mean()), float(low), float(high), float(chance.mean()), better, len(own)
         return Evaluation(*figures, temperature, opponents)
+
+    def _greedy_is_a_guess(self) -> bool:
+        """Return whether a long board game has given too few results to trust the best value.
+
+        The softmax spreads its moves, where greedy play repeats one overrated move, such as a pass.
+        """
+        learner = self._record.config.model_dump().get("learner", {})
+        cool = learner.get("soft_targets") and learner.get("temperature") == TEMPERATURES[0]
+        return bool(cool) and self._trained < FEW_RESULTS * self._game_moves
 
     def _too_slow(self, players: int) -> bool:
         """Return whether the clock would cut a first round of so many players short."""

@@ -21,8 +21,9 @@ from gymleague.storage import read_tree, write_tree, writing
 from gymleague.training.setup.assembly import Setup
 
 CACHE_BYTES = 96 * 2**20
-TEMPERATURES = 0.03, 0.25
-"""The softmax temperatures of a snapshot's sampling forms. The last is a PPO policy's own."""
+TEMPERATURES = 0.006, 0.03, 0.25
+"""The softmax temperatures of a snapshot's sampling forms. The first is the one at which DQN learns
+the longest board games, and the last is a PPO policy's own."""
 IDS_PER_FORM = 2**24
 RANDOM = IDS_PER_FORM - 1
 """The id of random play in a schedule. Larger ids are sampling forms, and smaller ones members."""

@@ -318,7 +318,11 @@ class Trainer(Stateful):
             return time_average(league, mains)
         newest = max(member.moves for member in league.members)
         if contenders and league.members[contenders[-1]].moves >= 0.7 * newest:
-            return self._evaluator.strategy()
+            strategy = self._evaluator.strategy()
+            rising = strategy == [(1.0, [contenders[-1]] * league.payoffs.sides)]
+            # Later snapshots were not evaluated, but nothing speaks against them.
+            if not (rising and self._setup.record.config.league.solver == "returns"):
+                return strategy
         return [(1.0, [mains[-1]] * league.payoffs.sides)] if mains else []
 
     def _play(self, schedule: Schedule, stop: Callable[[], bool]) -> Outcome | None:

@@ -48,7 +48,9 @@ def plan(given: PPOConfig, task: Task) -> Plan:
     per_move = (task.seconds_per_move + forward) / task.hardware.actors + epochs * row_seconds
     moves = min((task.seconds or math.inf) / per_move, task.moves or math.inf)
     # A longer run can afford both more updates and less noise in each.
-    rollout = given.ppo.given_or("rollout", power_of_two(2 * math.sqrt(moves), 64, 16_384))
+    # Teammates share one reward, so their moves say less each.
+    wanted = 2 * math.sqrt(moves * min(max(map(len, profile.sides)), 4))
+    rollout = given.ppo.given_or("rollout", power_of_two(wanted, 64, 16_384))
     learner = given.learner.completed(
         **{"hidden": size.hidden, "frames": size.frames, "grids": size.grids, **_horizon(task)},
         batch_size=int(clip(rollout / MINIBATCHES_PER_EPOCH, 32, 2048)),
