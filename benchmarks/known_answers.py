@@ -16,14 +16,14 @@ ENVS = Path(__file__).parents[1] / "envs"
 def cartpole():
     env = gymnasium.make("CartPole-v1")
     for seed in range(5):
-        with trained("CartPole-v1", "--time", "60s", "--seed", seed) as run:
+        with trained("CartPole-v1", "--time", "20s", "--seed", seed) as run:
             player, total = gymleague.load(run["run"]), 0
         for episode in range(50):
             (seen, info), ended, cut = env.reset(seed=10**6 + episode), False, False
             while not (ended or cut):
                 seen, reward, ended, cut, info = env.step(player.act(seen, info))
                 total += reward
-        print(f"CartPole, 60 s, seed {seed}: {total / 50:.1f} after {run['moves']:,} moves")
+        print(f"CartPole, 20 s, seed {seed}: {total / 50:.1f} after {run['moves']:,} moves")
 
 
 def stalls():

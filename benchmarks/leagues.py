@@ -71,13 +71,12 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["kuhn", "leduc", "throw", "presets"])
     parser.add_argument("--preset-time", default="10s")
+    parser.add_argument("--poker-time", default="3m")
     options = parser.parse_args()
     print(machine())
-    if "kuhn" in options.parts:
-        for league in ("pfsp", "psro"):
-            print(f"Kuhn poker, {league}, 3m: {poker(KUHN, league, '3m')}")
-    if "leduc" in options.parts:
-        print(f"Leduc poker, pfsp, 20m, two seeds: {poker(LEDUC, 'pfsp', '20m', seeds=2)}")
+    for name, game in {"kuhn": KUHN, "leduc": LEDUC}.items():
+        if name in options.parts:
+            print(f"{name}, pfsp, {options.poker_time}: {poker(game, 'pfsp', options.poker_time)}")
     if "throw" in options.parts:
         for stakes in ([1, 1, 1], UNEQUAL):
             print(f"One throw for {stakes}, pfsp, 60s: {throw(stakes, 'pfsp', '60s')}")

@@ -148,12 +148,8 @@ def test_where_forms_are_too_costly_to_compare_the_training_games_speak_for_samp
 def test_a_long_board_game_with_few_results_is_played_as_trained_unless_greedy_play_leads(
     tmp_path, games, greedy, kept
 ):
-    def returns(rng, ids):
-        return rng.normal(size=ids.shape) + greedy * (ids == 1)
-
-    [exam] = exams(
-        tmp_path, returns, 1, games, learner={"soft_targets": True, "temperature": 0.006}
-    )
+    learner = {"soft_targets": True, "temperature": 0.006}
+    [exam] = exams(tmp_path, lambda _, ids: 1.0 * greedy * (ids == 1), 1, games, learner=learner)
     assert exam.choose(1, [1]) == (1, kept)
 
 

@@ -135,7 +135,7 @@ class ActorCritic(ScaledInputs, Policy):
         if self.head.numbered:
             return None
         form = copy.copy(self)
-        form.architecture, form.deterministic = self.architecture | {"samples": True}, False
+        form.architecture, form.deterministic = {**self.architecture, "samples": True}, False
         return form
 
     def output_labels(self, sources: Sources) -> Mapping[nn.Module, Sequence[Any]]:
