@@ -86,9 +86,10 @@ class Scouting:
                     randomness.reseed(setup.machine.device, setup.record.seed, scout.moves)
                     scout.step(used)
                 moves, games = moves + scout.moves, games + scout.games
-                returns[name] = result = None if scout.diverged else measured(scout).mean_return
-                if result is not None and result > best:
-                    best, chosen, winner = result, name, (setup, scout.learned())
+                result = Evaluation() if scout.diverged else measured(scout)
+                returns[name] = result.mean_return
+                if result.low is not None and result.low > best:
+                    best, chosen, winner = result.low, name, (setup, scout.learned())
             if stop():
                 return None
         trial = Trial(trainer.moves, self._stall, self._current, own.mean_return, returns, chosen)

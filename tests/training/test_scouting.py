@@ -117,6 +117,7 @@ def test_the_terminal_says_what_was_tried(tmp_path, cli):
         (np.arange(24) / 4, 500, None),
         (np.arange(24) / 4 + np.resize([3, -3], 24), 500, None),  # Too noisy to call level.
         (np.arange(24) / 4 - 9, 500, None),  # Still below random play, but on its way.
+        (np.resize([3, -2], 24), 500, None),  # It may well be ahead.
         (np.zeros(24), 50, None),
         (np.zeros(6), 500, None),
     ],

@@ -15,6 +15,9 @@ LEAST_RISE = 0.05
 """The rise, as a share of the lead over random play, that still counts as progress."""
 WIDEST_MARGIN = 0.25
 """The margin of error, as a share of that lead, within which a rise must be known for a plateau."""
+SMALL_LEAD, LEAST_SPREAD = 0.5, 0.2
+"""A run at chance surely leads by less than half a standard deviation of random play's returns.
+Those may all be equal, so the deviation counts as at least a fifth of their mean."""
 
 
 def stall_of(lines: Sequence[Mapping[str, Any]], profile: Profile) -> Stall | None:
@@ -32,9 +35,11 @@ def stall_of(lines: Sequence[Mapping[str, Any]], profile: Profile) -> Stall | No
     lead, rise = recent.mean() - random.mean(), recent.mean() - earlier.mean()
     if rise > max(_margin(recent, earlier), LEAST_RISE * lead):
         return None
-    if lead <= _margin(recent, random):
-        return "chance"
-    return "plateau" if _margin(recent, earlier) < WIDEST_MARGIN * lead else None
+    # Returns that are too noisy to show progress are no evidence of a stall.
+    if lead > (margin := _margin(recent, random)):
+        return "plateau" if _margin(recent, earlier) < WIDEST_MARGIN * lead else None
+    unit = max(random.std(), LEAST_SPREAD * abs(random.mean()))
+    return "chance" if lead + margin <= SMALL_LEAD * unit else None
 
 
 def _margin(one: np.ndarray, other: np.ndarray) -> float:
