@@ -99,6 +99,8 @@ class Scouting:
         """Yield the recipes that suit the game and the user's settings, the run's own last."""
         if self._stall == "plateau" and self._record.trials:
             return
+        if any(group.image for group in self._setup.game.spec.groups):
+            return  # Learning to see takes longer than a scout has, and than the run has had.
         # A user's network is written for one algorithm, and a user's word on memory stands.
         settled = self._record.custom_network or "learner.memory" in (self._record.given or ())
         family = self._record.algorithm

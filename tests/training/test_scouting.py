@@ -3,6 +3,7 @@
 import signal
 from types import SimpleNamespace
 
+import gymnasium
 import numpy as np
 import pytest
 
@@ -100,6 +101,30 @@ def test_what_the_user_chose_stands(tmp_path, options, tried):
     training = gymleague.Training(Cue, tmp_path, **QUICK, **options)
     next(status for status in training if status.progress > 0.4)
     assert [list(trial.scouts) for trial in training.result.trials] == ([tried] if tried else [])
+
+
+class Blank(gymnasium.Env):
+    """Shows nothing and pays at random, so every run stays at chance."""
+
+    action_space = gymnasium.spaces.Discrete(2)
+
+    def __init__(self, shape):
+        self.observation_space = gymnasium.spaces.Box(0, 255, shape, np.uint8)
+        self.seen = np.zeros(shape, np.uint8)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        return self.seen, {}
+
+    def step(self, action):
+        return self.seen, float(self.np_random.normal()), True, False, {}
+
+
+@pytest.mark.parametrize(("shape", "scouts"), [((3,), True), ((32, 32, 3), False)])
+def test_no_budget_goes_to_scouts_that_would_have_to_learn_to_see(tmp_path, shape, scouts):
+    settings = {"replay.replay_ratio": 0, "learner.batch_size": 256}
+    training = gymleague.Training(lambda: Blank(shape), tmp_path, **QUICK, settings=settings)
+    assert bool(next(one for one in training if one.notice or one.progress > 0.4).notice) == scouts
 
 
 def test_the_terminal_says_what_was_tried(tmp_path, cli):
