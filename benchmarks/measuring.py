@@ -12,7 +12,8 @@ import torch
 
 def machine():
     """The processor, and the cores that may be used."""
-    return f"{torch.cpu.get_capabilities()['cpu_name']}, {len(os.sched_getaffinity(0))} cores"
+    cores = len(os.sched_getaffinity(0))
+    return f"{torch.cpu.get_capabilities()['cpu_name']}, {cores} core{'s' * (cores > 1)}"
 
 
 @contextmanager

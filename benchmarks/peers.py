@@ -119,6 +119,7 @@ def plot(curves, file):
         axes.plot(seconds, scores, "o-", label=name, linewidth=3 if name == "gymleague" else 1.5)
     axes.set(xscale="log", ylim=(0, 1), xlabel="Training time", ylabel="Score against alphabeta:4")
     axes.set_xticks([2, 5, 20, 60, 120, 600], ["2 s", "5 s", "20 s", "1 min", "2 min", "10 min"])
+    axes.set_xlim(right=1.2 * max(curve[-1][0] for curve in curves.values()))
     axes.set_title(f"Connect Four on {machine()}")
     axes.minorticks_off()
     axes.grid(alpha=0.3)
