@@ -157,9 +157,6 @@ def _tuning(size: NetworkSize, pace: Pace, zero_sum: bool, task: Task) -> dict[s
         # Independent random actions cancel out in control tasks (Dabney et al. 2021).
         "persistence": 64 if traits.steering else 1,
     }
-    if any(group.image for group in task.game.spec.groups):
-        # Until the network can see, its gaps are noise, and following them stops it exploring.
-        tuning |= {"temperature": 0.01, "trace": 0.6, "n_step": 3}
     if traits.decided_at_the_end or traits.perfect_information:
         # A whole game is discounted by about a tenth, so that a quick win is a little better.
         tuning["gamma"] = round(1 - 0.2 / max(profile.mean_moves, 20), 4)
