@@ -87,6 +87,11 @@ def margin_of_mean(values: np.ndarray, level: float = 0.95) -> float:
     return float(stdtrit(len(values) - 1, (1 + level) / 2) * error)
 
 
+def margin_of_difference(one: np.ndarray, other: np.ndarray) -> float:
+    """Return the 95% margin of the difference between the means of two independent samples."""
+    return float(np.hypot(margin_of_mean(one), margin_of_mean(other)))
+
+
 def return_bounds(returns: np.ndarray) -> tuple[float, float]:
     """Return the lowest and highest return that a game can pay, as far as these `returns` show.
 

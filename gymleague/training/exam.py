@@ -13,7 +13,7 @@ from gymleague.games.teams import side_of_seats, side_returns
 from gymleague.league.manager import LeagueManager
 from gymleague.league.selection import MetaStrategy
 from gymleague.rating.payoffs import outcomes
-from gymleague.rating.returns import margin_of_mean, return_bounds
+from gymleague.rating.returns import margin_of_difference, margin_of_mean, return_bounds
 from gymleague.training.evaluator import Play
 from gymleague.training.monitoring.evaluation import RANDOM_BASELINE, Evaluation, OpponentResult
 from gymleague.training.run_folder import RunRecord
@@ -58,12 +58,12 @@ class Exam:
         self._rng = np.random.default_rng([record.seed, 4, trained])
 
     def choose(
-        self, favourite: int, contenders: Sequence[int], trained: Sequence[float] = ()
+        self, favourite: int, contenders: Sequence[int], recent: Sequence[float] = ()
     ) -> tuple[int, float]:
         """Return the snapshot to deliver, and the temperature to sample at (0 for none).
 
         The latest `contenders` and the sampling forms of the `favourite` each play in its place,
-        on the same deals. One replaces it only if it is clearly better. `trained` has the returns
+        on the same deals. One replaces it only if it is clearly better. `recent` has the returns
         of the last epochs in a game with one side, which are free evidence of PPO's own sampling.
         """
         record = self._record
@@ -74,7 +74,7 @@ class Exam:
             forms += [(favourite, temperature) for temperature in TEMPERATURES[1:]]
         if self._greedy_is_a_guess():
             forms.insert(0, (favourite, TEMPERATURES[0]))
-        witnessed = may_sample and record.algorithm == "ppo" and len(trained) >= FIRST_GAMES
+        witnessed = may_sample and record.algorithm == "ppo" and len(recent) >= FIRST_GAMES
         moves = 0.4 * self._moves
         if FIRST_GAMES * len(forms) * self._game_moves > 2 * moves or self._too_slow(len(forms)):
             forms = forms[:1]
@@ -91,8 +91,8 @@ class Exam:
         # 99% allows for the five or so challengers, of which one may be lucky.
         best = int(np.argmax([_lead(own, returns[0], 0.99)[0] for own in returns]))
         if witnessed:
-            margin = math.hypot(margin_of_mean(returns[best]), margin_of_mean(np.array(trained)))
-            if np.mean(trained) - returns[best].mean() > margin:
+            margin = margin_of_difference(returns[best], np.array(recent))
+            if np.mean(recent) - returns[best].mean() > margin:
                 return max(favourite, *contenders), TEMPERATURES[-1]
         return forms[best]
 

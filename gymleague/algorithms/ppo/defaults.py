@@ -56,15 +56,16 @@ def plan(given: PPOConfig, task: Task) -> Plan:
         batch_size=int(clip(rollout / MINIBATCHES_PER_EPOCH, 32, 2048)),
         learning_rate=0.001 if images else 0.002,
     )
+    samples = _greedy_is_exploitable(task)
     ppo = given.ppo.completed(
         rollout=rollout,
         epochs=epochs,
         entropy=0.05 if traits.hidden_information else 0.01,
         # Noise gets a lone learner out of local optima. In a contest it handicaps the rivals too,
         # so that the learner would never meet a precise one.
-        min_std=0.1 if len(profile.sides) > 1 and not _greedy_is_exploitable(task) else 0.5,
+        min_std=0.1 if len(profile.sides) > 1 and not samples else 0.5,
         critic="seats" if _wants_central_critic(task) else "own",
-        play="sample" if _greedy_is_exploitable(task) else "best",
+        play="sample" if samples else "best",
     )
     actors, seats = task.hardware.actors, profile.mean_moves / profile.mean_steps
     # Fewer games give longer trajectories in a rollout; more give larger inference batches.

@@ -48,9 +48,7 @@ class FactoredActions(Actions):
 
     def decode_all(self, actions: np.ndarray) -> list[Any]:
         values, space = self._elements(actions.astype(np.float64)), self._space
-        if (
-            isinstance(space, spaces.Box) and space.shape
-        ):  # The usual case, so it is converted whole.
+        if isinstance(space, spaces.Box) and space.shape:  # The usual case, converted at once.
             return list(values.astype(space.dtype, order="C").reshape(-1, *space.shape))
         return [elements.assemble(space, row) for row in values]
 

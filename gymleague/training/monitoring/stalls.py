@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gymleague.games.inspection.profile import Profile
-from gymleague.rating.returns import margin_of_mean
+from gymleague.rating.returns import margin_of_difference
 from gymleague.training.monitoring.status import Stall
 
 LEAST_GAMES, LEAST_MOVES, LEAST_EPOCHS = 100, 4_000, 12
@@ -33,14 +33,11 @@ def stall_of(lines: Sequence[Mapping[str, Any]], profile: Profile) -> Stall | No
         return None
     _, earlier, recent = np.array_split(returns, 3)
     lead, rise = recent.mean() - random.mean(), recent.mean() - earlier.mean()
-    if rise > max(_margin(recent, earlier), LEAST_RISE * lead):
+    rise_margin = margin_of_difference(recent, earlier)
+    if rise > max(rise_margin, LEAST_RISE * lead):
         return None
     # Returns that are too noisy to show progress are no evidence of a stall.
-    if lead > (margin := _margin(recent, random)):
-        return "plateau" if _margin(recent, earlier) < WIDEST_MARGIN * lead else None
+    if lead > (margin := margin_of_difference(recent, random)):
+        return "plateau" if rise_margin < WIDEST_MARGIN * lead else None
     unit = max(random.std(), LEAST_SPREAD * abs(random.mean()))
     return "chance" if lead + margin <= SMALL_LEAD * unit else None
-
-
-def _margin(one: np.ndarray, other: np.ndarray) -> float:
-    return float(np.hypot(margin_of_mean(one), margin_of_mean(other)))
