@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 
 from gymleague.errors import InputError
+from gymleague.games.adapters.drawing import with_pictures
 from gymleague.games.adapters.factories import Factory, is_environment, is_openspiel
 from gymleague.games.adapters.openspiel_source import PREFIX, OpenSpielSource
 from gymleague.games.adapters.registries import canonical_id, missing_dependency, registered_factory
@@ -126,6 +127,7 @@ class Finder:
         if codec := None if is_environment(sample) else surveyed(sample):
             factory = Factory(factory.name, env_maker(codec), {})
             sample = factory()
+        factory = with_pictures(factory, sample)
         declared = getattr(sample, "metadata", {}).get("teams")
         teams = self.options.teams or declared
         together = teams == "together" or (isinstance(teams, list | tuple) and len(teams) == 1)

@@ -85,7 +85,9 @@ class ScaledInputs(nn.Module):
         if not len(samples):
             return
         if self.planes:
-            self.gain.fill_(1 / max(abs(float(samples.max())), abs(float(samples.min())), 1e-12))
+            largest = max(abs(float(samples.max())), abs(float(samples.min())))
+            # A game may open with more blank pictures than there are samples.
+            self.gain.fill_(1 / (largest or (255 if samples.dtype == np.uint8 else 1)))
         else:
             for grid in self.grids:
                 self.gain[grid.start : grid.stop] = torch.tensor(grid_gain(grid, samples))

@@ -12,7 +12,7 @@ from gymleague.games.contract import Game
 from gymleague.games.exits import exits_as_errors
 from gymleague.games.inspection import worker_trial
 from gymleague.games.inspection.conformance import check_game, describe_failure
-from gymleague.games.inspection.profile import DECLARE_TEAMS, Profile, profile_game
+from gymleague.games.inspection.profile import BLANK_PICTURES, DECLARE_TEAMS, Profile, profile_game
 from gymleague.games.inspection.traits import Traits
 from gymleague.games.options import GameKeywords, GameOptions
 from gymleague.games.plain.survey import rare_faults
@@ -138,6 +138,8 @@ def _examine(game: Game, name: str) -> GameCheck:
             "before came with other legal actions, so it leaves out part of the position and a "
             "network would learn blind; put what decides the legal actions in the observation"
         )
+    if profile.blank:
+        result.faults.append(BLANK_PICTURES)
     if profile.basis == "nothing":
         result.not_seen.append(f"who plays with whom, which other commands need; {DECLARE_TEAMS}")
     if not profile.ended:

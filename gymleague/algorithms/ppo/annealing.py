@@ -8,8 +8,8 @@ from gymleague.algorithms.task import Progress
 
 FINAL_RATE_FRACTION = 0.03
 """The fraction of the initial learning rate to which it decays."""
-FINAL_STD_FRACTION = 0.2
-"""The fraction of `ppo.min_std` to which it decays."""
+MIN_STD_RANGE = (0.5, 0.1)
+"""The initial and final floor on the Gaussian's standard deviation, which keeps it exploring."""
 
 
 class Annealed(NamedTuple):
@@ -25,9 +25,9 @@ def annealed_at(config: PPOConfig, progress: Progress) -> Annealed:
     left = max(1 - progress.schedule, FINAL_RATE_FRACTION)
     # The entropy bonus decays if the delivered player will act greedily.
     entropy = config.ppo.entropy * (left if config.ppo.play == "best" else 1)
-    fraction = FINAL_STD_FRACTION + (1 - FINAL_STD_FRACTION) * left
+    initial, final = MIN_STD_RANGE
     return Annealed(
         learning_rate=config.learner.learning_rate * left,
         entropy=entropy,
-        min_log_std=math.log(config.ppo.min_std * fraction),
+        min_log_std=math.log(final + (initial - final) * left),
     )

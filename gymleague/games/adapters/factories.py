@@ -104,7 +104,7 @@ class Factory:
         try:
             agents, *spaces = self._seats(env)
             declared = declared_by(env, agents)
-            make = self._rendering(env) if render else self
+            make = self.rendering(env) if render else self
             if isinstance(env, Players):
                 make = replace(make, players=env.keys)
             if isinstance(env, Lane) and make is self:
@@ -126,6 +126,14 @@ class Factory:
             game.bulk = AdaptedGame(spec, VectorAdapter, env.vectors, agents, max_steps)
             game.bulk.replayable = False
         return game
+
+    def rendering(self, env: Any) -> Factory:
+        """Return this factory with a render mode that gives a picture or text, if it offers one."""
+        offered = getattr(env, "metadata", {}).get("render_modes", ())
+        modes = [mode for mode in ("rgb_array", "ansi", "text") if mode in offered]
+        if modes and ("render_mode" in _parameters(self.function) or _takes_any(self.function)):
+            return replace(self, args={**self.args, "render_mode": modes[0]})
+        return self
 
     def _first(self) -> Any:
         made = self()
@@ -184,14 +192,6 @@ class Factory:
                 "from gymnasium.spaces"
             )
         return agents, obs_spaces, act_spaces
-
-    def _rendering(self, env: Any) -> Factory:
-        """Return this factory with a render mode that gives a picture or text, if it offers one."""
-        offered = getattr(env, "metadata", {}).get("render_modes", ())
-        modes = [mode for mode in ("rgb_array", "ansi", "text") if mode in offered]
-        if modes and ("render_mode" in _parameters(self.function) or _takes_any(self.function)):
-            return replace(self, args={**self.args, "render_mode": modes[0]})
-        return self
 
 
 def is_environment(made: Any) -> bool:

@@ -27,6 +27,10 @@ MAX_SECONDS = 20.0
 BULK_BATCH = 64
 TEAM_SECONDS = 10.0
 """The further time that games on shared seeds may take, where teams are not declared."""
+BLANK_PICTURES = (
+    "every observation in random play was the same picture, so a network would learn blind; "
+    "draw the game before each observation"
+)
 DECLARE_TEAMS = (
     "say so with --set game.teams=together, apart or [[a,b],[c,d]] (teams= in Python), or with "
     'metadata["teams"] in the game'
@@ -66,6 +70,8 @@ class Profile:
     """Whether seats that take turns hide cards or moves; None if it was not tested."""
     unexplained_masks: float = 0.0
     """The share of decisions whose observation had come before with another action mask."""
+    blank: bool = False
+    """Whether the seats observe pictures, which never changed."""
     info_keys: tuple[str, ...] = ()
     """The names of the numbers in the infos with which games ended."""
 
@@ -202,6 +208,7 @@ def _play(game: Game, seconds: float, follow: bool) -> tuple[Profile, list[Episo
         chance_known=chance is not None,
         hides=hides,
         unexplained_masks=survey.unexplained_masks / survey.moves,
+        blank=not survey.varied and all(group.image for group in game.spec.groups),
         info_keys=tuple(survey.info_keys),
     )
     return profile, played

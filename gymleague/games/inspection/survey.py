@@ -84,6 +84,8 @@ class Survey:
         self.unexplained_masks = 0
         """The number of decisions whose observation had come before with another action mask."""
         self._mask_for: dict[int, int] = {}
+        self.varied = False
+        """Whether any two observations of one group differed."""
         self.info_keys: dict[str, None] = {}
         """The names of the numbers in the infos with which games ended."""
         self.narrowed = False
@@ -184,6 +186,8 @@ class Survey:
                 if group == 0:
                     which, seats = deciding.nonzero()
                     self._deciders.append(np.array([self._numbers[which], seats]))
+            if deciding.any() and not self.varied:
+                self.varied = bool((table[deciding] != self._rows[group][0][0]).any())
 
 
 def _episode(log: list[tuple[np.ndarray, np.ndarray]], finished: bool, seed: int) -> Episode:
