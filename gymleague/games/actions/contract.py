@@ -1,5 +1,6 @@
 """The contract by which games, players and learners hold any space's actions in arrays."""
 
+import math
 from abc import ABC, abstractmethod
 from typing import Any
 
@@ -62,5 +63,5 @@ class Actions(ABC):
 
     def from_table(self, cells: np.ndarray) -> np.ndarray:
         """Return actions ([N, *shape]) from N cells of an `action_table`, without their padding."""
-        rows = cells.reshape(len(cells), int(np.prod(cells.shape[1:])))
+        rows = cells.reshape(len(cells), math.prod(cells.shape[1:]))
         return (rows[:, : self.shape[0]] if self.shape else rows[:, 0]).astype(self.dtype)

@@ -65,7 +65,6 @@ class Adapter(GameBatch):
         ]
         self._group_of = np.tile(self.spec.group_of, size)  # [B * P] int64
         self._encoder_of = [self._encoders[group] for group in self._group_of]
-        self._decode = [_decoder(self.spec, group) for group in self.spec.group_of]
 
     @abstractmethod
     def _start(self, game: int, seed: int) -> None:
@@ -240,15 +239,6 @@ class Adapter(GameBatch):
         game, seat = divmod(slot, self._seats)
         where = f"{self.spec.name}, seat {self._agents[seat]}, step {self._steps[game]}"
         return GameError(" ".join(f"{where}: {fault}; {fix}".split()))
-
-
-def _decoder(spec: GameSpec, group: int) -> Callable[[Any], Any]:
-    """Return a function from a seat's cell of the `action_table` to the environment's action."""
-    actions = spec.groups[group].actions
-    if spec.numbered:
-        return actions.decode
-    own = slice(*actions.shape) if actions.shape else 0
-    return lambda cell: actions.decode(cell[own])
 
 
 def own_copy(value: Any) -> Any:

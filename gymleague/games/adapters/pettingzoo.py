@@ -1,6 +1,6 @@
 """PettingZoo's two kinds of environment as batches of games."""
 
-from abc import abstractmethod
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from gymleague.errors import GameError
 from gymleague.games.adapters.base import AdaptedGame, Adapter
 from gymleague.games.adapters.unwrapping import is_finished, turns_within
 from gymleague.games.contract import Allocator
+from gymleague.games.spec import GameSpec
 
 
 class _PettingZooAdapter(Adapter):
@@ -26,14 +27,6 @@ class _PettingZooAdapter(Adapter):
     def hold(self, game: int, held: list[Any]) -> None:
         super().hold(game, held)
         self._live[game], self._gone[game] = held[4:6]
-
-    @abstractmethod
-    def _move_one(self, game: int, actions: list[int]) -> None:
-        """Step one environment; `actions` has an entry for every seat."""
-
-    def _move(self, games: list[int], actions: np.ndarray) -> None:
-        for game, row in zip(games, actions.tolist(), strict=True):
-            self._move_one(game, row)
 
     def _slot(self, game: int, agent: Any) -> int:
         if agent not in self._seat_of:
@@ -88,6 +81,7 @@ class AECAdapter(_PettingZooAdapter):
     def __init__(self, game: AdaptedGame, size: int, allocate: Allocator) -> None:
         super().__init__(game, size, allocate)
         self._moves = [MoveRewards() for _ in range(size)]
+        self._decode = [_decoder(self.spec, group) for group in self.spec.group_of]
 
     def held(self, game: int) -> list[Any]:
         return [*super().held(game), self._moves[game]]
@@ -104,7 +98,11 @@ class AECAdapter(_PettingZooAdapter):
         agent = env.agent_selection
         self._ask(self._slot(game, agent), env.observe(agent), env.infos.get(agent))
 
-    def _move_one(self, game: int, actions: list[int]) -> None:
+    def _move(self, games: list[int], actions: np.ndarray) -> None:
+        for game, row in zip(games, actions.tolist(), strict=True):
+            self._move_one(game, row)
+
+    def _move_one(self, game: int, actions: list[Any]) -> None:
         env, seat_of, first = self._envs[game], self._seat_of, game * self._seats
         seat = seat_of[env.agent_selection]
         rewards = self._moves[game].step(env, self._decode[seat](actions[seat]))
@@ -185,11 +183,22 @@ class ParallelAdapter(_PettingZooAdapter):
         for agent in self._live[game]:
             self._ask(self._slot(game, agent), observations.get(agent), infos.get(agent))
 
-    def _move_one(self, game: int, actions: list[int]) -> None:
+    def _move(self, games: list[int], actions: np.ndarray) -> None:
+        by_seat: list[Any] = [None] * self._seats
+        for group in self.spec.groups:
+            cells = actions.take(group.seats, axis=1).reshape(-1, *actions.shape[2:])
+            decoded = group.actions.decode_all(group.actions.from_table(cells))
+            for place, seat in enumerate(group.seats):
+                by_seat[seat] = decoded[place :: len(group.seats)]
+        for game, row in zip(games, zip(*by_seat, strict=True), strict=True):
+            self._move_one(game, row)
+
+    def _move_one(self, game: int, actions: Sequence[Any]) -> None:
+        """Step one environment. `actions` has an entry for every seat, in the game's own form."""
         env, live, first = self._envs[game], self._live[game], game * self._seats
-        seat_of, decode = self._seat_of, self._decode
+        seat_of = self._seat_of
         try:
-            outcome = env.step({a: decode[seat_of[a]](actions[seat_of[a]]) for a in live})
+            outcome = env.step({agent: actions[seat_of[agent]] for agent in live})
         except KeyError as error:
             for agent in self._gone[game]:
                 if error.args == (agent,) and agent in env.agents:
@@ -243,7 +252,7 @@ class TurnsAdapter(ParallelAdapter):
         super()._start(game, seed)
         self._ask_the_mover(game)
 
-    def _move_one(self, game: int, actions: list[int]) -> None:
+    def _move_one(self, game: int, actions: Sequence[Any]) -> None:
         super()._move_one(game, actions)
         self._ask_the_mover(game)
 
@@ -252,3 +261,12 @@ class TurnsAdapter(ParallelAdapter):
             mover = self._slot(game, turns_within(self._envs[game]).agent_selection)
             self.acting[game] = False
             self._acting[mover] = True
+
+
+def _decoder(spec: GameSpec, group: int) -> Callable[[Any], Any]:
+    """Return a function from a seat's cell of the `action_table` to the environment's action."""
+    actions = spec.groups[group].actions
+    if spec.numbered:
+        return actions.decode
+    own = slice(*actions.shape) if actions.shape else 0
+    return lambda cell: actions.decode(cell[own])

@@ -58,7 +58,7 @@ class PlayersAdapter(ParallelAdapter):
         self._views[first : first + self._seats] = [(None, {})] * self._seats
         super()._start(game, seed)
 
-    def _move_one(self, game: int, actions: list[int]) -> None:
+    def _move_one(self, game: int, actions: Sequence[Any]) -> None:
         super()._move_one(game, actions)
         if self._live[game] and not self.acting[game].any():
             fix = "give one to each player who is to move, or end the game"
