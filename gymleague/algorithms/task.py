@@ -20,6 +20,9 @@ SECONDS_PER_COMPILED_MOVE = 3e-7
 LOOP_SECONDS_PER_MOVE = 1e-5
 """The time that the adapter and the recording add to each move of a Python game."""
 LOOP_SECONDS_PER_VECTOR_MOVE = 1e-6
+TEMPERATURES = 0.006, 0.03, 0.25
+"""The softmax temperatures of a snapshot's sampling forms. The first is the one at which DQN learns
+the longest board games, and the last is a PPO policy's own."""
 
 
 class Hardware(NamedTuple):
@@ -119,6 +122,9 @@ class Plan:
     """Whether updates change only copies of the policies, and so may run while those play."""
     averaged: int = 0
     """If not 0, the run delivers the average of up to this many snapshots, as its equilibrium."""
+    temperature: float = 0.0
+    """The one of `TEMPERATURES` at which the policy samples in training, if that form may play
+    better than the greedy one and the exam should favour it; otherwise 0."""
     memory: Mapping[str, float] = field(default_factory=dict)
     """The bytes that one learner needs, by the setting responsible, to refuse a run too large."""
 

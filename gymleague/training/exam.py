@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
+from gymleague.algorithms.task import TEMPERATURES
 from gymleague.arena.schedule import Schedule
 from gymleague.games.teams import side_of_seats, side_returns
 from gymleague.league.manager import LeagueManager
@@ -17,7 +18,7 @@ from gymleague.rating.returns import margin_of_difference, margin_of_mean, retur
 from gymleague.training.evaluator import Play
 from gymleague.training.monitoring.evaluation import RANDOM_BASELINE, Evaluation, OpponentResult
 from gymleague.training.run_folder import RunRecord
-from gymleague.training.snapshots import RANDOM, TEMPERATURES, sampling_id
+from gymleague.training.snapshots import RANDOM, sampling_id
 
 FIRST_GAMES, MOST_GAMES = 4, 2_000
 """The games of a player in the first round of a comparison, and in all its rounds."""
@@ -58,23 +59,32 @@ class Exam:
         self._rng = np.random.default_rng([record.seed, 4, trained])
 
     def choose(
-        self, favourite: int, contenders: Sequence[int], recent: Sequence[float] = ()
+        self,
+        favourite: int,
+        contenders: Sequence[int],
+        as_trained: float = 0.0,
+        recent: Sequence[float] = (),
     ) -> tuple[int, float]:
         """Return the snapshot to deliver, and the temperature to sample at (0 for none).
 
         The latest `contenders` and the sampling forms of the `favourite` each play in its place,
-        on the same deals. One replaces it only if it is clearly better. `recent` has the returns
-        of the last epochs in a game with one side, which are free evidence of PPO's own sampling.
+        on the same deals. One replaces it only if it is clearly better.
+
+        `as_trained` is `Plan.temperature`. In a game with one side, the `recent` epochs' returns
+        are free evidence of that form. In a contest with few results it is the one to beat, since
+        greedy play would repeat one overrated move, such as a pass.
         """
         record = self._record
         others = [id for id in contenders if id != favourite][-CHALLENGERS:]
         forms = [(id, 0.0) for id in [favourite, *others]]
-        may_sample = "ppo.play" not in (record.given or ())
-        if may_sample:
+        if "ppo.play" in (record.given or ()):
+            as_trained = 0.0
+        else:
             forms += [(favourite, temperature) for temperature in TEMPERATURES[1:]]
-        if self._greedy_is_a_guess():
-            forms.insert(0, (favourite, TEMPERATURES[0]))
-        witnessed = may_sample and record.algorithm == "ppo" and len(recent) >= FIRST_GAMES
+        few_results = self._trained < FEW_RESULTS * self._game_moves
+        if as_trained and len(record.sides) > 1 and few_results:
+            forms = list(dict.fromkeys([(favourite, as_trained), *forms]))
+        witnessed = as_trained and len(recent) >= FIRST_GAMES
         moves = 0.4 * self._moves
         if FIRST_GAMES * len(forms) * self._game_moves > 2 * moves or self._too_slow(len(forms)):
             forms = forms[:1]
@@ -93,7 +103,7 @@ class Exam:
         if witnessed:
             margin = margin_of_difference(returns[best], np.array(recent))
             if np.mean(recent) - returns[best].mean() > margin:
-                return max(favourite, *contenders), TEMPERATURES[-1]
+                return max(favourite, *contenders), as_trained
         return forms[best]
 
     def measure(
@@ -130,15 +140,6 @@ class Exam:
         better = True if least > 0 else False if most <= 0 else None
         figures = float(own.mean()), float(low), float(high), float(chance.mean()), better, len(own)
         return Evaluation(*figures, temperature, opponents)
-
-    def _greedy_is_a_guess(self) -> bool:
-        """Return whether a long board game has given too few results to trust the best value.
-
-        The softmax spreads its moves, where greedy play repeats one overrated move, such as a pass.
-        """
-        learner = self._record.config.model_dump().get("learner", {})
-        cool = learner.get("soft_targets") and learner.get("temperature") == TEMPERATURES[0]
-        return bool(cool) and self._trained < FEW_RESULTS * self._game_moves
 
     def _too_slow(self, players: int) -> bool:
         """Return whether the clock would cut a first round of so many players short."""

@@ -22,7 +22,7 @@ def _run_2(run: dict[str, Any]) -> dict[str, Any]:
     """Add each setting that the run predates, with the value that matches how it was trained."""
     config = run["config"]
     config["game"].setdefault("teams", None)
-    config["training"]["info_keys"] = []
+    config["training"] |= {"info_keys": [], "restraint": 0.0}
     if {"target_period", "persistence"} <= set(config.get("learner", ())):  # DQN, or a subclass.
         switched_off = dict.fromkeys(("grids", "normalised", "soft_targets", "mixing"), False)
         switched_off["zero_sum_targets"] = False
@@ -33,7 +33,6 @@ def _run_2(run: dict[str, Any]) -> dict[str, Any]:
         )
     elif run["algorithm"] == "ppo":
         config["learner"].setdefault("grids", False)
-        config["ppo"]["min_std"] = 0.5
     return dict.fromkeys(("rules", "given", "start_from", "imitate", "imitation", "trials")) | run
 
 

@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 
 from gymleague.algorithms.contract import Policy
+from gymleague.algorithms.task import TEMPERATURES
 from gymleague.games.spec import GameSpec
 from gymleague.games.teams import side_of_seats
 from gymleague.league.selection import MetaStrategy
@@ -21,9 +22,6 @@ from gymleague.storage import read_tree, write_tree, writing
 from gymleague.training.setup.assembly import Setup
 
 CACHE_BYTES = 96 * 2**20
-TEMPERATURES = 0.006, 0.03, 0.25
-"""The softmax temperatures of a snapshot's sampling forms. The first is the one at which DQN learns
-the longest board games, and the last is a PPO policy's own."""
 IDS_PER_FORM = 2**24
 RANDOM = IDS_PER_FORM - 1
 """The id of random play in a schedule. Larger ids are sampling forms, and smaller ones members."""

@@ -14,6 +14,7 @@ import torch
 from gymleague.algorithms.contract import Policy
 from gymleague.algorithms.task import Progress
 from gymleague.arena.schedule import Outcome, Schedule
+from gymleague.games.inspection.profile import BLANK_PICTURES
 from gymleague.games.inspection.wrappers import REMEDY, running_wrappers
 from gymleague.league.results import GameResults
 from gymleague.league.selection import MetaStrategy, time_average
@@ -57,6 +58,8 @@ class Trainer(Stateful):
     def __init__(self, setup: Setup, resources: ExitStack) -> None:
         for fault in running_wrappers(setup.game):
             warnings.warn(f"{setup.record.game}: {fault}; {REMEDY}", stacklevel=1)
+        if setup.profile.blank:
+            warnings.warn(f"{setup.record.game}: {BLANK_PICTURES}", stacklevel=1)
         self._league, self._metrics = setup.league, EpochMetrics()
         self.moves = self.games = self._phase_began = 0
         self.diverged = False
@@ -92,6 +95,7 @@ class Trainer(Stateful):
             recording,
             timed,
             training.info_keys,
+            (training.restraint, 2 * record.mean_steps) if training.restraint else None,
         )
         parts = self._learners, self._matchmaker, self._snapshots
         self._sampler = open_sampler(setup, actors, *parts, resources)
@@ -184,7 +188,8 @@ class Trainer(Stateful):
             own = {*self._evaluator.contenders, *self._mains()[-1:]} - {*league.ids("guest")}
             copied = self._mains()[:1] if record.imitation else []  # Self-play may not beat it yet.
             rivals = [*sorted(own - {*copied}), *copied]
-            champion, temperature = exam.choose(members.pop(), rivals, self._last_returns())
+            training = self._setup.algorithm.plan.temperature, self._last_returns()
+            champion, temperature = exam.choose(members.pop(), rivals, *training)
             strategy = [(1.0, [champion] * len(record.sides))]
         evaluation = asdict(exam.measure(strategy, temperature, self.yardsticks.costs()))
         self._examined = {"moves": self.moves, "strategy": strategy, "evaluation": evaluation}

@@ -161,7 +161,6 @@ def test_a_run_is_given_every_setting_that_it_predates_switched_off(name):
     for section, settings in today.items():
         assert run["config"][section].keys() == settings.keys()
         added = {key: run["config"][section][key] for key in settings.keys() - stored[section]}
-        assert added.pop("min_std", 0.5) == 0.5  # A constant of the earlier releases.
         assert not any(added.values())
 
 

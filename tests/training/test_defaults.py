@@ -398,3 +398,17 @@ def test_hidden_information_gets_more_entropy_so_that_bluffs_survive():
 @pytest.mark.parametrize(("name", "critic"), [("team", "seats"), ("kuhn", "own")])
 def test_the_critic_is_central_where_the_reward_depends_on_teammates(name, critic):
     assert defaults(name, MEDIUM, (), "ppo")[0].ppo.critic == critic
+
+
+@pytest.mark.parametrize(
+    ("name", "algorithm", "temperature"),
+    [
+        ("cart pole", "ppo", 0.25),
+        ("sumo", "ppo", 0),
+        ("cart pole", "dqn", 0),
+        ("tic-tac-toe", "dqn", 0),
+        ("hex", "dqn", 0.006),
+    ],
+)
+def test_the_plan_names_the_form_of_the_policy_that_the_exam_favours(name, algorithm, temperature):
+    assert defaults(name, MEDIUM, algorithm=algorithm)[1].temperature == temperature

@@ -111,11 +111,10 @@ def test_the_last_contenders_are_compared_on_the_game_as_it_is_at_the_end(tmp_pa
     assert exam.random_return == pytest.approx(0.5, abs=0.1)
 
 
-def exams(tmp_path, returns_of, count, trained=300, algorithm="dqn", learner=None):
+def exams(tmp_path, returns_of, count, trained=300, sides=1):
     """Yield exams whose games are stood in for by `returns_of(rng, the players' ids)`."""
-    record, league = started_run(tmp_path, sides=1).record(), LeagueManager(sides=1)
-    rng, record.algorithm = np.random.default_rng(0), algorithm
-    record.config = record.config.model_copy(update={"learner": learner or {}})
+    record, league = started_run(tmp_path, sides=sides).record(), LeagueManager(sides=sides)
+    rng = np.random.default_rng(0)
 
     def play(schedule, stop):
         returns = returns_of(rng, schedule.seating)
@@ -140,17 +139,19 @@ def test_luck_neither_chooses_the_player_nor_inflates_its_figure(tmp_path):
 def test_where_forms_are_too_costly_to_compare_the_training_games_speak_for_sampling(
     tmp_path, trained, temperature
 ):
-    [exam] = exams(tmp_path, lambda rng, ids: rng.normal(size=ids.shape), 1, 20, algorithm="ppo")
-    assert exam.choose(1, [1], trained + np.array([-1, 0, 1, 0])) == (1, temperature)
+    [exam] = exams(tmp_path, lambda rng, ids: rng.normal(size=ids.shape), 1, 20)
+    assert exam.choose(1, [1], 0.25, trained + np.array([-1, 0, 1, 0])) == (1, temperature)
 
 
 @pytest.mark.parametrize(("games", "greedy", "kept"), [(900, 0, 0.006), (900, 3, 0), (9000, 0, 0)])
 def test_a_long_board_game_with_few_results_is_played_as_trained_unless_greedy_play_leads(
     tmp_path, games, greedy, kept
 ):
-    learner = {"soft_targets": True, "temperature": 0.006}
-    [exam] = exams(tmp_path, lambda _, ids: 1.0 * greedy * (ids == 1), 1, games, learner=learner)
-    assert exam.choose(1, [1]) == (1, kept)
+    def returns(_, ids):
+        return greedy * (ids == 1).all(axis=1, keepdims=True) * np.ones(2)
+
+    [exam] = exams(tmp_path, returns, 1, games, sides=2)
+    assert exam.choose(1, [1], 0.006) == (1, kept)
 
 
 class Rattle(Task):

@@ -22,7 +22,7 @@ from gymleague.algorithms.parts.sizing import (
     power_of_two,
     row_bytes,
 )
-from gymleague.algorithms.task import Plan, Recording, Task
+from gymleague.algorithms.task import TEMPERATURES, Plan, Recording, Task
 from gymleague.algorithms.trajectories import LONGEST_TRAJECTORY
 from gymleague.errors import InputError
 from gymleague.nn.inference import bf16_helps
@@ -81,6 +81,7 @@ def plan(given: DQNConfig, task: Task) -> Plan:
         ),
         averaged=snapshots_to_average(weights) if mixing else 0,
         overlap=True,
+        temperature=learner.temperature * (learner.soft and learner.temperature == TEMPERATURES[0]),
         memory={"replay.capacity": replay.capacity * row}
         | size.memory(task.game.spec, pace.batch_size, row),
     )
@@ -166,7 +167,7 @@ def _tuning(size: NetworkSize, pace: Pace, zero_sum: bool, task: Task) -> dict[s
         elif traits.perfect_information:  # The bias of a maximum of noisy values would accumulate.
             tuning |= {"soft_targets": True, "temperature": 0.03}
     if zero_sum:  # Its targets are the softmax's values, so a warm one learns a weak player's.
-        temperature = round(clip(2.2 / task.decisions**1.5, 0.006, 0.07), 3)
+        temperature = round(clip(2.2 / task.decisions**1.5, TEMPERATURES[0], 0.07), 3)
         tuning |= {"soft_targets": True, "temperature": temperature, "trace": 0.8, "n_step": 1}
         tuning["epsilon"] = round(clip(0.6 / task.decisions, 0.02, 0.05), 3)
     if zero_sum and not (size.channels or size.patterns):

@@ -12,13 +12,11 @@ from gymleague.algorithms.parts.sizing import (
     row_bytes,
 )
 from gymleague.algorithms.ppo.settings import PPOConfig
-from gymleague.algorithms.task import Plan, Recording, Task
+from gymleague.algorithms.task import TEMPERATURES, Plan, Recording, Task
 
 MINIBATCHES_PER_EPOCH = 4
 SMALL_GAME = 32
 """The most values, over all seats, in a small game. There a wide network would only fit noise."""
-FEW_STEPS = 8
-"""The most steps in a game whose continuous actions count as bids or guesses, not as control."""
 WIDEST_CENTRAL_VIEW = 512
 """The most values, over all seats, for a central critic. A wider one learns too slowly."""
 LONGEST, LONGEST_WITH_MEMORY = 128, 32
@@ -56,14 +54,13 @@ def plan(given: PPOConfig, task: Task) -> Plan:
         batch_size=int(clip(rollout / MINIBATCHES_PER_EPOCH, 32, 2048)),
         learning_rate=0.001 if images else 0.002,
     )
-    samples = _greedy_is_exploitable(task)
+    # Rivals can exploit a habit, unless nothing is hidden or noise would only make it clumsy.
+    samples = len(profile.sides) > 1
+    samples &= not (traits.perfect_information or traits.contest_of_control)
     ppo = given.ppo.completed(
         rollout=rollout,
         epochs=epochs,
         entropy=0.05 if traits.hidden_information else 0.01,
-        # Noise gets a lone learner out of local optima. In a contest it handicaps the rivals too,
-        # so that the learner would never meet a precise one.
-        min_std=0.1 if len(profile.sides) > 1 and not samples else 0.5,
         critic="seats" if _wants_central_critic(task) else "own",
         play="sample" if samples else "best",
     )
@@ -88,6 +85,7 @@ def plan(given: PPOConfig, task: Task) -> Plan:
             central=None if ppo.critic == "own" else ppo.critic,
             checked=False,
         ),
+        temperature=TEMPERATURES[-1] * (len(profile.sides) == 1),
         memory={"ppo.rollout": rollout * (row * (2 + size.frames) + 8 * learner.memory)}
         | size.memory(spec, learner.batch_size, row),
     )
@@ -97,14 +95,6 @@ def _horizon(task: Task) -> dict[str, Any]:
     if task.traits.decided_at_the_end:  # Only the result counts.
         return {"gamma": 0.997, "trace": 0.9}
     return {"gamma": 0.95, "trace": 0.7} if task.traits.short else {"gamma": 0.995, "trace": 0.95}
-
-
-def _greedy_is_exploitable(task: Task) -> bool:
-    """Return whether opponents could exploit deterministic play, as under hidden information. Not
-    for continuous control in a long game, where sampling only adds exploration noise."""
-    profile, groups = task.profile, task.game.spec.groups
-    chooses = any(group.actions.choices for group in groups) or profile.mean_steps <= FEW_STEPS
-    return chooses and len(profile.sides) > 1 and not task.traits.perfect_information
 
 
 def _wants_central_critic(task: Task) -> bool:

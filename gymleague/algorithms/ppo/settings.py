@@ -16,9 +16,6 @@ class PPOSettings(Settings):
     epochs: int = derived(4, "The number of passes over each rollout.", ge=1, le=256)
     clip: float = fixed(0.2, "The clip range of the probability ratio, PPO's ε.", gt=0)
     entropy: float = derived(0.01, "The entropy coefficient, for discrete actions.", ge=0)
-    min_std: float = derived(
-        0.5, "The floor on the Gaussian's standard deviation, which decays to a fifth.", gt=0, le=2
-    )
     critic: Literal["own", "seats", "state"] = derived(
         "own", "What the critic sees: its `own` seat, all `seats`, or the game's `state` too."
     )

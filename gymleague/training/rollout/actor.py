@@ -17,6 +17,7 @@ from gymleague.stateful import Stateful
 from gymleague.training.monitoring.metrics import EpochMetrics
 from gymleague.training.rollout.matchmaker import Lineups
 from gymleague.training.rollout.recording import RecordingPlayer
+from gymleague.training.rollout.restraint import Restraint
 from gymleague.training.rollout.seating import Seating, as_rival
 from gymleague.training.rollout.whole_games import WholeGameRecorder
 
@@ -34,6 +35,8 @@ class ActorSettings(NamedTuple):
     """Whether observations show the step count, so that a truncated game has really ended."""
     info_keys: Sequence[str] = ()
     """The numbers in a game's final info that are logged."""
+    restraint: tuple[float, float] | None = None
+    """The `share` and the `longest` of a `Restraint` on frozen opponents, if there is one."""
 
 
 @dataclass
@@ -75,6 +78,7 @@ class Actor(Stateful):
         self._info_keys = settings.info_keys
         rivals = recording.as_rival is not None
         self._seating = Seating(loop, sides, settings.shares, settings.opening, lineups, rivals)
+        self._restraint = settings.restraint and Restraint(loop, *settings.restraint, len(policies))
 
     def step(self, explore: Mapping[str, Any], rollout: Rollout) -> None:
         """Play one step of every game, and add its experience and metrics to `rollout`."""
@@ -83,6 +87,8 @@ class Actor(Stateful):
             recorder.explore = explore
         self._seating.fill()
         loop.decide()
+        if self._restraint:
+            self._restraint.apply()
         for learner, recorder in enumerate(self._recorders):
             recorder.watch(learner)
         ended = loop.advance()
@@ -98,6 +104,9 @@ class Actor(Stateful):
             self._gather(learner, rollout)
         if len(ended):
             rollout.metrics.lengths.append(loop.steps[ended])
+            if self._restraint:  # The other games say nothing of who is stronger.
+                ended = self._restraint.at_full_strength(ended)
+        if len(ended):
             rollout.metrics.results.append(results := self._seating.settle(ended))
             if self._info_keys:
                 own = results.learner == 0

@@ -39,6 +39,9 @@ class LeagueSettings(Settings):
 class TrainingSettings(Settings):
     games_at_once: int = derived(32, "The number of games played in parallel.", ge=1, le=2**18)
     opening: int = derived(0, "The most random steps that start a training game.", ge=0)
+    restraint: float = derived(
+        0.0, "The share of their training games in which frozen players hold back.", ge=0, le=0.9
+    )
     threads: int | None = fixed(
         None, "Torch's thread count. If unset, it follows the cores.", ge=1, le=256
     )

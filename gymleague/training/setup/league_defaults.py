@@ -22,6 +22,7 @@ def complete(given: Config, task: Task, plan: Plan) -> Config:
     training = given.training.completed(
         games_at_once=plan.games_at_once,
         opening=plan.opening,
+        restraint=0.5 if task.traits.contest_of_control and not task.best_responses else 0.0,
         info_keys=list(task.profile.info_keys[:MOST_INFO_KEYS]),
         epoch_moves=math.ceil(plan.moves / epochs),
     )
