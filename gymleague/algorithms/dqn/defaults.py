@@ -152,8 +152,9 @@ def _tuning(size: NetworkSize, pace: Pace, zero_sum: bool, task: Task) -> dict[s
     """Return the defaults for the learning rate, the targets and exploration."""
     profile, traits = task.profile, task.traits
     rate = 4e-3 * (pace.batch_size / 1024) ** 0.5  # Gradient noise falls as 1 / sqrt(batch size).
+    short = traits.fixed_length and task.decisions <= 50
     tuning: dict[str, Any] = {
-        "gamma": 0.95 if traits.short or profile.mean_steps <= 4 else 0.99,
+        "gamma": 0.95 if short or profile.mean_steps <= 4 else 0.99,
         "zero_sum_targets": zero_sum,
         # Independent random actions cancel out in control tasks (Dabney et al. 2021).
         "persistence": 64 if traits.steering else 1,
@@ -173,7 +174,12 @@ def _tuning(size: NetworkSize, pace: Pace, zero_sum: bool, task: Task) -> dict[s
     if zero_sum and not (size.channels or size.patterns):
         # Each action has weights of its own, which large steps fill with noise if it is rare.
         rate *= min(128 / task.game.spec.groups[0].actions.count, 1) ** 0.5
-    rate *= 1.5 if traits.perfect_information else 1
+    if traits.perfect_information:
+        rate *= 1.5
+    elif len(task.game.spec.agents) == 1:  # No other seat's choices blur its targets.
+        rate *= 1 if task.game.spec.groups[0].image else 2
+    elif profile.turn_based and task.decisions > FEW_DECISIONS:  # They are mostly the deal's luck.
+        rate /= 2
     if size.channels:  # Every cell of a row trains the same filters, so their gradient is steady.
         rate, tuning["foresight"] = min(3 * rate, 0.01), 1.0
     if size.patterns:  # Each entry of the table is seldom met, so it needs larger steps.

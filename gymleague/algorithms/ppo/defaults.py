@@ -94,7 +94,9 @@ def plan(given: PPOConfig, task: Task) -> Plan:
 def _horizon(task: Task) -> dict[str, Any]:
     if task.traits.decided_at_the_end:  # Only the result counts.
         return {"gamma": 0.997, "trace": 0.9}
-    return {"gamma": 0.95, "trace": 0.7} if task.traits.short else {"gamma": 0.995, "trace": 0.95}
+    # To look further ahead than a game of fixed length lasts would only add noise.
+    steps = clip(task.decisions, 50, 500) if task.traits.fixed_length else 500
+    return {"gamma": round(1 - 2.5 / steps, 3), "trace": round(min(1 - 15 / steps, 0.95), 2)}
 
 
 def _wants_central_critic(task: Task) -> bool:

@@ -9,8 +9,6 @@ from gymleague.games.contract import Game
 from gymleague.games.inspection.profile import Profile
 from gymleague.games.teams import side_returns
 
-SHORT_GAME = 50
-"""The most decisions that one seat makes in a game that counts as `short`."""
 FEW_STEPS = 8
 """The most steps in a game whose continuous actions count as bids or guesses, not as control."""
 STEERING_STEPS = 40
@@ -41,9 +39,9 @@ class Traits:
     """Whether it is a long control task, with no turns and no illegal actions, such as driving."""
     contest_of_control: bool
     """Whether rivals steer through many steps, by continuous values alone."""
-    short: bool
-    """Whether every game lasts the same few steps, so that a long horizon would only add noise.
-    Only a fixed length counts, since random play ends a long task early by failing at it."""
+    fixed_length: bool
+    """Whether every game lasts the same number of steps. If not, its length says little, since
+    random play ends a long task early by failing at it."""
 
     @classmethod
     def of(cls, game: Game, profile: Profile) -> Self:
@@ -53,7 +51,6 @@ class Traits:
         guess = profile.opening > 0 if profile.hides is None else not profile.hides
         perfect = in_turn and (guess if declared is None else declared)
         real_time = not (profile.turn_based or profile.masked)
-        fixed_length = profile.min_steps == profile.mean_steps
         continuous = not any(group.actions.choices for group in game.spec.groups)
         return cls(
             perfect_information=perfect,
@@ -64,7 +61,7 @@ class Traits:
             decided_at_the_end=contest and not profile.dense_rewards,
             steering=real_time and profile.mean_steps > STEERING_STEPS,
             contest_of_control=contest and continuous and profile.mean_steps > FEW_STEPS,
-            short=fixed_length and profile.mean_moves / len(game.spec.agents) <= SHORT_GAME,
+            fixed_length=profile.min_steps == profile.mean_steps,
         )
 
 
