@@ -71,8 +71,8 @@ class Exam:
         on the same deals. One replaces it only if it is clearly better.
 
         `as_trained` is `Plan.temperature`. In a game with one side, the `recent` epochs' returns
-        are free evidence of that form. In a contest with few results it is the one to beat, since
-        greedy play would repeat one overrated move, such as a pass. With no evidence, it stands.
+        are free evidence of that form, and if there is no other, it stands. In a contest with few
+        results it is the one to beat, since greedy play would repeat one overrated move.
         """
         record = self._record
         others = [id for id in contenders if id != favourite][-CHALLENGERS:]
@@ -87,7 +87,8 @@ class Exam:
         witnessed = as_trained and len(recent) >= FIRST_GAMES
         moves = 0.4 * self._moves
         if FIRST_GAMES * len(forms) * self._game_moves > 2 * moves or self._too_slow(len(forms)):
-            forms = forms[:1] if witnessed or not as_trained else [(favourite, as_trained)]
+            only_seen_so = as_trained and 0 < len(recent) < FIRST_GAMES
+            forms = [(favourite, as_trained)] if only_seen_so else forms[:1]
         if len(forms) == 1 and not witnessed:
             return forms[0]
         players = [self._alone(sampling_id(*form)) for form in forms]

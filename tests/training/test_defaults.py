@@ -32,10 +32,10 @@ GAMES = {  # The name, its arguments, and the traits that its rules give it.
     "throw": (
         f"{ENVS}/rock_paper_scissors.py:env",
         {},
-        HIDDEN | {"decided_at_the_end", "python_env", "short"},
+        HIDDEN | {"decided_at_the_end", "python_env", "fixed_length"},
     ),
     "cart pole": ("CartPole-v1", {}, {"python_env"}),
-    "mountain car": ("MountainCar-v0", {}, {"python_env", "steering"}),
+    "mountain car": ("MountainCar-v0", {}, {"python_env", "steering", "fixed_length"}),
 }
 EXTRAS = {  # For single tests.
     "othello": ("othello", {}),
@@ -43,6 +43,8 @@ EXTRAS = {  # For single tests.
     "ramparts": (f"{ENVS}/ramparts.py:env", {}),
     "sumo": (f"{ENVS}/sumo.py:env", {}),
     "team": (Sacrifice, {}),
+    "pendulum": ("Pendulum-v1", {}),
+    "oh hell": ("openspiel:oh_hell", {}),
 }
 BUDGETS = SHORT, MEDIUM, LONG = 20_000, 1_000_000, 100_000_000
 
@@ -412,3 +414,17 @@ def test_the_critic_is_central_where_the_reward_depends_on_teammates(name, criti
 )
 def test_the_plan_names_the_form_of_the_policy_that_the_exam_favours(name, algorithm, temperature):
     assert defaults(name, MEDIUM, algorithm=algorithm)[1].temperature == temperature
+
+
+def test_the_learning_rate_falls_as_other_seats_and_luck_blur_the_targets():
+    names, batch = ("cart pole", "team", "oh hell"), {"learner.batch_size": 256}
+    alone, team, cards = (defaults(name, MEDIUM, batch)[0].learner.learning_rate for name in names)
+    assert alone > team > cards
+
+
+def test_ppo_looks_no_further_ahead_than_a_game_of_fixed_length_lasts():
+    fixed, open_ended = (
+        defaults(name, MEDIUM, algorithm="ppo")[0].learner.gamma
+        for name in ("pendulum", "cart pole")
+    )
+    assert 50 < 1 / (1 - fixed) < 100 < 1 / (1 - open_ended)  # A swing lasts 200 steps.

@@ -143,6 +143,14 @@ def test_where_forms_are_too_costly_to_compare_the_training_games_speak_for_samp
     assert exam.choose(1, [1], 0.25, trained + np.array([-1, 0, 1, 0])) == (1, temperature)
 
 
+@pytest.mark.parametrize(("recent", "temperature"), [([0.0], 0.25), ([], 0)])
+def test_where_only_the_trained_form_was_seen_to_end_a_game_it_stands(
+    tmp_path, recent, temperature
+):
+    [exam] = exams(tmp_path, lambda rng, ids: rng.normal(size=ids.shape), 1, 20)
+    assert exam.choose(1, [1], 0.25, recent) == (1, temperature)
+
+
 @pytest.mark.parametrize(("games", "greedy", "kept"), [(900, 0, 0.006), (900, 3, 0), (9000, 0, 0)])
 def test_a_long_board_game_with_few_results_is_played_as_trained_unless_greedy_play_leads(
     tmp_path, games, greedy, kept

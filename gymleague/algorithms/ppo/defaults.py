@@ -60,7 +60,7 @@ def plan(given: PPOConfig, task: Task) -> Plan:
     ppo = given.ppo.completed(
         rollout=rollout,
         epochs=epochs,
-        entropy=0.05 if traits.hidden_information else 0.01,
+        entropy=0.05 if traits.hidden_information else 0.03 if traits.cooperative else 0.01,
         critic="seats" if _wants_central_critic(task) else "own",
         play="sample" if samples else "best",
     )
@@ -94,9 +94,10 @@ def plan(given: PPOConfig, task: Task) -> Plan:
 def _horizon(task: Task) -> dict[str, Any]:
     if task.traits.decided_at_the_end:  # Only the result counts.
         return {"gamma": 0.997, "trace": 0.9}
-    # To look further ahead than a game of fixed length lasts would only add noise.
-    steps = clip(task.decisions, 50, 500) if task.traits.fixed_length else 500
-    return {"gamma": round(1 - 2.5 / steps, 3), "trace": round(min(1 - 15 / steps, 0.95), 2)}
+    # In a game of fixed length that pays as it goes, looking far ahead only adds noise.
+    paced = task.traits.fixed_length and task.profile.dense_rewards
+    steps = clip(task.decisions, 25, 500) if paced else 500
+    return {"gamma": round(1 - 2.5 / steps, 3), "trace": round(clip(1 - 15 / steps, 0.7, 0.95), 2)}
 
 
 def _wants_central_critic(task: Task) -> bool:
