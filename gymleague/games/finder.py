@@ -127,7 +127,7 @@ class Finder:
         if codec := None if is_environment(sample) else surveyed(sample):
             factory = Factory(factory.name, env_maker(codec), {})
             sample = factory()
-        factory = with_pictures(factory, sample)
+        factory, sample = with_pictures(factory, sample)
         declared = getattr(sample, "metadata", {}).get("teams")
         teams = self.options.teams or declared
         together = teams == "together" or (isinstance(teams, list | tuple) and len(teams) == 1)

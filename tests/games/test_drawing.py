@@ -68,7 +68,18 @@ def in_turns(render_mode=None):
     return parallel_to_aec(Lamps(render_mode))
 
 
-@pytest.mark.parametrize("game", [Lamp, Lamps, in_turns])
+def vector(num_envs, render_mode=None):
+    return gym.vector.SyncVectorEnv([lambda: Lamp(render_mode)] * num_envs)
+
+
+class NoScreen(Lamp):
+    def __init__(self, render_mode=None):
+        if render_mode:
+            raise RuntimeError("no display")
+        super().__init__(lazy=False, lit_from=1)
+
+
+@pytest.mark.parametrize("game", [Lamp, Lamps, in_turns, vector])
 def test_a_game_that_draws_only_while_rendered_is_rendered(game):
     with pytest.warns(UserWarning, match='made with render_mode="rgb_array"'):
         profile = profile_game(gymleague.find_game(game))
@@ -76,9 +87,10 @@ def test_a_game_that_draws_only_while_rendered_is_rendered(game):
     assert (profile.observations[0].mean(axis=1) == 127.5).all()
 
 
-def test_such_a_game_is_learned(tmp_path):
+@pytest.mark.parametrize("game", [Lamp, vector])
+def test_such_a_game_is_learned(tmp_path, game):
     with pytest.warns(UserWarning, match="only while it is rendered"):
-        result = gymleague.train(Lamp, tmp_path, moves=3000, seed=0, workers=0)
+        result = gymleague.train(game, tmp_path, moves=3000, seed=0, workers=0)
     assert result.evaluation.mean_return == 4
 
 
@@ -87,6 +99,10 @@ def test_such_a_game_is_learned(tmp_path):
 def test_a_game_that_draws_anyway_is_left_alone(args):
     game = gymleague.find_game(Lamp, args)
     assert game.make.args == args and not profile_game(game).blank
+
+
+def test_a_game_that_begins_in_the_dark_need_not_be_able_to_render():
+    assert not profile_game(gymleague.find_game(NoScreen)).blank
 
 
 def test_a_picture_that_never_changes_is_a_fault_and_a_warning(tmp_path, monkeypatch):

@@ -1,32 +1,38 @@
 """Finds games that draw their observations only while they are rendered."""
 
 import warnings
-from contextlib import closing
 from typing import Any
 
 import numpy as np
 from gymnasium import Env, spaces
 from pettingzoo import AECEnv
 
+from gymleague.errors import InputError
 from gymleague.games.adapters.factories import Factory
 
 
-def with_pictures(factory: Factory, env: Any) -> Factory:
-    """Return `factory`, with a render mode if its `env` starts with a blank picture otherwise."""
+def with_pictures(factory: Factory, env: Any) -> tuple[Factory, Any]:
+    """Return `factory` and its sample `env` or, if the first picture is blank unless the game is
+    rendered, a factory and a sample with that render mode."""
     if "render_mode" in factory.args or not _starts_blank(env):
-        return factory
+        return factory, env
     rendering = factory.rendering(env)
     if rendering.args.get("render_mode") != "rgb_array":
-        return factory
-    with closing(rendering.sample()) as drawn:
-        if _starts_blank(drawn):
-            return factory
+        return factory, env
+    try:
+        drawn = rendering.sample()
+    except (InputError, ImportError):  # It cannot be rendered here, and may only begin in the dark.
+        return factory, env
+    if _starts_blank(drawn):
+        drawn.close()
+        return factory, env
+    env.close()
     warnings.warn(
         f"{factory.name} draws its observations only while it is rendered, so it is made with "
         'render_mode="rgb_array"; do the same wherever you use its players',
         stacklevel=1,
     )
-    return rendering
+    return rendering, drawn
 
 
 def _starts_blank(env: Any) -> bool:
