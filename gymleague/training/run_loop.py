@@ -20,6 +20,7 @@ from gymleague.training.imitation.stage import imitate
 from gymleague.training.monitoring.compiling import TrainingClock
 from gymleague.training.monitoring.health import Alarm
 from gymleague.training.monitoring.reporter import Reporter
+from gymleague.training.monitoring.stalls import can_tell
 from gymleague.training.monitoring.status import Moment, RunState, TrainingResult, TrainingStatus
 from gymleague.training.scouting import CHECKS, Scouting
 from gymleague.training.setup.assembly import Setup
@@ -204,6 +205,8 @@ class RunLoop(Stateful):
             return None
         # Ray's actors hold the cluster's CPUs, and a late trial would leave no time to go on.
         possible = not self.setup.machine.sampling.ray and progress < CHECKS[self._checks][0] + 0.1
+        if possible and not can_tell(self._folder.metrics()):
+            return None  # The check waits for more games to end.
         if possible and self._league.ids("snapshot"):
             scouting = Scouting(self.setup, self._checks)
             self._scouting = scouting if scouting.scouts else None

@@ -152,3 +152,24 @@ def test_stalls_are_told_from_progress_and_from_too_little_play(curve, games, st
     lines = [{"mean_return": mean, "games": games, "moves": 10_000} for mean in curve + noise]
     episodes = [SimpleNamespace(rewards=np.array([[paid]]), finished=True) for paid in [-1, 1] * 50]
     assert stall_of(lines, SimpleNamespace(episodes=episodes)) == stall
+
+
+class Desert(gymnasium.Env):
+    """Costs 1 at each of 20 steps, whatever is played."""
+
+    observation_space, action_space = gymnasium.spaces.Discrete(1), gymnasium.spaces.Discrete(2)
+
+    def reset(self, *, seed=None, options=None):
+        self.steps = 0
+        return 0, {}
+
+    def step(self, action):
+        self.steps += 1
+        return 0, -1.0, False, self.steps == 20, {}
+
+
+def test_a_stall_is_seen_though_games_end_in_few_bursts(tmp_path):
+    # Games end together at each 5% of the budget, so the sixth result comes after the check is due.
+    settings = {"training.games_at_once": 40}
+    training = gymleague.Training(Desert, tmp_path, settings=settings, **QUICK)
+    assert next(status for status in training if status.notice).moves == 6 * 40 * 20

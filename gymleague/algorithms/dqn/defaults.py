@@ -177,7 +177,7 @@ def _tuning(size: NetworkSize, pace: Pace, zero_sum: bool, task: Task) -> dict[s
     if traits.perfect_information:
         rate *= 1.5
     elif len(task.game.spec.agents) == 1:  # No other seat's choices blur its targets.
-        rate *= 1 if task.game.spec.groups[0].image else 2
+        rate = rate if task.game.spec.groups[0].image else clip(4e-3, rate, 2 * rate)
     elif profile.turn_based and task.decisions > FEW_DECISIONS:  # They are mostly the deal's luck.
         rate /= 2
     if size.channels:  # Every cell of a row trains the same filters, so their gradient is steady.
