@@ -25,6 +25,7 @@ from gymleague.algorithms.parts.sizing import (
 from gymleague.algorithms.task import TEMPERATURES, Plan, Recording, Task
 from gymleague.algorithms.trajectories import LONGEST_TRAJECTORY
 from gymleague.errors import InputError
+from gymleague.games.inspection.traits import SHORT_GAME
 from gymleague.nn.inference import bf16_helps
 
 LEAST_FLOPS_FOR_BF16 = 5e4
@@ -152,7 +153,7 @@ def _tuning(size: NetworkSize, pace: Pace, zero_sum: bool, task: Task) -> dict[s
     """Return the defaults for the learning rate, the targets and exploration."""
     profile, traits = task.profile, task.traits
     rate = 4e-3 * (pace.batch_size / 1024) ** 0.5  # Gradient noise falls as 1 / sqrt(batch size).
-    short = traits.fixed_length and task.decisions <= 50
+    short = traits.fixed_length and task.decisions <= SHORT_GAME
     tuning: dict[str, Any] = {
         "gamma": 0.95 if short or profile.mean_steps <= 4 else 0.99,
         "zero_sum_targets": zero_sum,

@@ -13,6 +13,7 @@ from gymleague.algorithms.parts.sizing import (
 )
 from gymleague.algorithms.ppo.settings import PPOConfig
 from gymleague.algorithms.task import TEMPERATURES, Plan, Recording, Task
+from gymleague.games.inspection.traits import SHORT_GAME
 
 MINIBATCHES_PER_EPOCH = 4
 SMALL_GAME = 32
@@ -96,7 +97,7 @@ def _horizon(task: Task) -> dict[str, Any]:
         return {"gamma": 0.997, "trace": 0.9}
     # In a game of fixed length that pays as it goes, looking far ahead only adds noise.
     paced = task.traits.fixed_length and task.profile.dense_rewards
-    paced &= task.decisions <= 50 or not task.traits.cooperative  # Teamwork takes longer to pay.
+    paced &= task.decisions <= SHORT_GAME or not task.traits.cooperative  # Teamwork pays late.
     steps = clip(task.decisions, 25, 500) if paced else 500
     return {"gamma": round(1 - 2.5 / steps, 3), "trace": round(clip(1 - 15 / steps, 0.7, 0.95), 2)}
 

@@ -9,6 +9,8 @@ from gymleague.games.contract import Game
 from gymleague.games.inspection.profile import Profile
 from gymleague.games.teams import side_returns
 
+SHORT_GAME = 50
+"""The most decisions that one seat makes in a game that counts as short."""
 FEW_STEPS = 8
 """The most steps in a game whose continuous actions count as bids or guesses, not as control."""
 STEERING_STEPS = 40
